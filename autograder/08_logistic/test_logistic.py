@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+
+from chalkgrad.checks import as_array, assert_close
+
+
+def problem(rng, rows=11, columns=4):
+    """Weights, a bias that matters, off-centre features and unbalanced labels."""
+    y = rng.permutation(np.arange(rows) % 3 == 0).astype(int)
+    return rng.normal(size=columns) / 2, rng.uniform(0.5, 1.5), rng.normal(0.3, size=(rows, columns)), y
+
+
+def extreme_problem(rng):
+    """Logits near 1000, -1000, 50 and -50, each with both labels."""
+    logits = np.repeat([1000, -1000, 50, -50], [2, 3, 2, 2]) * rng.uniform(0.9, 1, size=9)
+    return np.array([1.0, 0.5]), 0.0, np.column_stack([logits, rng.normal(size=9)]), np.arange(9) % 2
+
+
+@pytest.mark.exercise("sigmoid", points=1)
+def test_sigmoid_values(student, reference, rng):
+    """Gives the sigmoid of a number, a vector and a matrix."""
+    for a in (rng.normal(scale=3, size=7), rng.normal(scale=3, size=(2, 5)), rng.uniform(0.5, 3)):
+        assert_close(student.sigmoid(a), reference.sigmoid(a))
+
+
+@pytest.mark.exercise("sigmoid", points=1)
+def test_sigmoid_extremes(student, reference, rng):
+    """Is right at -1000 and 1000, with ordinary values beside them."""
+    a = np.array([1000, -1000, *rng.uniform(-12, 12, size=4), 800, -800, 30, -30])
+    assert_close(student.sigmoid(a), reference.sigmoid(a))
+
+
+@pytest.mark.exercise("log_odds", points=1)
+def test_log_odds_values(student, reference, rng):
+    """Inverts the sigmoid for a number, a vector and a matrix, and for tiny probabilities."""
+    tiny = 10 ** -rng.uniform([5, 17, 25], [10, 20, 30])
+    for p in (rng.uniform(0.01, 0.99, size=7), rng.uniform(0.01, 0.99, size=(2, 5)), rng.uniform(0.6, 0.9), tiny):
+        assert_close(student.log_odds(p), reference.log_odds(p))
+
+
+@pytest.mark.exercise("logistic_nll", points=2)
+def test_nll_without_penalty(student, reference, rng):
+    """Gives the mean negative log-likelihood, with no penalty by default."""
+    for args in (problem(rng), problem(rng, rows=1, columns=3), problem(rng, rows=5, columns=1)):
+        assert_close(student.logistic_nll(*args), reference.logistic_nll(*args))
+
+
+@pytest.mark.exercise("logistic_nll", points=1)
+def test_nll_penalty(student, rng):
+    """Adds lam/2 times the squared norm of w, and leaves the bias unpenalised."""
+    w, b, X, y = problem(rng)
+    lam = rng.uniform(0.2, 0.8)
+    # The difference isolates the penalty, so that a slip in the likelihood does not cost this point too.
+    added = as_array(student.logistic_nll(w, b, X, y, lam=lam), ()) - as_array(
+        student.logistic_nll(w, b, X, y, 0.0), ()
+    )
+    assert_close(added, lam / 2 * (w @ w), "the penalty")
+
+
+@pytest.mark.exercise("logistic_nll", points=1)
+def test_nll_extremes(student, reference, rng):
+    """Is right for logits near -1000 and 1000, on either side of the truth."""
+    args = extreme_problem(rng)
+    assert_close(student.logistic_nll(*args), reference.logistic_nll(*args))
+
+
+@pytest.mark.exercise("logistic_gradient", points=2)
+def test_gradient_without_penalty(student, reference, rng):
+    """Gives (dw, db), with no penalty by default."""
+    for args in (problem(rng), problem(rng, rows=1, columns=3), problem(rng, rows=5, columns=1)):
+        assert_close(student.logistic_gradient(*args), reference.logistic_gradient(*args))
+
+
+@pytest.mark.exercise("logistic_gradient", points=1)
+def test_gradient_penalty(student, rng):
+    """The penalty adds lam * w to dw, and nothing to db."""
+    w, b, X, y = problem(rng)
+    lam = rng.uniform(0.2, 0.8)
+    dw, db = student.logistic_gradient(w, b, X, y, lam=lam)
+    plain_dw, plain_db = student.logistic_gradient(w, b, X, y, 0.0)
+    assert_close(as_array(dw, w.shape, "dw") - as_array(plain_dw, w.shape, "dw"), lam * w, "the penalty's part of dw")
+    assert_close(as_array(db, (), "db") - as_array(plain_db, (), "db"), 0, "the penalty's part of db")
+
+
+@pytest.mark.exercise("logistic_gradient", points=1)
+def test_gradient_extremes(student, reference, rng):
+    """Is right for logits near -1000 and 1000."""
+    args = extreme_problem(rng)
+    assert_close(student.logistic_gradient(*args), reference.logistic_gradient(*args))
+
+
+@pytest.mark.exercise("logistic_hessian", points=2)
+def test_hessian_without_penalty(student, reference, rng):
+    """Gives the (D, D) Hessian, with no penalty by default."""
+    for w, b, X, _ in (problem(rng), problem(rng, rows=2, columns=3), problem(rng, rows=5, columns=1)):
+        assert_close(student.logistic_hessian(w, b, X), reference.logistic_hessian(w, b, X))
+
+
+@pytest.mark.exercise("logistic_hessian", points=1)
+def test_hessian_penalty(student, rng):
+    """The penalty adds lam to the diagonal, and nothing elsewhere."""
+    w, b, X, _ = problem(rng)
+    lam = rng.uniform(0.2, 0.8)
+    with_penalty = as_array(student.logistic_hessian(w, b, X, lam=lam), (4, 4))
+    assert_close(
+        with_penalty - as_array(student.logistic_hessian(w, b, X, 0.0), (4, 4)), lam * np.eye(4), "the penalty"
+    )
+
+
+def assert_minimises(student, reference, X, y, lam):
+    """The loss is convex, so a vanishing gradient proves a minimum, however it was found."""
+    w, b = student.fit_logistic(X, y, lam)
+    w, b = as_array(w, (X.shape[1],), "w"), float(as_array(b, (), "b"))
+    dw, db = reference.logistic_gradient(w, b, X, y, lam)
+    largest = max(np.abs(dw).max(), abs(db))
+    assert largest < 1e-4, f"with lam = {lam:.3g} the gradient at your answer has an entry of size {largest:.2g}"
+
+
+@pytest.mark.exercise("fit_logistic", points=3)
+def test_fit_overlapping_classes(student, reference, rng):
+    """Finds the minimum when the classes overlap and are unbalanced."""
+    for rows, columns in ((45, 3), (24, 1)):
+        _, _, X, y = problem(rng, rows, columns)
+        assert_minimises(student, reference, X + y[:, None], y, rng.uniform(0.1, 0.4))
+    # Here dw is 0 from the start, which stops a loop that does not look at db.
+    assert_minimises(student, reference, np.zeros((24, 2)), y, 0.3)
+
+
+@pytest.mark.exercise("fit_logistic", points=1)
+def test_fit_separable_classes(student, reference, rng):
+    """Finds the minimum for separable classes and a small penalty, where the loss is flat."""
+    _, _, X, y = problem(rng, rows=30, columns=2)
+    X[:, 0] = np.where(y, 1, -1) * rng.uniform(0.5, 1.5, size=30) + 0.5
+    assert_minimises(student, reference, X, y, 0.01)

@@ -1,0 +1,251 @@
+"""Classes and callbacks cannot cross to the judge, so each check sends a scenario and compares the arrays it returns.
+
+Scenarios use only the public interface: a student may build the classes in any way.
+"""
+
+import numpy as np
+import pytest
+
+from chalkgrad.checks import assert_close, scenario
+
+
+@scenario
+def dual_expressions(nb, expressions, x, y, number):
+    results = {}
+    for expression in expressions:
+        operands = {"x": nb.Dual(*x), "y": nb.Dual(*y)}
+        result = eval(expression, {"c": number, **operands})
+        after = [(each.value, each.tangent) for each in operands.values()]
+        results[expression] = {"value": result.value, "tangent": result.tangent, "operands afterwards": after}
+    return results
+
+
+def assert_duals(student, reference, rng, expressions):
+    x, y = rng.uniform([1.2, 1.5], [1.9, 3]).tolist(), rng.uniform([2.2, -3], [3, -1.5]).tolist()
+    args = expressions, x, y, rng.uniform(3.2, 4)
+    got, expected = student.run(dual_expressions, *args), reference.run(dual_expressions, *args)
+    for expression in expressions:
+        for part, value in expected[expression].items():
+            assert_close(got[expression][part], value, f"the {part} of `{expression}`")
+
+
+@pytest.mark.exercise("Dual", points=1)
+def test_dual_sums_and_products(student, reference, rng):
+    """Adds and multiplies, with a number on either side."""
+    assert_duals(student, reference, rng, ["x + y", "x + c", "2 + x", "x * y", "x * x", "x * 3", "c * x"])
+
+
+@pytest.mark.exercise("Dual", points=1)
+def test_dual_differences(student, reference, rng):
+    """Negates and subtracts, with a number on either side."""
+    assert_duals(student, reference, rng, ["-x", "x - y", "x - c", "x - 2", "c - x", "1 - x"])
+
+
+@pytest.mark.exercise("Dual", points=1)
+def test_dual_quotients(student, reference, rng):
+    """Divides, with a number on either side."""
+    assert_duals(student, reference, rng, ["x / y", "x / c", "x / 2", "c / x", "1 / x"])
+
+
+@pytest.mark.exercise("Dual", points=1)
+def test_dual_functions(student, reference, rng):
+    """Gives powers, exp, log and sin, each with the chain rule."""
+    powers = ["x ** 3", "x ** c", "x ** -2", "x ** 0.5", "type(x)(-x.value, x.tangent) ** 3"]
+    assert_duals(student, reference, rng, [*powers, "x.exp()", "x.log()", "x.sin()", "x.exp().sin()"])
+
+
+@scenario
+def jvp_of_quadratics(nb, A, x, v):
+    def f(inputs):
+        assert isinstance(inputs, list), "f takes a list of Duals"
+        # Written on the parts, so that a slip in Dual's operators does not cost these points too.
+        values, tangents = np.array([[each.value, each.tangent] for each in inputs]).T
+        return [nb.Dual((row @ values) ** 2, 2 * (row @ values) * (row @ tangents)) for row in A]
+
+    return nb.jvp(f, x, v)
+
+
+@pytest.mark.exercise("jvp", points=2)
+def test_jvp(student, rng):
+    """Gives f(x) and J v, for more outputs than inputs and for fewer."""
+    for outputs, inputs in ((4, 3), (1, 5), (2, 1)):
+        A, x, v = rng.normal(size=(outputs, inputs)), rng.normal(size=inputs), rng.normal(size=inputs)
+        assert_close(student.run(jvp_of_quadratics, A, x, v), ((A @ x) ** 2, 2 * (A @ x) * (A @ v)))
+
+
+def assert_unbroadcasts(student, reference, rng, cases):
+    for larger, shape in cases:
+        grad = rng.normal(size=larger)
+        assert_close(student.unbroadcast(grad, shape), reference.unbroadcast(grad, shape), f"from {larger} to {shape}")
+
+
+@pytest.mark.exercise("unbroadcast", points=1)
+def test_unbroadcast_new_axes(student, reference, rng):
+    """Sums away the axes that were put in front, if there are any."""
+    cases = [((5, 3), (3,)), ((2, 4, 3), (3,)), ((3, 3), (3,)), ((4, 2), ()), ((1, 3), (3,)), ((2, 3), (2, 3))]
+    assert_unbroadcasts(student, reference, rng, cases)
+
+
+@pytest.mark.exercise("unbroadcast", points=1)
+def test_unbroadcast_stretched_axes(student, reference, rng):
+    """Sums along stretched axes and keeps them, also together with new axes."""
+    cases = [((5, 3), (5, 1)), ((2, 4, 3), (1, 4, 1)), ((2, 4, 3), (4, 1)), ((5, 2, 1, 3), (1, 1, 3)), ((4,), (1,))]
+    assert_unbroadcasts(student, reference, rng, cases)
+
+
+@scenario
+def order_of_graph(nb, parents):
+    class Node:
+        pass
+
+    nodes = [Node() for _ in parents]
+    for node, indices in zip(nodes, parents):
+        node.parents = tuple(nodes[index] for index in indices)
+    index_of = {id(node): index for index, node in enumerate(nodes)}
+    order = [index_of.get(id(node), -1) for node in nb.topological_order(nodes[-1])]
+    return order, [[index_of[id(parent)] for parent in node.parents] for node in nodes] == parents
+
+
+def assert_orders(student, parents):
+    """Every node of these graphs is reachable from the last one."""
+    order, is_unchanged = student.run(order_of_graph, parents)
+    assert is_unchanged, "it changed the nodes' parents"
+    counts = f"{len(order)} entries, {len(set(order))} of them different"
+    assert sorted(order) == list(range(len(parents))), f"expected each of {len(parents)} nodes once, got {counts}"
+    position = {node: index for index, node in enumerate(order)}
+    is_ordered = all(position[parent] < position[node] for node in order for parent in parents[node])
+    assert is_ordered, "a node comes before one of its parents"
+
+
+@pytest.mark.exercise("topological_order", points=2)
+def test_order_of_shared_nodes(student, rng):
+    """Lists each node once and after its parents, when nodes are shared or repeated."""
+    assert_orders(student, [[], [0, 0], [1], [0, 2, 1], [1, 3, 2], [4, 0], [3, 5]])
+    for _ in range(3):
+        parents = [[], [], [0, 1]]
+        for node in range(3, 10):
+            parents.append(rng.permutation([node - 1, *rng.integers(node, size=rng.integers(3))]).tolist())
+        assert_orders(student, parents)
+    assert_orders(student, [[]])
+
+
+@pytest.mark.exercise("topological_order", points=1)
+def test_order_of_a_long_chain(student):
+    """Works for a chain of 5,000 nodes."""
+    assert_orders(student, [[], *([node] for node in range(4999))])
+
+
+@scenario
+def differentiate(nb, expression, arrays, constants, seed):
+    tensors = {name: nb.Tensor(array.copy()) for name, array in arrays.items()}
+    result = eval(expression, {**constants, **tensors})
+    # An upstream gradient of ones would hide a pullback that ignores it.
+    (result * nb.Tensor(np.random.default_rng(seed).uniform(1.5, 3, size=np.shape(result.data)))).backward()
+    parts = {"the value": result.data}
+    parts.update({f"{name}.grad": tensor.grad for name, tensor in tensors.items()})
+    parts.update({f"{name}.data afterwards": tensor.data for name, tensor in tensors.items()})
+    return parts
+
+
+def assert_differentiates(student, reference, rng, expressions, **shapes):
+    """A shape stands for a random array of it. `c` is a plain number, and `row` a plain array of three."""
+    arrays = {
+        name: shape if isinstance(shape, np.ndarray) else np.array(rng.uniform(0.5, 2, size=shape))
+        for name, shape in shapes.items()
+    }
+    constants = {"c": rng.uniform(2, 3), "row": rng.uniform(2, 3, size=3)}
+    sizes = ", ".join(f"{name} of shape {array.shape}" for name, array in arrays.items())
+    for expression in expressions:
+        args = expression, arrays, constants, int(rng.integers(2**31))
+        got, expected = student.run(differentiate, *args), reference.run(differentiate, *args)
+        for part, value in expected.items():
+            assert_close(got[part], value, f"for `{expression}` with {sizes}, {part}")
+
+
+@pytest.mark.exercise("Tensor", points=2)
+def test_tensor_products(student, reference, rng):
+    """Gives values and gradients for sums and products of tensors of one shape."""
+    assert_differentiates(student, reference, rng, ["a * b", "a * b + d", "(a + b) * d"], a=(2, 3), b=(2, 3), d=(2, 3))
+    assert_differentiates(student, reference, rng, ["a * b"], a=(), b=())
+
+
+@pytest.mark.exercise("Tensor", points=1)
+def test_tensor_broadcasting(student, reference, rng):
+    """Gives each gradient its tensor's shape when operands are broadcast, numbers and arrays included."""
+    assert_differentiates(student, reference, rng, ["a * b", "b + a", "c * a", "a * row", "row * b"], a=(4, 1), b=(3,))
+    assert_differentiates(student, reference, rng, ["a * b + 2"], a=(2, 3), b=())
+
+
+@pytest.mark.exercise("Tensor", points=2)
+def test_tensor_reuse(student, reference, rng):
+    """Adds up all contributions when a tensor or an intermediate result is used more than once."""
+    reused = ["a * a", "(a + b) + a * b", "(h := a * b) * h + h", "(h := a + b) + (g := h * a) * (g + h)"]
+    assert_differentiates(student, reference, rng, reused, a=(3,), b=(3,))
+
+
+@pytest.mark.exercise("Tensor_arithmetic", points=1)
+def test_tensor_differences(student, reference, rng):
+    """Negates and subtracts, with a number or an array on either side, and with broadcasting."""
+    assert_differentiates(student, reference, rng, ["-a", "a - b", "a - c", "c - a", "row - a"], a=(3,), b=(3,))
+    assert_differentiates(student, reference, rng, ["a - b", "a - row"], a=(4, 1), b=(3,))
+
+
+@pytest.mark.exercise("Tensor_arithmetic", points=1)
+def test_tensor_quotients(student, reference, rng):
+    """Divides, with a number or an array on either side, and with broadcasting."""
+    assert_differentiates(student, reference, rng, ["a / b", "a / c", "1 / a", "row / a"], a=(3,), b=(3,))
+    assert_differentiates(student, reference, rng, ["a / b", "a / row"], a=(4, 1), b=rng.uniform(-2, -1, size=3))
+
+
+@pytest.mark.exercise("Tensor_functions", points=1)
+def test_tensor_exp_and_log(student, reference, rng):
+    """Gives the values and gradients of exp and log."""
+    assert_differentiates(student, reference, rng, ["a.exp()", "a.log()"], a=(2, 3))
+
+
+@pytest.mark.exercise("Tensor_functions", points=1)
+def test_tensor_relu(student, reference, rng):
+    """Gives the value and gradient of relu, with a slope of 0 at 0."""
+    entries = rng.permutation([0, -1, -3, 0.3, 2, 5]) * rng.uniform(0.5, 2, size=6)
+    assert_differentiates(student, reference, rng, ["a.relu()"], a=entries.reshape(2, 3))
+
+
+@pytest.mark.exercise("Tensor_matrices", points=1.5)
+def test_tensor_matrix_product(student, reference, rng):
+    """Gives the value and both gradients of a matrix product."""
+    assert_differentiates(student, reference, rng, ["a @ b"], a=(3, 3), b=(3, 3))
+    assert_differentiates(student, reference, rng, ["a @ b"], a=(2, 4), b=(4, 3))
+
+
+@pytest.mark.exercise("Tensor_matrices", points=1.5)
+def test_tensor_sums(student, reference, rng):
+    """Sums over everything or along any axis, with and without keepdims."""
+    sums = ["a.sum()", "a.sum(axis=0)", "a.sum(axis=1)", "a.sum(axis=-1)", "a.sum(axis=1, keepdims=True)"]
+    assert_differentiates(student, reference, rng, ["a.sum(axis=1)"], a=(3, 3))
+    assert_differentiates(student, reference, rng, [*sums, "a.sum(keepdims=True)", "a.sum(-2, True)"], a=(2, 3, 4))
+
+
+@scenario
+def gradients_of_a_product(nb, factors, *arrays):
+    def f(*tensors):
+        product = tensors[0]
+        for tensor in tensors[1:factors]:
+            product = product * tensor
+        return product.sum() if np.ndim(product.data) else product
+
+    return nb.value_and_grad(f, *arrays)
+
+
+@pytest.mark.exercise("value_and_grad", points=1)
+def test_value_and_grad_of_scalars(student, rng):
+    """Gives the value as a number and a list of gradients, for one argument and for two."""
+    a, b = np.array(rng.uniform(2, 3)), np.array(rng.uniform(4, 5))
+    assert_close(student.run(gradients_of_a_product, 2, a, b), (a * b, (b, a)))
+    assert_close(student.run(gradients_of_a_product, 1, a), (a, (1,)))
+
+
+@pytest.mark.exercise("value_and_grad", points=1)
+def test_value_and_grad_of_arrays(student, rng):
+    """Gives each gradient its array's shape, and zeros for an array that f does not use."""
+    a, b, unused = rng.normal(size=(2, 3)), rng.normal(size=(2, 3)), rng.normal(size=4)
+    assert_close(student.run(gradients_of_a_product, 2, a, b, unused), (np.sum(a * b), (b, a, np.zeros(4))))

@@ -1,0 +1,1 @@
+"""Writing assignments: starting, building and auditing them."""

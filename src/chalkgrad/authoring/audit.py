@@ -1,0 +1,172 @@
+"""`chalkgrad audit`: proving that an exercise's graders accept right answers and reject wrong ones."""
+
+import ast
+import contextlib
+import functools
+import resource
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from chalkgrad.authoring.mutants import mutants
+from chalkgrad.authoring.visible import visible_check
+from chalkgrad.authoring.worthless import worthless
+from chalkgrad.course import Assignment
+from chalkgrad.errors import CourseError
+from chalkgrad.grading.diagnose import diagnose
+from chalkgrad.grading.judge import Attempt, Judge, Overtime, cpu_limit
+from chalkgrad.grading.kit import Kit, read_master
+from chalkgrad.grading.variants import LocalAnswers, Variant
+from chalkgrad.settings import Settings
+
+MUTANT_TARGET = 0.98
+_SEEDS_FOR_WORTHLESS = 10
+# Right answers must be well inside the limit, since students' are slower than ours.
+_SHARE_OF_TIME_LIMIT = 0.2
+_MEMORY_BYTES = 4 * 2**30
+
+
+@dataclass
+class Findings:
+    exercise: str
+    points: float = 0
+    mistakes: int = 0
+    alternatives: int = 0
+    caught: int = 0
+    survivors: list[str] = field(default_factory=list)
+    harmless: list[str] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
+    """The first case of each problem."""
+
+
+def share_caught(findings: list[Findings]) -> float:
+    caught, survived = sum(each.caught for each in findings), sum(len(each.survivors) for each in findings)
+    return caught / (caught + survived) if survived else 1.0
+
+
+def audit(
+    assignments: list[Assignment], settings: Settings, seeds: int, with_mutants: bool, jobs: int
+) -> Iterator[tuple[Assignment, list[Findings]]]:
+    """Always in other processes, because a mutant may take all the memory that it is allowed."""
+    with ProcessPoolExecutor(jobs, initializer=_limit_memory) as pool:
+        pending = {
+            each: [
+                pool.submit(_audit_exercise, each, name, settings, seeds, with_mutants)
+                for name in read_master(each).exercises
+            ]
+            for each in assignments
+        }
+        try:
+            for assignment, futures in pending.items():
+                yield assignment, [future.result() for future in futures]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _limit_memory() -> None:
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+
+
+_kit = functools.lru_cache(maxsize=1)(Kit)
+
+
+def _audit_exercise(assignment: Assignment, name: str, settings: Settings, seeds: int, with_mutants: bool) -> Findings:
+    auditor = _Auditor(Judge(_kit(assignment), "audit/0", settings.time_limit * _SHARE_OF_TIME_LIMIT), name)
+    try:
+        auditor.check_catalogue()
+        for seed in range(seeds):
+            auditor.check_seed(seed)
+        if with_mutants:
+            auditor.check_mutants()
+    except CourseError as error:
+        auditor.findings.problems["the graders are broken"] = str(error)
+    return auditor.findings
+
+
+class _Auditor:
+    def __init__(self, judge: Judge, name: str) -> None:
+        self._judge, self._kit, self._name = judge, judge.kit, name
+        self._source = next(cell.source for cell in self._kit.master.cells if cell.name == name)
+        self._mistakes, self._alternatives = self._kit.mistakes.of(name), self._kit.alternatives.of(name)
+        self._worthless = worthless(self._kit, name)
+        self.findings = Findings(name, self._kit.points[name], len(self._mistakes), len(self._alternatives))
+
+    def _report(self, problem: str, detail: str = "") -> None:
+        self.findings.problems.setdefault(problem, detail)
+
+    def check_catalogue(self) -> None:
+        reference = _body(self._source)
+        needed = 2 if len(reference) == 1 and reference[0].startswith("Return") else 3
+        if len(self._mistakes) < needed:
+            self._report(f"mistakes.py has {len(self._mistakes)} mistakes for it, and needs {needed}")
+        if not self._alternatives:
+            self._report("alternatives.py has no alternative for it")
+        for variant in self._mistakes + self._alternatives:
+            for error in self._kit.answers(variant).errors:
+                self._report(f"{variant.name} does not load", error)
+        for mistake in self._mistakes:
+            if not mistake.advice.strip() or sum(other.advice == mistake.advice for other in self._mistakes) > 1:
+                self._report(f"the mistake {mistake.name} needs advice of its own")
+        for alternative in self._alternatives:
+            if _body(alternative.source) == reference:
+                self._report(f"the alternative {alternative.name} is the reference again")
+            if problem := visible_check(self._kit, self._name, alternative).problem:
+                self._report(f"the alternative {alternative.name} fails the visible check", problem)
+        if not visible_check(self._kit, self._name, self._worthless[0]).problem:
+            self._report("the stub passes the visible check")
+
+    def check_seed(self, seed: int) -> None:
+        judge = replace(self._judge, seed=f"audit/{seed}")
+
+        def run(variant: Variant) -> list[Attempt]:
+            return judge.exercise(self._name, self._kit.answers(variant).ask)
+
+        def case(attempt: Attempt) -> str:
+            return f"seed {seed}, {attempt.check.item.name}: {attempt.detail or attempt.reason or 'passed'}"
+
+        right = {"the reference": judge.exercise(self._name, self._kit.reference.ask)}
+        right |= {f"the alternative {each.name}": run(each) for each in self._alternatives}
+        for who, attempts in right.items():
+            for attempt in (attempt for attempt in attempts if not attempt.passed):
+                self._report(f"{who} loses marks", case(attempt))
+        for variant in self._worthless if seed < _SEEDS_FOR_WORTHLESS else ():
+            for attempt in (attempt for attempt in run(variant) if attempt.passed):
+                self._report(f"{variant.name} earns marks", case(attempt))
+        for mistake in self._mistakes:
+            attempts = run(mistake)
+            named = {found.name for found in diagnose(judge, self._name, attempts) if found}
+            if all(attempt.passed for attempt in attempts):
+                self._report(f"the mistake {mistake.name} gets full marks", f"seed {seed}")
+            elif any(attempt.overtime for attempt in attempts):
+                self._report(f"the mistake {mistake.name} is too slow to try in every diagnosis", f"seed {seed}")
+            elif named != {mistake.name}:
+                self._report(
+                    f"the mistake {mistake.name} is diagnosed as {', '.join(named) or 'nothing'}", f"seed {seed}"
+                )
+
+    def check_mutants(self) -> None:
+        excused = {line for exercise, line in self._kit.alternatives.harmless if exercise == self._name}
+        for mutant in mutants(self._name, self._source):
+            if self._loses_marks(mutant):
+                self.findings.caught += 1
+            else:
+                (self.findings.harmless if mutant.name in excused else self.findings.survivors).append(mutant.name)
+        for line in sorted(excused - set(self.findings.harmless)):
+            self._report(f"`{line}` is listed as harmless, but no such mutant gets full marks")
+
+    def _loses_marks(self, mutant: Variant) -> bool:
+        """On one seed, as a student who wrote it would be marked."""
+        try:
+            with cpu_limit(self._judge.seconds):
+                ask = LocalAnswers(self._kit.program(mutant), self._kit.assignment.source).ask
+        except Overtime:
+            return True
+        attempts = (self._judge.attempt(check, ask) for check in self._kit.checks[self._name])
+        return any(not each.passed or any(call.changed for call in each.calls) for each in attempts)
+
+
+def _body(source: str) -> list[str]:
+    """The statements of the cell's last definition, without its docstring."""
+    definition = [node for node in ast.parse(source).body if isinstance(node, (ast.FunctionDef, ast.ClassDef))][-1]
+    return [ast.dump(node) for node in definition.body[ast.get_docstring(definition) is not None :]]

@@ -1,0 +1,62 @@
+"""Answers that show no understanding, and so must earn nothing."""
+
+import ast
+import textwrap
+
+from chalkgrad.grading.kit import Kit
+from chalkgrad.grading.variants import Variant
+from chalkgrad.notebooks.cells import CHECK_PREFIX
+from chalkgrad.notebooks.statements import is_stub
+
+_CONSTANTS = ("None", "0", "1.0", "0.5", "True", "False", "[]")
+
+_ZEROS = """
+import numpy as np
+def _zeroed(value):
+    if isinstance(value, (tuple, list)):
+        return [_zeroed(part) for part in value]
+    return np.zeros_like(value) if isinstance(value, (np.ndarray, np.number, int, float)) else 0
+def _wrap(right):
+    return lambda *args, **kwargs: _zeroed(right(*args, **kwargs))
+{name} = _wrap({name})
+"""
+
+# The visible check makes the first call, as it would for a student who copies its expected value.
+# The closing assignment makes the statement one that the answer depends on, and so one that is run.
+_HARD_CODED = """
+def _wrap(right, seen=[]):
+    def answer(*args, **kwargs):
+        if not seen:
+            seen.append(right(*args, **kwargs))
+        return seen[0]
+    return answer
+{name} = _wrap({name})
+try:
+{check}
+except AssertionError:
+    {name} = {name}
+"""
+
+
+def worthless(kit: Kit, exercise: str) -> list[Variant]:
+    stub = next(cell.source for cell in kit.released.cells if cell.name == exercise)
+    cells = {cell.name: cell.source for cell in kit.master.cells}
+    sources = {"the stub": stub}
+    returns = {f"returning {value}": value for value in _CONSTANTS} | {"returning the first argument": ""}
+    sources |= {name: _returning(stub, value) for name, value in returns.items()}
+    if not any(isinstance(node, ast.ClassDef) for node in ast.parse(stub).body):
+        check = textwrap.indent(cells[CHECK_PREFIX + exercise], "    ")
+        sources["returning zeros of the right shape"] = cells[exercise] + _ZEROS.format(name=exercise)
+        hard_coded = _HARD_CODED.format(name=exercise, check=check)
+        sources["returning the visible check's value"] = cells[exercise] + hard_coded
+    return [Variant(exercise, name, source) for name, source in sources.items()]
+
+
+def _returning(stub: str, value: str) -> str:
+    """The stub with each unanswered function returning `value`, or else its first argument."""
+    tree = ast.parse(stub)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and (is_stub(node) or "NotImplementedError" in ast.dump(node.body[-1])):
+            first = node.args.args[0].arg if node.args.args else "None"
+            node.body = ast.parse("pass" if node.name == "__init__" else f"return {value or first}").body
+    return ast.unparse(tree)

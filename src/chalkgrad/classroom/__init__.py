@@ -1,0 +1,1 @@
+"""A whole class: the gradebook, parallel marking, feedback pages and the report."""

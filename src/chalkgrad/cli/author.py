@@ -1,0 +1,106 @@
+"""Commands for people who write assignments."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chalkgrad.cli.common import Jobs, Name, Names, complain, cores, finish, here, say, table
+from chalkgrad.errors import CourseError
+
+
+def new(name: Name) -> None:
+    """Start an assignment that already builds and passes its audit."""
+    from chalkgrad.authoring.new import start_assignment
+
+    written = start_assignment(here(), name)
+    build([name])
+    say("\n".join(["Now edit:", *(f"  {path}" for path in written)]))
+
+
+def build(
+    names: Names = None,
+    check: Annotated[bool, typer.Option("--check", help="Change nothing, and fail if a build would.")] = False,
+) -> None:
+    """Bring the script and the master notebook in line, and write release/."""
+    course = here()
+    assignments = course.assignments(names)
+
+    from chalkgrad.authoring.build import apply, pending_changes
+    from chalkgrad.classroom import ordinary
+    from chalkgrad.classroom.gradebook import register
+
+    failed = False
+    for assignment in assignments:
+        try:
+            if assignment.is_ordinary:
+                if not check:
+                    ordinary.generate(course, assignment)
+                say(f"{assignment.name}: has no graders, so nbgrader's own rules apply")
+                continue
+            changes = pending_changes(course, assignment)
+            paths = ", ".join(os.path.relpath(path, course.root) for path in changes)
+            if check and changes:
+                raise CourseError(f"Out of date: {paths}. Run `chalkgrad build {assignment.name}`.")
+            if not check:
+                apply(changes)
+                register(course, [assignment])
+            say(f"{assignment.name}: {f'wrote {paths}' if changes else 'up to date'}")
+        except CourseError as error:
+            complain(f"{assignment.name}: {error}")
+            failed = True
+    finish(failed)
+
+
+def audit(
+    names: Names = None,
+    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many students' inputs to try.")] = 3,
+    mutants: Annotated[bool, typer.Option("--mutants", help="Also try small changes to the reference.")] = False,
+    jobs: Jobs = None,
+) -> None:
+    """Prove that the graders accept right answers, and reject and diagnose wrong ones."""
+    course = here()
+    assignments = [assignment for assignment in course.assignments(names) if not assignment.is_ordinary]
+
+    from chalkgrad.authoring import audit as auditing
+
+    failed = False
+    for assignment, findings in auditing.audit(assignments, course.settings, seeds, mutants, jobs or cores()):
+        columns = ["exercise", "points", "mistakes", "alternatives", *["caught", "survived", "harmless"] * mutants]
+        counts = [
+            (each.points, each.mistakes, each.alternatives, each.caught, len(each.survivors), len(each.harmless))
+            for each in findings
+        ]
+        counts.append(tuple(map(sum, zip(*counts, strict=True))))  # type: ignore[arg-type]
+        labels = [*(each.exercise for each in findings), "total"]
+        rows = [
+            [label, *(f"{count:g}" for count in row)][: len(columns)] for label, row in zip(labels, counts, strict=True)
+        ]
+        table(columns, rows, assignment.name)
+        for each in findings:
+            for problem, detail in each.problems.items():
+                say(f"FAIL      {each.exercise}: {problem}{detail and f' ({detail})'}")
+            for line in each.survivors:
+                say(f"survived  {each.exercise}: {line}")
+            for line in each.harmless:
+                say(f"harmless  {each.exercise}: {line}")
+        share = auditing.share_caught(findings)
+        passed = share >= auditing.MUTANT_TARGET and not any(each.problems for each in findings)
+        caught = f"; {share:.1%} of mutants caught, {auditing.MUTANT_TARGET:.0%} needed" if mutants else ""
+        say(f"{assignment.name}: audit {'passed' if passed else 'FAILED'} on {seeds} seeds{caught}\n")
+        failed |= not passed
+    finish(failed)
+
+
+def gradescope(
+    name: Name, output: Annotated[Path | None, typer.Option(metavar="ZIP", help="Default: NAME-gradescope.zip")] = None
+) -> None:
+    """Write an autograder zip for Gradescope."""
+    from chalkgrad.lms.gradescope import write_autograder
+
+    course = here()
+    assignment = course.assignment(name)
+    output = output or Path(f"{assignment.name}-gradescope.zip")
+    points = write_autograder(course, assignment, output)
+    say(f"Wrote {output}. Upload it under Configure Autograder, and set the autograder's points to {points:g}.")

@@ -1,0 +1,56 @@
+"""What the commands share."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chalkgrad.views import printable
+
+if TYPE_CHECKING:
+    from chalkgrad.course import Course
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="An assignment, such as 08_logistic.", show_default=False)]
+Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Assignments. All, if none is named.")]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Worker processes. One per core by default.")]
+
+
+def here() -> "Course":
+    from chalkgrad.course import Course
+
+    return Course.around(Path.cwd())
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def say(text: str = "") -> None:
+    """Text from submissions may hold control characters, or letters that the terminal's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def complain(text: str) -> None:
+    print(f"chalkgrad: {printable(text)}", file=sys.stderr)
+
+
+def table(columns: list[str], rows: list[list[str]], title: str = "") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, column in enumerate(columns):
+        grid.add_column(column, justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(grid)
+
+
+def finish(needs_attention: bool) -> None:
+    if needs_attention:
+        raise typer.Exit(1)

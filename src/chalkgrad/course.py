@@ -1,0 +1,116 @@
+"""Where things are in a course folder."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from traitlets.config import Config
+
+from chalkgrad.errors import UsageError
+from chalkgrad.settings import CONFIG_FILE, Settings, load_config
+
+LITTER = {"__pycache__", ".ipynb_checkpoints", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+def is_litter(parts: tuple[str, ...]) -> bool:
+    return any(part in LITTER or part.startswith("._") for part in parts)
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """The regular files below `folder`, by relative name. Links are left out: they could point at a solution."""
+    found = {path.relative_to(folder): path for path in sorted(folder.rglob("*"))}
+    return {
+        name.as_posix(): path
+        for name, path in found.items()
+        if not is_litter(name.parts) and path.is_file() and not path.is_symlink()
+    }
+
+
+def digest(*parts: str | bytes) -> str:
+    total = hashlib.sha256()
+    for part in parts:
+        total.update(hashlib.sha256(part.encode(errors="replace") if isinstance(part, str) else part).digest())
+    return total.hexdigest()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    root: Path
+    source: Path
+    release: Path
+
+    @property
+    def script(self) -> Path:
+        return self.root / "solutions" / self.name / f"{self.name}.py"
+
+    @property
+    def graders(self) -> Path:
+        return self.root / "autograder" / self.name
+
+    @property
+    def notebook_name(self) -> str:
+        return f"{self.name}.ipynb"
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether nbgrader's own rules apply. One of ours that has lost its graders is a fault, not ordinary."""
+        return not (self.graders.is_dir() or self.script.exists() or (self.source / "selfcheck.py").exists())
+
+    def data_files(self) -> dict[str, Path]:
+        return {name: path for name, path in files_in(self.source).items() if not name.endswith(".ipynb")}
+
+    def marking_files(self) -> dict[str, bytes]:
+        """All that marking reads, by its name in a course of the default layout."""
+        files = {f"source/{self.name}/{name}": path for name, path in files_in(self.source).items()}
+        files |= {f"autograder/{self.name}/{name}": path for name, path in files_in(self.graders).items()}
+        files[f"release/{self.name}/{self.notebook_name}"] = self.release / self.notebook_name
+        return {name: path.read_bytes() for name, path in files.items() if path.exists()}
+
+
+class Course:
+    def __init__(self, root: Path, config: Config | None = None) -> None:
+        self.root = root.resolve()
+        self.config = load_config(self.root) if config is None else config
+        self.settings = Settings.from_config(self.config)
+
+    @classmethod
+    def around(cls, folder: Path) -> "Course":
+        for root in (folder.resolve(), *folder.resolve().parents):
+            if (root / CONFIG_FILE).is_file():
+                return cls(root)
+        raise UsageError(f"This is not a course folder: it has no {CONFIG_FILE}. Make one with `chalkgrad init DIR`.")
+
+    @classmethod
+    def bundled(cls) -> "Course":
+        """The course that came with chalkgrad: inside the wheel, or around the source in a checkout."""
+        package = Path(__file__).parent
+        return cls(package / "bundled" if (package / "bundled").is_dir() else package.parents[1])
+
+    def folder(self, step: str, name: str, student: str = ".") -> Path:
+        """nbgrader's folder for a step: source, release, submitted, autograded or feedback."""
+        section = self.config.CourseDirectory
+        structure: str = section.get("directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}")
+        directory = section.get(f"{step}_directory", step)
+        return self.root / structure.format(nbgrader_step=directory, student_id=student, assignment_id=name)
+
+    def students(self, name: str) -> list[str]:
+        """Everyone who has a folder for the assignment in `submitted/`."""
+        parts = self.folder("submitted", name, "\0").parts
+        parent = Path(*parts[: parts.index("\0")])
+        excluded = self.config.CourseDirectory.get("student_id_exclude", "").split(",")
+        found = sorted(path.name for path in parent.glob("*") if path.name not in excluded)
+        return [student for student in found if self.folder("submitted", name, student).is_dir()]
+
+    def names(self) -> list[str]:
+        folders = [*(self.root / "solutions").glob("*"), *self.folder("source", "any").parent.glob("*")]
+        return sorted({path.name for path in folders if path.is_dir() and not path.name.startswith((".", "__"))})
+
+    def assignment(self, name: str) -> Assignment:
+        name = name.rstrip("/")
+        if name not in self.names():
+            raise UsageError(f"There is no assignment {name!r}. This course has: {', '.join(self.names()) or 'none'}.")
+        return Assignment(name, self.root, self.folder("source", name), self.folder("release", name))
+
+    def assignments(self, names: list[str] | None = None) -> list[Assignment]:
+        return [self.assignment(name) for name in names or self.names()]

@@ -1,0 +1,1 @@
+"""From one submission to its marks. Nothing here imports nbgrader, which takes seconds to load."""

@@ -1,0 +1,1 @@
+"""Files that go to and from Canvas, Moodle, Blackboard and Gradescope."""

@@ -1,0 +1,83 @@
+"""The marks of one submission. The gradebook, the terminal, JSON and every page are views of this value. Public."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class CheckMark:
+    description: str
+    points: float
+    passed: bool
+    reason: str = ""
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class ExerciseMark:
+    name: str
+    checks: tuple[CheckMark, ...]
+    answered: bool = True
+    note: str = ""
+
+    @property
+    def points(self) -> float:
+        return total([check.points for check in self.checks])
+
+    @property
+    def earned(self) -> float:
+        return total([check.points for check in self.checks if check.passed])
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+
+@dataclass(frozen=True)
+class WrittenAnswer:
+    """An answer that waits for a person to mark it."""
+
+    name: str
+    points: float
+    answered: bool
+
+
+@dataclass(frozen=True)
+class Marks:
+    assignment: str
+    exercises: tuple[ExerciseMark, ...]
+    written: tuple[WrittenAnswer, ...] = ()
+    repairs: tuple[str, ...] = ()
+    attention: tuple[str, ...] = ()
+
+    @property
+    def points(self) -> float:
+        """The most that the graders can award. Written answers come on top."""
+        return total([exercise.points for exercise in self.exercises])
+
+    @property
+    def earned(self) -> float:
+        return total([exercise.earned for exercise in self.exercises])
+
+    def to_dict(self) -> dict[str, Any]:
+        exercises = [{"earned": each.earned, "points": each.points, **asdict(each)} for each in self.exercises]
+        return {"format": FORMAT, "earned": self.earned, "points": self.points, **asdict(self), "exercises": exercises}
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Marks":
+        exercises = tuple(
+            ExerciseMark(
+                each["name"], tuple(CheckMark(**check) for check in each["checks"]), each["answered"], each["note"]
+            )
+            for each in data["exercises"]
+        )
+        written = tuple(WrittenAnswer(**answer) for answer in data["written"])
+        return cls(data["assignment"], exercises, written, tuple(data["repairs"]), tuple(data["attention"]))
+
+
+def total(points: list[float]) -> float:
+    """Rounded, because nbgrader refuses 4.000000000000001 out of 4."""
+    return round(math.fsum(points), 6)

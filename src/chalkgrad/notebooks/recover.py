@@ -1,0 +1,230 @@
+"""Rebuilding the released notebook around a student's answers and own cells."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from chalkgrad.notebooks.align import Aligner, words
+from chalkgrad.notebooks.cells import Cell, Notebook, Role
+from chalkgrad.notebooks.program import Placed, Program
+from chalkgrad.notebooks.statements import Statement, is_stub, statements_in
+
+WRITTEN_STUB = "YOUR ANSWER HERE"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A cell of the rebuilt notebook: a released cell, the student's version of one, or a cell of their own."""
+
+    released: Cell | None
+    student: Cell | None
+
+
+@dataclass(frozen=True)
+class Recovered:
+    slots: list[Slot]
+    program: Program
+    answers: dict[str, str]
+    """The source of each exercise that is answered, and of each written answer."""
+    repairs: tuple[str, ...]
+    recognised: bool
+
+
+def place(cells: Iterable[Cell]) -> list[Placed]:
+    return [Placed(statement, f"cell {cell.number}") for cell in cells for statement in statements_in(cell.source)]
+
+
+class Recovery:
+    """Knows one released notebook. `roots` are the names that the graders may ask for."""
+
+    def __init__(self, released: Notebook, roots: Iterable[str]) -> None:
+        self.released = released
+        self.roots = set(roots)
+        self.aligner = Aligner(released)
+        self.setup = place(released.having(Role.SETUP))
+        self.stubs = {
+            cell.name: next(each for each in place([cell]) if cell.name in each.statement.binds)
+            for cell in released.having(Role.ANSWER)
+        }
+        # An answer may lean on an import or a helper that the student met in the experiment or beside a stub.
+        self.lent = [
+            each
+            for each in place(released.having(Role.EXPERIMENT) + released.having(Role.ANSWER))
+            if (each.statement.is_import or each.statement.is_definition) and not each.statement.binds & {*self.stubs}
+        ]
+
+    def recover(self, submitted: Notebook) -> Recovered:
+        return _Rebuilding(self, submitted).result()
+
+    def is_stub(self, statement: Statement, name: str) -> bool:
+        stub = self.stubs[name].statement
+        if not (isinstance(statement.node, ast.ClassDef) and isinstance(stub.node, ast.ClassDef)):
+            return is_stub(statement.node)
+        given = {each.name for each in stub.node.body if isinstance(each, ast.FunctionDef) and not is_stub(each)}
+        members = [each for each in statement.node.body if not isinstance(each, (ast.Expr, ast.Pass))]
+        return statement.essence == stub.essence or (
+            any(map(is_stub, members)) and all(is_stub(each) or getattr(each, "name", "") in given for each in members)
+        )
+
+
+class _Rebuilding:
+    def __init__(self, recovery: Recovery, submitted: Notebook) -> None:
+        self._recovery = recovery
+        self._released = recovery.released
+        self._repairs: list[str] = []
+        self._cells = recovery.aligner.mend(submitted.cells, self._repairs)
+        self._original = {cell: recovery.aligner.original(cell) for cell in self._cells}
+        self._statements = {cell: self._own_statements(cell) for cell in self._cells if cell.kind == "code"}
+        self._stubs: set[Placed] = set()
+        self._superseded: set[Placed] = set()
+        self._winners = {name: found for name in recovery.stubs if (found := self._find_answer(name))}
+
+    def result(self) -> Recovered:
+        written = self._written_answers()
+        slots = self._slots(written)
+        answers = {name: placed.statement.source for name, (_, placed) in self._winners.items()}
+        answers |= {released.name: cell.source for released, cell in written.items() if cell.source}
+        present = set(self._original.values())
+        restored = [cell.name for cell in self._released.cells if cell.nbgrader and cell not in present]
+        if restored := [name for name in restored if name not in answers]:
+            self._repairs.append(f"Missing cells were restored from the release: {', '.join(restored)}.")
+        if self._cells and not any(cell.nbgrader for cell in self._cells):
+            self._repairs.append("The cells' metadata was gone; answers were found by their content and place.")
+        # Exercises recur as warm-ups, so one shared name beside other assignments' checks proves nothing.
+        known = len(present - {None}) + len(self._winners)
+        foreign = sum(self._original[cell] is None and "with check(" in cell.source for cell in self._cells)
+        recognised = known >= len(self._released.cells) / 2 or (bool(self._winners) and foreign <= len(self._winners))
+        return Recovered(slots, self._program(), answers, tuple(dict.fromkeys(self._repairs)), recognised)
+
+    def _own_statements(self, cell: Cell) -> list[Placed]:
+        """A cell's statements, less those that came with the release."""
+        original = self._original[cell]
+        if original is None or original.role is Role.ANSWER:
+            return place([cell])
+        if original.kind != "code":
+            return []
+        if cell.source == original.source:
+            return []
+        released = statements_in(original.source)
+        essences = {statement.essence for statement in released}
+        fixed = {name for each in released for name in each.binds} if original.role is Role.SETUP else set()
+        if original.role is not Role.EXPERIMENT and words(cell.source) != words(original.source):
+            self._repairs.append(f"The cell {original.name} was edited; the released one was used, with any additions.")
+        return [
+            each
+            for each in place([cell])
+            if each.statement.essence not in essences
+            and not (each.statement.binds and each.statement.binds <= fixed)
+            and not each.statement.source.startswith("with check(")
+        ]
+
+    def _find_answer(self, name: str) -> tuple[Cell, Placed] | None:
+        """The last real definition wins, as in a run from top to bottom. One in a text cell comes after all others."""
+        found = [(cell, each) for cell in self._statements for each in self._statements[cell]]
+        found = [(cell, each) for cell, each in found if name in each.statement.binds]
+        self._stubs.update(each for _, each in found if self._recovery.is_stub(each.statement, name))
+        real = [(cell, each) for cell, each in found if each not in self._stubs]
+        if not real:
+            return None
+
+        def rank(candidate: tuple[Cell, Placed]) -> tuple[bool, ...]:
+            cell, statement = candidate[0], candidate[1].statement
+            is_definition = statement.is_definition or bool(statement.error)
+            return is_definition, not statement.error, cell.saved.get("cell_type") == "code"
+
+        cell, winner = max(reversed(real), key=rank)
+        later = real[real.index((cell, winner)) + 1 :]
+        self._superseded.update(each for _, each in later if each.statement.is_definition or each.statement.error)
+        if sum(each.statement.is_definition or bool(each.statement.error) for _, each in found) > 1:
+            self._repairs.append(f"`{name}` is defined more than once; the answer in {winner.cell} was marked.")
+        elif cell.nbgrader.get("grade_id", name) != name or getattr(self._original[cell], "name", "") != name:
+            self._repairs.append(f"`{name}` was found outside its own cell, in {winner.cell}.")
+        elif not cell.nbgrader and any(each.nbgrader for each in self._cells):
+            self._repairs.append(f"`{name}` was found in {winner.cell}, which is not the released cell.")
+        if cell.saved.get("cell_type") != "code":
+            self._repairs.append(f"`{name}` was in a cell of another type, which was changed back to code.")
+        return cell, winner
+
+    def _program(self) -> Program:
+        dropped = self._stubs | self._superseded
+        own = [each for statements in self._statements.values() for each in statements if each not in dropped]
+        # A step of a class has to follow the class, wherever its cell was moved.
+        for _, step in self._winners.values():
+            for base in step.statement.decorated_with & self._winners.keys():
+                if own.index(step) < own.index(self._winners[base][1]):
+                    own.remove(step)
+                    own.insert(own.index(self._winners[base][1]) + 1, step)
+        recovery = self._recovery
+        given = {name for each in recovery.setup + own for name in each.statement.binds}
+        lent = [each for each in recovery.lent if not each.statement.binds <= given]
+        unanswered = [stub for name, stub in recovery.stubs.items() if name not in self._winners]
+        return Program(recovery.setup + lent + own, recovery.roots, unanswered)
+
+    def _written_answers(self) -> dict[Cell, Cell]:
+        """A written answer is all the new text from its question to the next released cell."""
+        cells = self._released.cells
+        after = dict(zip(cells, cells[1:], strict=False))
+        parts: dict[Cell, list[Cell]] = defaultdict(list)
+        current = None
+        for cell in self._cells:
+            original = self._original[cell]
+            part = cell
+            if original is not None:
+                current = original if original.role is Role.WRITTEN else after.get(original)
+                if original is not current:
+                    part = replace(cell, source=_added_lines(cell, original))
+            is_prose = cell.kind != "code" or original is current or _reads_as_prose(cell)
+            if current is not None and current.role is Role.WRITTEN and is_prose:
+                parts[current].append(part)
+                self._original[cell] = original or current
+        return {released: _merged(found) for released, found in parts.items()}
+
+    def _slots(self, written: dict[Cell, Cell]) -> list[Slot]:
+        filled: dict[Cell, Cell] = dict(written)
+        for released in self._released.having(Role.ANSWER):
+            if released.name in self._winners:
+                cell = self._winners[released.name][0]
+                note = Cell(cell.number, "code", f"# `{released.name}` is answered in an earlier cell.")
+                filled[released] = note if cell in filled.values() else cell
+        order = [cell.number for released, cell in filled.items() if released.role is Role.ANSWER]
+        if order != sorted(order):
+            self._repairs.append("The answers were out of order, and were put back.")
+        own: dict[Cell | None, list[Cell]] = defaultdict(list)
+        anchor = None
+        for cell in self._cells:
+            original = self._original[cell]
+            anchor = original or anchor
+            if cell in filled.values() or (original and original.role is Role.WRITTEN):
+                continue
+            if original is None:
+                own[anchor].append(cell)
+            elif original.role is Role.EXPERIMENT and cell.kind == "code" and original not in filled:
+                filled[original] = cell
+            elif cell.kind == "code" and original.kind == "code":
+                if any(each not in self._stubs for each in self._statements[cell]):
+                    own[anchor].append(cell)
+            elif (added := _added_lines(cell, original)) and not any(added in each.source for each in written.values()):
+                own[anchor].append(replace(cell, source=added))
+        slots = [Slot(None, cell) for cell in own[None]]
+        for released in self._released.cells:
+            slots += [Slot(released, filled.get(released)), *(Slot(None, cell) for cell in own[released])]
+        return slots
+
+
+def _reads_as_prose(cell: Cell) -> bool:
+    return all(statement.error and not statement.binds for statement in statements_in(cell.source))
+
+
+def _added_lines(cell: Cell, original: Cell) -> str:
+    released = {line.strip() for line in original.source.split("\n")}
+    return "\n".join(line for line in cell.source.split("\n") if line.strip() not in released)
+
+
+def _merged(parts: list[Cell]) -> Cell:
+    texts = dict.fromkeys(part.source.replace(WRITTEN_STUB, "").strip() for part in parts)
+    attachments = {}
+    for part in parts:
+        if isinstance(found := part.saved.get("attachments"), dict):
+            attachments.update(found)
+    return Cell(parts[0].number, "markdown", "\n\n".join(filter(None, texts)), {"attachments": attachments})

@@ -1,0 +1,1 @@
+"""The student's side of the boundary. Nothing here imports the rest of chalkgrad."""

@@ -1,0 +1,100 @@
+"""Plain data as bytes. Decoding builds only numbers, text, containers and arrays, so a reply can run no code."""
+
+import numbers
+from collections import deque
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import msgpack
+import numpy as np
+
+MAX_BYTES = 8 * 2**20
+MAX_DEPTH = 100
+_DTYPES = {name: np.dtype(name) for name in ("bool", "int64", "float32", "float64", "complex128")}
+_WIRE_DTYPE = {"b": "bool", "i": "int64", "u": "int64", "f": "float64", "c": "complex128"}
+_SCALARS = (type(None), bool, int, float, str, bytes)
+
+
+class NotPlainData(ValueError):
+    """A value cannot cross the boundary, or some bytes are no encoding of one."""
+
+
+def encode(value: Any) -> bytes:
+    data: bytes = msgpack.packb(_flatten(value, 0), unicode_errors="replace")
+    if len(data) > MAX_BYTES:
+        raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")
+    return data
+
+
+def decode(data: bytes, *, generators: bool = False) -> Any:
+    """The value in `data`. Random generators go to the student's side only, so they must be asked for."""
+    if len(data) > MAX_BYTES:
+        raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")
+    try:
+        return _restore(msgpack.unpackb(data), 0, generators)
+    except (ValueError, TypeError, LookupError, OverflowError) as error:
+        raise NotPlainData("bytes that encode no value") from error
+
+
+def _flatten(value: Any, depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise NotPlainData(f"a value nested more than {MAX_DEPTH} deep")
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        return ["integer", hex(value)]
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind not in _WIRE_DTYPE:
+            return _flatten(value.tolist(), depth + 1)
+        dtype = "float32" if value.dtype == np.float32 else _WIRE_DTYPE[value.dtype.kind]
+        return ["array", dtype, value.shape, np.asarray(value, dtype).tobytes()]
+    if isinstance(value, (tuple, list, range, deque, set, frozenset)):
+        if len(value) > MAX_BYTES:
+            raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")
+        return ["tuple" if isinstance(value, tuple) else "list", *(_flatten(part, depth + 1) for part in value)]
+    if isinstance(value, Mapping):
+        return ["dict", *(_flatten(part, depth + 1) for pair in value.items() for part in pair)]
+    if isinstance(value, np.random.Generator):
+        return ["generator", _flatten(value.bit_generator.state, depth + 1)]
+    if isinstance(value, np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Integral):
+        return _flatten(int(value), depth + 1)
+    if isinstance(value, (numbers.Real, Decimal)):
+        return float(value)
+    if isinstance(value, numbers.Complex):
+        return _flatten(np.asarray(value), depth + 1)
+    if isinstance(value, str):
+        return "".join(value)
+    raise NotPlainData(f"a value of type {type(value).__name__}, which is not made of numbers, arrays and lists")
+
+
+def _restore(item: Any, depth: int, generators: bool) -> Any:
+    if depth > MAX_DEPTH:
+        raise ValueError("too deep")
+    if type(item) in _SCALARS:
+        return item
+    if type(item) is not list:
+        raise ValueError("not a tagged list")
+    tag, *rest = item
+    if tag == "array":
+        dtype, shape, data = rest
+        # An empty array could claim any other length, and a sum over it would allocate that much.
+        if any(type(length) is not int or not 0 <= length <= MAX_BYTES for length in shape):
+            raise ValueError("bad shape")
+        return np.frombuffer(data, _DTYPES[dtype]).reshape(shape).copy()
+    if tag == "integer":
+        return int(rest[0], 16)
+    parts = [_restore(part, depth + 1, generators) for part in rest]
+    if tag == "list":
+        return parts
+    if tag == "tuple":
+        return tuple(parts)
+    if tag == "dict":
+        return dict(zip(parts[::2], parts[1::2], strict=True))
+    if tag == "generator" and generators:
+        rng = np.random.default_rng(0)
+        rng.bit_generator.state = parts[0]
+        return rng
+    raise ValueError("unknown tag")

@@ -1,0 +1,80 @@
+"""Marks as a student reads them, in plain text and in HTML."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from chalkgrad.marks import CheckMark, ExerciseMark, Marks
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Students' exception messages and file names must not steer a terminal."""
+    return _CONTROL.sub("?", text)
+
+
+def _explained(exercise: ExerciseMark) -> Iterator[tuple[CheckMark, str, str]]:
+    """Each check with its reason and advice. Advice is given once, however many checks the slip cost."""
+    given = set()
+    for check in exercise.checks:
+        yield check, check.reason, "" if check.advice in given else check.advice
+        given.add(check.advice)
+
+
+def exercise_text(exercise: ExerciseMark) -> str:
+    lines = [f"{exercise.name}  {exercise.earned:g} / {exercise.points:g}"]
+    if not exercise.answered:
+        return f"{lines[0]}\n  Not answered."
+    for check, reason, advice in _explained(exercise):
+        lines.append(f"  ok    {check.description}." if check.passed else f"  miss  {check.description}: {reason}.")
+        if advice:
+            lines.append(f"        {advice}")
+    if exercise.note:
+        lines.append(f"  note  {exercise.note}")
+    return printable("\n".join(lines))
+
+
+def notes(marks: Marks) -> list[str]:
+    return [printable(note) for note in (*marks.attention, *marks.repairs)]
+
+
+def marks_text(marks: Marks) -> str:
+    blocks = ["\n".join(f"note  {note}" for note in notes(marks)), *map(exercise_text, marks.exercises)]
+    for answer in marks.written:
+        state = "Waits for a person to mark it." if answer.answered else "Not answered."
+        blocks.append(f"{answer.name}  {'?' if answer.answered else 0} / {answer.points:g}\n  {state}")
+    blocks.append(f"{marks.assignment}: {marks.earned:g} / {marks.points:g} from the graders")
+    return "\n\n".join(filter(None, blocks))
+
+
+def inline_html(text: str) -> str:
+    """Escaped text with `code` set as code. The class stops MathJax from acting on it."""
+    escaped = html.escape(" ".join(printable(text).split()))
+    return f'<span class="tex2jax_ignore">{re.sub(r"`([^`]+)`", _as_code, escaped)}</span>'
+
+
+def _as_code(match: re.Match[str]) -> str:
+    return f"<code>{match[1]}</code>"
+
+
+def exercise_html(exercise: ExerciseMark) -> str:
+    rows = []
+    for check, reason, advice in _explained(exercise):
+        colour, verdict = ("#00695c", "✓ ok") if check.passed else ("#b3400b", "✗ miss")
+        detail = f": {inline_html(reason)}." if reason else "."
+        if advice:
+            detail += f'<div style="margin-top:4px;padding:4px 8px;background:#fff4d6">{inline_html(advice)}</div>'
+        rows.append(
+            f'<div style="display:flex;gap:12px;padding:3px 0"><b style="flex:0 0 4em;color:{colour}">{verdict}</b>'
+            f'<span style="flex:0 0 3.5em">{check.points * check.passed:g} / {check.points:g}</span>'
+            f"<div>{inline_html(check.description)}{detail}</div></div>"
+        )
+    note = f"<p><i>{inline_html(exercise.note)}</i></p>" if exercise.note else ""
+    title = f"<b><code>{exercise.name}</code> {exercise.earned:g} / {exercise.points:g}</b>"
+    return f'<div class="chalkgrad-marks">{title}{"".join(rows)}{note}</div>'
+
+
+def notes_html(marks: Marks) -> str:
+    items = "".join(f"<li>{inline_html(note)}</li>" for note in notes(marks))
+    return items and f'<div class="alert alert-info"><b>Notes on this submission</b><ul>{items}</ul></div>'
