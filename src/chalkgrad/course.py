@@ -1,14 +1,19 @@
 """Where things are in a course folder."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from traitlets.config import Config
 
 from chalkgrad.errors import UsageError
 from chalkgrad.settings import CONFIG_FILE, Settings, load_config
 
+# nbgrader's `release_feedback` needs both, and finds them because each step copies them along.
+RECEIPTS = ("timestamp.txt", "submission_secret.txt")
+LMS_RECORD = "lms.json"
 LITTER = {"__pycache__", ".ipynb_checkpoints", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -24,6 +29,21 @@ def files_in(folder: Path) -> dict[str, Path]:
         for name, path in found.items()
         if not is_litter(name.parts) and path.is_file() and not path.is_symlink()
     }
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def lms_record(folder: Path) -> dict[str, Any]:
+    """What `collect` noted about a submission, if it came from an LMS."""
+    try:
+        record = json.loads((folder / LMS_RECORD).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return record if isinstance(record, dict) and {"system", "id", "prefix", "attempt"} <= record.keys() else {}
 
 
 def digest(*parts: str | bytes) -> str:
@@ -57,8 +77,9 @@ class Assignment:
         """Whether nbgrader's own rules apply. One of ours that has lost its graders is a fault, not ordinary."""
         return not (self.graders.is_dir() or self.script.exists() or (self.source / "selfcheck.py").exists())
 
-    def data_files(self) -> dict[str, Path]:
-        return {name: path for name, path in files_in(self.source).items() if not name.endswith(".ipynb")}
+    def data_files(self) -> dict[str, bytes]:
+        """What lies beside the master notebook."""
+        return {name: path.read_bytes() for name, path in files_in(self.source).items() if not name.endswith(".ipynb")}
 
     def marking_files(self) -> dict[str, bytes]:
         """All that marking reads, by its name in a course of the default layout."""

@@ -19,3 +19,7 @@ class CourseError(ChalkgradError):
 
 class SubmissionError(ChalkgradError):
     """What was handed in cannot be marked. It is reported, and never recorded as a zero."""
+
+
+class ProcessLost(CourseError):
+    """A process of ours died for a reason outside the submission. Trying again may help."""

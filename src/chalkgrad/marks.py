@@ -62,6 +62,13 @@ class Marks:
     def earned(self) -> float:
         return total([exercise.earned for exercise in self.exercises])
 
+    @property
+    def answered(self) -> dict[str, bool]:
+        """For each exercise and written answer, whether the student attempted it."""
+        return {each.name: each.answered for each in self.exercises} | {
+            each.name: each.answered for each in self.written
+        }
+
     def to_dict(self) -> dict[str, Any]:
         exercises = [{"earned": each.earned, "points": each.points, **asdict(each)} for each in self.exercises]
         return {"format": FORMAT, "earned": self.earned, "points": self.points, **asdict(self), "exercises": exercises}

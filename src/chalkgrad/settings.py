@@ -1,5 +1,6 @@
 """The `c.Chalkgrad` section of `nbgrader_config.py`."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from traitlets.config.loader import PyFileConfigLoader
 from chalkgrad.errors import CourseError
 
 CONFIG_FILE = "nbgrader_config.py"
+# Work is shared out by process, so numpy's own threads would only compete.
+ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Chalkgrad(Configurable):
@@ -23,6 +26,7 @@ class Chalkgrad(Configurable):
     run_as = Unicode("").tag(config=True)
     packages = List(Unicode(), ["numpy", "matplotlib"]).tag(config=True)
     gradebook_wait = Float(30.0, min=0).tag(config=True)
+    lms_timezone = Unicode("").tag(config=True)
     gradescope_visibility = Enum(["visible", "hidden", "after_due_date", "after_published"], "after_published").tag(
         config=True
     )
@@ -41,6 +45,7 @@ class Settings:
     run_as: str
     packages: list[str]
     gradebook_wait: float
+    lms_timezone: str
     gradescope_visibility: str
 
     @classmethod
@@ -58,6 +63,9 @@ class Settings:
 
 def load_config(root: Path) -> Config:
     """Read the course's config. nbgrader only logs a broken one and carries on, which must not happen here."""
+    # As under nbgrader, the config may name a plug-in that lies beside it.
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
     try:
         config: Config = PyFileConfigLoader(CONFIG_FILE, path=str(root)).load_config()
     except Exception as error:

@@ -49,7 +49,7 @@ def pending_changes(course: Course, assignment: Assignment) -> dict[Path, bytes 
     kit = Kit(assignment, read_notebook(_bytes(twins.as_master(script, assignment.name))))
     master = twins.as_master(script, assignment.name, kit.points)
     record = assignment.source / "selfcheck.json"
-    beside = {name: path.read_bytes() for name, path in assignment.data_files().items()}
+    beside = assignment.data_files()
     beside["selfcheck.py"] = Path(selfcheck.__file__).read_bytes()
     beside[record.name] = record_mistakes(kit, beside.get(record.name, b""))
 

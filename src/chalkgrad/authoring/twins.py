@@ -27,7 +27,7 @@ def as_script(notebook: NotebookNode) -> str:
     cells = []
     for cell in notebook.cells:
         tags = {"tags": list(cell.metadata.tags)} if cell.metadata.get("tags") else {}
-        new_cell = nbformat.v4.new_code_cell if cell.cell_type == "code" else nbformat.v4.new_markdown_cell
+        new_cell: Any = nbformat.v4.new_code_cell if cell.cell_type == "code" else nbformat.v4.new_markdown_cell
         cells.append(new_cell(cell.source.replace(_GUARD, "").strip("\n"), metadata=tags))
     bare = nbformat.v4.new_notebook(cells=cells, metadata={"jupytext": dict(_ONLY_TAGS), "kernelspec": KERNEL})
     return str(jupytext.writes(bare, "py:percent"))

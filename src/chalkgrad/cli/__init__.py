@@ -9,6 +9,7 @@ from chalkgrad import __version__
 from chalkgrad.cli import author, instructor, start
 from chalkgrad.cli.common import complain
 from chalkgrad.errors import ChalkgradError
+from chalkgrad.settings import ONE_THREAD
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in {
@@ -35,8 +36,7 @@ def _options(version: bool = typer.Option(False, "--version", callback=_show_ver
 
 
 def main() -> None:
-    # Work is shared out by process, so numpy's own threads would only compete.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    os.environ.update(ONE_THREAD)
     # jsonschema would spend seconds on this optional grammar for IRIs, which no notebook schema uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:

@@ -37,7 +37,7 @@ class Examiner:
             self.kit = Kit(assignment)
             self.recovery = Recovery(self.kit.released, self.kit.roots)
             files = assignment.data_files().items()
-            self._data = {name: path.read_bytes() for name, path in files if not name.startswith("selfcheck.")}
+            self._data = {name: data for name, data in files if not name.startswith("selfcheck.")}
             self.server.wait_until_ready()
         except BaseException:
             self.close()

@@ -13,18 +13,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 import chalkgrad
-from chalkgrad.errors import CourseError
-from chalkgrad.settings import CONFIG_FILE, Settings
+from chalkgrad.errors import CourseError, ProcessLost
+from chalkgrad.settings import CONFIG_FILE, ONE_THREAD, Settings
 from chalkgrad.student.messages import Channel, Frame
 from chalkgrad.student.server import FORK, NUMBER
 
-ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # These choose numpy's kernels on some processors. No other variable of the instructor's is passed on.
 _PASSED_ON = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "LD_LIBRARY_PATH")
-
-
-class ProcessLost(CourseError):
-    """A process of ours died for a reason outside the submission. Trying again may help."""
 
 
 def sandbox_refusal(reason: str) -> CourseError:
@@ -72,7 +67,9 @@ class ForkServer:
         with theirs:
             command = [sys.executable, "-P", "-m", "chalkgrad.student.server"]
             # In a session of its own, Ctrl-C does not reach it; it ends when the control socket closes.
-            self._process = subprocess.Popen(command, stdin=theirs, env=environment, cwd="/", start_new_session=True)
+            self._process = subprocess.Popen(
+                command, stdin=theirs.fileno(), env=environment, cwd="/", start_new_session=True
+            )
         options = {
             "modules": sorted({path.stem for path in packages if path.suffix in ("", ".py")}),
             "readable": [str(path) for path in packages],
@@ -81,6 +78,7 @@ class ForkServer:
             "memory_mb": settings.memory_limit_mb,
             "run_as": settings.run_as,
             "plots": plots,
+            "scratch": self.scratch.name,
         }
         Channel(self._control).send(Frame.START, json.dumps(options).encode())
         self._ready = False

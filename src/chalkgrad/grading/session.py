@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from chalkgrad.errors import CourseError
-from chalkgrad.grading.forks import ForkServer, ProcessLost, sandbox_refusal
+from chalkgrad.course import write_files
+from chalkgrad.errors import CourseError, ProcessLost
+from chalkgrad.grading.forks import ForkServer, sandbox_refusal
 from chalkgrad.grading.watch import TICK, Runaway, Watch
 from chalkgrad.notebooks.program import Program
+from chalkgrad.settings import Settings
 from chalkgrad.student import codec
 from chalkgrad.student.answers import Step
 from chalkgrad.student.messages import Channel, Frame, Kind, Reply
@@ -34,10 +36,7 @@ class Process:
     def __init__(self, workspace: Workspace, **start: Any) -> None:
         self._server = workspace.server
         self._scratch = tempfile.TemporaryDirectory(dir=self._server.scratch.name, ignore_cleanup_errors=True)
-        for name, data in workspace.files.items():
-            path = Path(self._scratch.name, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
+        write_files(Path(self._scratch.name), workspace.files)
         self._id, connection = self._server.fork()
         self._status: int | None = None
         connection.settimeout(TICK)
@@ -186,3 +185,10 @@ class Session:
             self._process.close()
         if self._helper:
             self._helper.close()
+
+
+def can_sandbox(settings: Settings) -> bool:
+    with contextlib.suppress(CourseError), contextlib.closing(ForkServer(settings, [])) as server:
+        Process(Workspace(server, {})).close()
+        return True
+    return False

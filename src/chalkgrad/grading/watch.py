@@ -4,7 +4,7 @@ import time
 
 import psutil
 
-from chalkgrad.grading.forks import ProcessLost
+from chalkgrad.errors import ProcessLost
 from chalkgrad.settings import Settings
 
 TICK = 0.05

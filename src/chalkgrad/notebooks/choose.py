@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from chalkgrad.course import Assignment, Course, digest, files_in
+from chalkgrad.course import LMS_RECORD, RECEIPTS, Assignment, Course, digest, files_in
 from chalkgrad.errors import SubmissionError, UsageError
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.recover import Recovered, Recovery
 
 MAX_FILES = 20
 _MAX_MODULE_BYTES = 2**20
-BOOKKEEPING = {"timestamp.txt", "submission_secret.txt", "lms.json"}
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,11 @@ class Submission:
     @classmethod
     def read(cls, student: str, paths: dict[str, Path], size_limit_mb: int) -> "Submission":
         """Sizes are checked before anything is read. A notebook may have been renamed to anything."""
-        files, refused = {}, {}
-        names = sorted(paths.keys() - BOOKKEEPING, key=lambda name: (".ipynb" not in name.lower(), len(name), name))
+        files: dict[str, bytes] = {}
+        refused = {}
+        names = sorted(
+            paths.keys() - {*RECEIPTS, LMS_RECORD}, key=lambda name: (".ipynb" not in name.lower(), len(name), name)
+        )
         room = 2 * size_limit_mb * 2**20
         for name in names:
             try:
@@ -55,7 +57,7 @@ class Submission:
 
     @property
     def fingerprint(self) -> str:
-        return digest(*(part for pair in (*self.files.items(), *self.refused.items()) for part in pair))
+        return digest(*self.files, *self.files.values(), *self.refused, *self.refused.values())
 
     @property
     def modules(self) -> dict[str, bytes]:

@@ -16,11 +16,11 @@ def marked_notebook(
     """`redrawn` holds fresh outputs by slot, if the notebook was run again. Otherwise the saved ones are kept."""
     exercises = {CHECK_PREFIX + exercise.name: exercise for exercise in marks.exercises}
     outputs = harmless.Outputs()
-    cells = []
+    cells: list[dict[str, Any]] = []
     if notes := notes_html(marks):
         cells.append({"cell_type": "markdown", "id": "chalkgrad-notes", "metadata": {}, "source": notes})
     for index, slot in enumerate(slots):
-        cell = dict(slot.released.saved) if slot.released else {"id": f"own-{index}", "metadata": {}}
+        cell: dict[str, Any] = dict(slot.released.saved) if slot.released else {"id": f"own-{index}", "metadata": {}}
         if slot.student and (slot.student.source or not slot.released):
             cell |= _content(slot.student)
         elif not slot.released:

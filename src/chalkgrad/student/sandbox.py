@@ -49,9 +49,19 @@ def limit(memory_mb: int, already_mapped: int) -> None:
 def become(user: str, scratch: str) -> None:
     account = pwd.getpwnam(user)
     os.chown(scratch, account.pw_uid, account.pw_gid)
+    resource.setrlimit(resource.RLIMIT_NPROC, (256, 256))
     os.setgroups([])
     os.setgid(account.pw_gid)
     os.setuid(account.pw_uid)
+
+
+def forbid_forks() -> None:
+    """Where there is no sandbox, this at least stops an accidental fork bomb. It does not stop a deliberate one."""
+
+    def refuse() -> int:
+        raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+
+    os.fork = refuse
 
 
 def die_with_parent() -> None:
@@ -83,7 +93,7 @@ class Sandbox:
         engines = [Path(__file__).parents[1], *stdlib.glob("*-packages/chalkgrad")]
         hidden = [path.resolve() for path in (*hidden, *engines, *map(Path, site.getsitepackages())) if path.exists()]
         system = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/dev/urandom", "/usr/share/fonts"]
-        roots = {Path(path).resolve() for path in (*system, Path(sys.base_prefix, "lib"), stdlib, *packages)}
+        roots = {path.resolve() for path in (*map(Path, system), Path(sys.base_prefix, "lib"), stdlib, *packages)}
         readable = {path for root in roots for path in _outside(root, hidden)}
         self._folders = [str(path) for path in readable if path.is_dir()]
         self._files = [str(path) for path in readable if not path.is_dir()]

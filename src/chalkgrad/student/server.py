@@ -11,6 +11,7 @@ import importlib.util
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import struct
@@ -87,6 +88,8 @@ class Server:
         sandbox.die_with_parent()
         if self._sandbox:
             self._sandbox.enter(scratch)
+        else:
+            sandbox.forbid_forks()
         sys.path.append(scratch)
         sys.meta_path.insert(0, self._importer)
         # An answer that draws unseeded numbers must still get the same mark in a regrade.
@@ -144,13 +147,17 @@ def _end(child: int) -> int:
 def main() -> None:
     control = socket.socket(fileno=0)
     channel = Channel(control)
+    options = json.loads(channel.receive()[1])
     try:
-        server = Server(json.loads(channel.receive()[1]))
+        server = Server(options)
     except Exception as error:
         channel.send(Frame.REPLY, f"{type(error).__name__}: {error}".encode())
     else:
         channel.send(Frame.REPLY, b"")
         server.serve(control)
+    finally:
+        # The judge may have been killed, and then nobody else would.
+        shutil.rmtree(options["scratch"], ignore_errors=True)
 
 
 if __name__ == "__main__":

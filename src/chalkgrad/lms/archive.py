@@ -1,0 +1,63 @@
+"""Reading zip files that anyone could have made."""
+
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+from chalkgrad.course import is_litter
+from chalkgrad.errors import SubmissionError
+
+MAX_ENTRIES = 50_000
+MAX_TOTAL_BYTES = 10 * 2**30
+MAX_INNER_ENTRIES = 500
+_UTF8_FLAG = 0x800
+_MAX_NAME_BYTES = 255
+
+
+class Archive:
+    """Limits are checked against the declared sizes before anything is unpacked; zipfile never reads past those."""
+
+    def __init__(self, source: Path | bytes, max_entries: int = MAX_ENTRIES, max_bytes: int = MAX_TOTAL_BYTES) -> None:
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
+        except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+            raise SubmissionError("it is not a zip file, or is cut short") from error
+        entries = self._zip.infolist()
+        if len(entries) > max_entries:
+            raise SubmissionError(f"it holds more than the limit of {max_entries:,} files")
+        if sum(entry.file_size for entry in entries) > max_bytes:
+            raise SubmissionError(f"it unpacks to more than the limit of {max_bytes // 2**20:,} MB")
+        self.entries: dict[str, zipfile.ZipInfo] = {}
+        self.refused: dict[str, str] = {}
+        for entry in entries:
+            name = _name(entry)
+            parts = tuple(part for part in name.split("/") if part != ".")
+            if name.endswith("/") or is_litter(parts):
+                continue
+            if not parts or {"", ".."} & set(parts) or re.match(r"[A-Za-z]:/", name):
+                self.refused[name] = "its path leaves the folder"
+            elif len(parts) > 20 or any(len(part.encode()) > _MAX_NAME_BYTES for part in parts):
+                self.refused[name] = "its path is too long"
+            else:
+                self.entries["/".join(parts)] = entry
+
+    def read(self, name: str, size_limit_mb: int) -> bytes:
+        if self.entries[name].file_size > size_limit_mb * 2**20:
+            raise SubmissionError(f"it is over the limit of {size_limit_mb} MB")
+        try:
+            with self._zip.open(self.entries[name]) as file:
+                return file.read(self.entries[name].file_size)
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, OSError) as error:
+            raise SubmissionError("it is damaged or encrypted") from error
+
+    def close(self) -> None:
+        self._zip.close()
+
+
+def _name(entry: zipfile.ZipInfo) -> str:
+    """Canvas and macOS write UTF-8 names without setting the flag that says so."""
+    name = entry.filename if entry.flag_bits & _UTF8_FLAG else entry.filename.encode("cp437").decode(errors="replace")
+    return name.replace("\\", "/")

@@ -1,0 +1,114 @@
+"""Gradescope: writing the autograder's zip, and marking one submission inside it."""
+
+import contextlib
+import importlib.metadata
+import json
+import os
+import sys
+import zipfile
+from dataclasses import asdict, replace
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+
+import chalkgrad
+from chalkgrad.course import Assignment, Course, files_in
+from chalkgrad.errors import CourseError, SubmissionError
+from chalkgrad.grading.examiner import Examiner
+from chalkgrad.grading.kit import Kit
+from chalkgrad.grading.session import can_sandbox
+from chalkgrad.marks import Marks
+from chalkgrad.notebooks.choose import Submission
+from chalkgrad.settings import CONFIG_FILE
+from chalkgrad.views import exercise_text, notes, printable
+
+# Marking needs neither nbgrader nor JupyterLab.
+_NEEDED = {
+    "ipython",
+    "landlock",
+    "matplotlib",
+    "msgpack",
+    "numpy",
+    "packaging",
+    "psutil",
+    "pyseccomp",
+    "pytest",
+    "traitlets",
+}
+# The default container has 768 MB, of which the judge and the fork server take about 150.
+_MEMORY_MB = 400
+
+
+def write_autograder(course: Course, assignment: Assignment, output: Path) -> float:
+    """Returns the points that the graders can award."""
+    if assignment.is_ordinary:
+        raise CourseError(f"{assignment.name} has no graders in autograder/.")
+    points = sum(Kit(assignment).points.values())
+    settings = asdict(replace(course.settings, memory_limit_mb=min(course.settings.memory_limit_mb, _MEMORY_MB)))
+    config = [f"c.CourseDirectory.course_id = {settings.pop('course_id')!r}"]
+    config += [f"c.Chalkgrad.{name} = {value!r}" for name, value in settings.items()]
+    required = [line for line in importlib.metadata.requires("chalkgrad") or () if Requirement(line).name in _NEEDED]
+
+    files = {f"course/{name}": data for name, data in assignment.marking_files().items()}
+    files[f"course/{CONFIG_FILE}"] = "\n".join(config).encode()
+    files["requirements.txt"] = "\n".join([*required, "nbformat", *course.settings.packages]).encode()
+    for name, path in files_in(Path(chalkgrad.__file__).parent).items():
+        if name.endswith(".py") and not name.startswith("bundled/"):
+            files[f"engine/chalkgrad/{name}"] = path.read_bytes()
+    scripts = {
+        name: resources.files(__package__).joinpath(name).read_bytes() for name in ("setup.sh", "run_autograder")
+    }
+    with zipfile.ZipFile(output, "w") as archive:
+        for name, data in (scripts | files).items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o100755 if name in scripts else 0o100644) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return points
+
+
+def _results(marks: Marks, visibility: str) -> dict[str, Any]:
+    tests = [
+        {
+            "name": exercise.name,
+            "score": exercise.earned,
+            "max_score": exercise.points,
+            "status": "passed" if exercise.passed else "failed",
+            "output": exercise_text(exercise),
+            "output_format": "text",
+            "visibility": visibility,
+        }
+        for exercise in marks.exercises
+    ]
+    # Shown at once, so it says only what helps to hand in properly.
+    blank = [name for name, answered in marks.answered.items() if not answered]
+    lines = ["Your notebook was received.", *notes(marks), *[f"Not answered: {', '.join(blank)}."] * bool(blank)]
+    return {"score": marks.earned, "output": "\n".join(lines), "tests": tests}
+
+
+def run(root: Path) -> None:
+    course = Course(root / "source" / "course")
+    # A container may have no Landlock. As another user, student code is still shut out of the graders and results.
+    settings = replace(course.settings, run_as="nobody" if os.geteuid() == 0 else "", sandbox=True)
+    if settings.run_as and not can_sandbox(settings):
+        settings = replace(settings, sandbox=False)
+    metadata = root / "submission_metadata.json"
+    users = json.loads(metadata.read_bytes()).get("users") if metadata.exists() else None
+    submission = Submission.from_folder(
+        str(users[0].get("email")) if users else "", root / "submission", settings.size_limit_mb
+    )
+    try:
+        with contextlib.closing(Examiner(course.assignments()[0], settings)) as examiner:
+            results = _results(examiner.examine(submission).marks, settings.gradescope_visibility)
+    except SubmissionError as error:
+        results = {"score": 0, "output": printable(f"Nothing was marked: {error}. Please hand in again.")}
+    (root / "results" / "results.json").write_text(json.dumps({**results, "output_format": "text"}, indent=1))
+
+
+if __name__ == "__main__":
+    try:
+        run(Path(sys.argv[1]))
+    except CourseError as error:
+        # With no results, Gradescope reports that the autograder failed, which is the truth.
+        sys.exit(f"chalkgrad: {error}")
