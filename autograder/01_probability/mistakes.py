@@ -1,0 +1,259 @@
+import numpy as np
+
+from chalkgrad.catalogue import mistake, notebook
+
+
+@mistake("marginal", "You sum away the variable that should stay. numpy's `axis` names the axis that disappears.")
+def wrong_axis_summed(joint, axis):
+    return joint.sum(axis=axis)
+
+
+@mistake(
+    "marginal", "You average over the other variable. Its outcomes exclude each other, so their probabilities add."
+)
+def mean_for_sum(joint, axis):
+    return joint.mean(axis=1 - axis)
+
+
+@mistake("marginal", "You always give the distribution of the row variable. For axis 1 the column variable is wanted.")
+def axis_ignored(joint, axis):
+    return joint.sum(axis=1)
+
+
+@mistake("marginal", "Your result is still a table, with one row or column. A marginal distribution is a vector.")
+def summed_axis_kept(joint, axis):
+    return joint.sum(axis=1 - axis, keepdims=True)
+
+
+@mistake("conditional", "Your columns sum to 1, which gives P(X | Y). To condition on X, make each row a distribution.")
+def conditioned_on_y(joint):
+    return joint / joint.sum(axis=0)
+
+
+@mistake(
+    "conditional", "numpy lines a vector up with the columns, so column j is divided by row j's sum. Use a column."
+)
+def row_sums_meet_columns(joint):
+    return joint / joint.sum(axis=1)
+
+
+@mistake(
+    "conditional", "You divide by the whole table's sum, which is 1. Each row has its own probability to divide by."
+)
+def whole_table_normalised(joint):
+    return joint / joint.sum()
+
+
+@mistake("conditional", "Your table is transposed. The outcome that is given picks the row, as it does in `joint`.")
+def left_transposed(joint):
+    return joint.T / joint.sum(axis=1)
+
+
+@mistake("conditional", "A small constant in the denominator swamps a rare row. No row sums to 0, so leave it out.")
+def row_sums_with_epsilon(joint):
+    return joint / (joint.sum(axis=1, keepdims=True) + 1e-12)
+
+
+@mistake("conditional", "Dividing in place overwrites the caller's table. Build a new array.")
+def divided_in_place(joint):
+    joint /= joint.sum(axis=1, keepdims=True)
+    return joint
+
+
+@mistake("posterior", "These are the joint probabilities of each hypothesis and the data. Divide by the evidence.")
+def evidence_forgotten(prior, likelihood):
+    return prior * likelihood
+
+
+@mistake("posterior", "You ignore the prior, as if all hypotheses were equally likely. This is the base-rate fallacy.")
+def prior_ignored(prior, likelihood):
+    return likelihood / likelihood.sum()
+
+
+@mistake("posterior", "The evidence is not the plain sum of the likelihoods. Each counts in proportion to its prior.")
+def evidence_unweighted(prior, likelihood):
+    return prior * likelihood / likelihood.sum()
+
+
+@mistake("posterior", "You add the prior and the likelihood. The product rule multiplies them.")
+def prior_added(prior, likelihood):
+    return (prior + likelihood) / np.sum(prior + likelihood)
+
+
+@mistake("posterior", "A small constant swamps tiny evidence, so that the result no longer sums to 1. Leave it out.")
+def evidence_with_epsilon(prior, likelihood):
+    return prior * likelihood / (prior @ likelihood + 1e-12)
+
+
+@mistake("is_independent", "You ask for exact equality, which rounding breaks. Allow each entry an error of tol.")
+def exact_equality(joint, tol=1e-9):
+    return np.array_equal(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0)))
+
+
+@mistake(
+    "is_independent", "Without an absolute value, an entry that is too small always passes. Errors have two signs."
+)
+def signed_errors(joint, tol=1e-9):
+    return np.all(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0)) <= tol)
+
+
+@mistake("is_independent", "One entry that fits satisfies you. Independence needs all of them to fit.")
+def any_for_all(joint, tol=1e-9):
+    return np.any(np.abs(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0))) <= tol)
+
+
+@mistake("is_independent", "You call every table independent. If you add up signed errors, they always cancel.")
+def errors_cancel(joint, tol=1e-9):
+    return abs(np.sum(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0)))) <= tol
+
+
+@mistake("is_independent", "np.allclose adds a relative tolerance of 1e-5, which is far looser than tol. Turn it off.")
+def relative_tolerance_left_on(joint, tol=1e-9):
+    return np.allclose(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0)), atol=tol)
+
+
+@mistake("is_independent", "Your verdict does not depend on `tol`. Use the argument, not its default value.")
+def tolerance_ignored(joint, tol=1e-9):
+    return np.abs(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0))).max() <= 1e-9
+
+
+@mistake("is_independent", "Your test is stricter than asked. `tol` bounds each entry's own absolute error.")
+def errors_added_up(joint, tol=1e-9):
+    return np.abs(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum() <= tol
+
+
+@mistake("is_independent", "Your table of products is transposed. Entry [i, j] needs row i's sum and column j's.")
+def products_transposed(joint, tol=1e-9):
+    return np.abs(joint - np.outer(joint.sum(axis=0), joint.sum(axis=1))).max() <= tol
+
+
+@mistake("is_independent", "A conditional is undefined for an empty row. Compare with the product of the marginals.")
+def conditionals_compared(joint, tol=1e-9):
+    return np.abs(joint / joint.sum(axis=1, keepdims=True) - joint.sum(axis=0)).max() <= tol
+
+
+@mistake("is_independent", "You test for a covariance of 0. Variables can be uncorrelated and still dependent.")
+def covariance_tested(joint, tol=1e-9):
+    errors = joint - np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    return abs(np.arange(joint.shape[0]) @ errors @ np.arange(joint.shape[1])) <= tol
+
+
+@mistake("expectation", "You count every value equally. Weight each by its probability.")
+def probabilities_ignored(values, probs):
+    return np.mean(values)
+
+
+@mistake("expectation", "The probabilities sum to 1, so the weighted sum is already an average. Do not divide by K.")
+def averaged_twice(values, probs):
+    return np.mean(values * probs)
+
+
+@mistake("expectation", "These are the separate terms. The expectation is one number: their sum.")
+def terms_not_summed(values, probs):
+    return values * probs
+
+
+@mistake(
+    "variance", "E[X^2] - E[X]^2 subtracts two huge numbers, and only rounding error is left. Centre, then square."
+)
+def difference_of_moments(values, probs):
+    return probs @ values**2 - (probs @ values) ** 2
+
+
+@mistake("variance", "This is the standard deviation. The variance is its square.")
+def standard_deviation(values, probs):
+    return np.sqrt(probs @ (values - probs @ values) ** 2)
+
+
+@mistake("variance", "This is the variance of equally likely values. Both averages must use the probabilities.")
+def unweighted_variance(values, probs):
+    return np.var(values)
+
+
+@mistake("variance", "You measure from the plain average of the values. The mean is weighted by the probabilities too.")
+def unweighted_centre(values, probs):
+    return probs @ (values - values.mean()) ** 2
+
+
+@mistake("variance", "Your mean is right, but you count the squared distances equally. Weight them too.")
+def unweighted_squares(values, probs):
+    return np.mean((values - probs @ values) ** 2)
+
+
+@mistake("variance", "This is E[X^2], which measures distances from 0. Measure them from the mean.")
+def not_centred(values, probs):
+    return probs @ values**2
+
+
+@mistake("variance", "The N - 1 correction is for estimates from a sample. Here you know the whole distribution.")
+def sample_correction(values, probs):
+    return probs @ (values - probs @ values) ** 2 * len(values) / (len(values) - 1)
+
+
+@mistake("conditional_expectation", "You weight by the joint probabilities. Once X is given, its row must sum to 1.")
+def joint_as_weights(joint, y_values):
+    return joint @ y_values
+
+
+@mistake("conditional_expectation", "Your weights are P(X | Y), whose columns sum to 1. You need P(Y | X).")
+def weights_conditioned_on_y(joint, y_values):
+    return joint / joint.sum(axis=0) @ y_values
+
+
+@mistake("conditional_expectation", "This is E[Y], one number for the whole table. Give a mean for each row.")
+def overall_mean(joint, y_values):
+    return joint.sum(axis=0) @ y_values
+
+
+@mistake("conditional_expectation", "You average the column numbers. Column j stands for the value y_values[j].")
+def indices_for_values(joint, y_values):
+    return notebook.conditional(joint) @ np.arange(len(y_values))
+
+
+@mistake("conditional_expectation", "You sum down the columns. The values of Y run along each row.")
+def summed_over_x(joint, y_values):
+    return y_values @ notebook.conditional(joint)
+
+
+@mistake("covariance_matrix", "You treat the points as equally likely. The mean and the products are both weighted.")
+def equally_likely_points(points, probs):
+    centred = points - points.mean(axis=0)
+    return centred.T @ centred / len(points)
+
+
+@mistake("covariance_matrix", "You centre on the plain average of the points. The mean uses the probabilities too.")
+def centred_on_the_plain_average(points, probs):
+    centred = points - points.mean(axis=0)
+    return (centred.T * probs) @ centred
+
+
+@mistake("covariance_matrix", "These are second moments about 0. Subtract the mean vector from the points first.")
+def second_moments(points, probs):
+    return (points.T * probs) @ points
+
+
+@mistake("covariance_matrix", "You weight both factors, which squares each probability. Weight only one.")
+def probabilities_squared(points, probs):
+    weighted = (points - probs @ points) * probs[:, None]
+    return weighted.T @ weighted
+
+
+@mistake("covariance_matrix", "The weighted sum is already an average. Do not divide by the number of points too.")
+def divided_by_n(points, probs):
+    centred = points - probs @ points
+    return (centred.T * probs) @ centred / len(points)
+
+
+@mistake("covariance_matrix", "np.cov corrects for sampling by default. These points are the whole distribution.")
+def corrected_for_sampling(points, probs):
+    return np.atleast_2d(np.cov(points.T, aweights=probs))
+
+
+@mistake("covariance_matrix", "In one dimension your result is a bare number, as np.cov's is. Keep the shape (1, 1).")
+def squeezed_in_one_dimension(points, probs):
+    return np.cov(points.T, aweights=probs, bias=True)
+
+
+@mistake("covariance_matrix", "You have only the variances. The entries off the diagonal pair different coordinates.")
+def diagonal_only(points, probs):
+    return np.diag(probs @ (points - probs @ points) ** 2)
