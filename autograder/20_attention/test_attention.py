@@ -1,0 +1,238 @@
+import numpy as np
+import pytest
+
+from chalkgrad.checks import as_array, assert_close
+
+
+def problem(rng, leading=(), queries=4, keys=6, d_k=5, d_v=3):
+    """Q, K and V, with a different size on every axis."""
+    return tuple(rng.normal(size=(*leading, *shape)) for shape in ((queries, d_k), (keys, d_k), (keys, d_v)))
+
+
+def backward_problem(rng, **sizes):
+    """The upstream gradient is random, since a softmax sends a constant one to zero."""
+    Q, K, V = problem(rng, **sizes)
+    return rng.normal(size=(*Q.shape[:-1], V.shape[-1])), Q, K, V
+
+
+def random_mask(rng, *shape):
+    """Every row hides one key or more, and allows two or more."""
+    allowed = rng.integers(2, shape[-1], size=(*shape[:-1], 1))
+    return rng.permuted(np.arange(shape[-1]) < allowed, axis=-1)
+
+
+def masked_sequences(rng):
+    """Sizes, each with a mask."""
+    return [({}, random_mask(rng, 4, 6)), ({"queries": 4, "keys": 4}, np.tri(4, dtype=bool))]
+
+
+def masked_batches(rng):
+    """Sizes, each with a mask: one that is shared, one for each sequence, and two for padding."""
+    return [
+        ({"leading": (2,)}, random_mask(rng, 4, 6)),
+        ({"leading": (2,)}, random_mask(rng, 2, 4, 6)),
+        ({"leading": (2,)}, np.arange(6) < np.reshape([6, 3], (2, 1, 1))),
+        ({"leading": (2, 3), "queries": 1, "d_v": 4}, random_mask(rng, 2, 1, 1, 6)),
+    ]
+
+
+def parts(result, *names):
+    assert isinstance(result, (tuple, list)) and len(result) == len(names), f"expected the tuple ({', '.join(names)})"
+    return result
+
+
+def assert_parts(got, expected, *names):
+    for name, got_part, expected_part in zip(names, parts(got, *names), expected):
+        assert_close(got_part, expected_part, name)
+
+
+@pytest.mark.exercise("softmax", points=1)
+def test_softmax_values(student, reference, rng):
+    """Gives the weights along the last axis by default, and along any other on request."""
+    for shape in ((3, 5), (6,), (2, 3, 4)):
+        a = rng.normal(scale=2, size=shape)
+        assert_close(student.softmax(a), reference.softmax(a))
+    for axis in (0, 1, -2):
+        assert_close(student.softmax(a, axis=axis), reference.softmax(a, axis), f"along axis {axis}")
+
+
+@pytest.mark.exercise("softmax", points=1)
+def test_softmax_extremes(student, reference, rng):
+    """Is right for rows near 1000, 0 and -1000 together, and gives -inf the weight 0."""
+    a = rng.normal(size=(4, 5)) + [[995], [0], [-995], [0]]
+    a[3, :2] = 1000, -1000
+    assert_close(student.softmax(a), reference.softmax(a))
+    a = np.where(random_mask(rng, 4, 5), a, -np.inf)
+    assert_close(student.softmax(a), reference.softmax(a), "with scores of -inf")
+
+
+@pytest.mark.exercise("causal_mask", points=1)
+def test_causal_mask(student, reference, rng):
+    """Gives booleans that let each position see itself and the past."""
+    for length in (int(rng.integers(4, 9)), 2, 1):
+        mask = student.causal_mask(length)
+        assert_close(mask, reference.causal_mask(length), f"for length {length}")
+        assert np.asarray(mask).dtype == bool, f"expected booleans, got entries of type {np.asarray(mask).dtype}"
+
+
+@pytest.mark.exercise("attention", points=2)
+def test_attention_of_one_sequence(student, reference, rng):
+    """Gives (output, weights) for one sequence, with no mask by default."""
+    for sizes in ({}, {"queries": 7, "keys": 2, "d_k": 3, "d_v": 4}, {"keys": 4}, {"queries": 1}, {"keys": 1}):
+        args = problem(rng, **sizes)
+        assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
+
+
+@pytest.mark.exercise("attention", points=1)
+def test_attention_with_leading_axes(student, reference, rng):
+    """Treats each sequence of a batch by itself, with one leading axis or several."""
+    for leading in ((2,), (7, 2), (1, 2, 1)):
+        args = problem(rng, leading)
+        assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
+
+
+def assert_masks(student, rng, cases):
+    for sizes, mask in cases:
+        Q, K, V = problem(rng, **sizes)
+        # Starting from the answer's own unmasked weights keeps a slip in the scale from costing these points too.
+        _, unmasked = parts(student.attention(Q, K, V, None), "output", "weights")
+        kept = as_array(unmasked, (*Q.shape[:-1], K.shape[-2]), "weights") * mask
+        weights = kept / kept.sum(axis=-1, keepdims=True)
+        got = parts(student.attention(Q, K, V, mask=mask), "output", "weights")
+        assert_close(got[1], weights, f"the weights under a mask of shape {mask.shape}")
+        assert_close(got[0], weights @ V, f"the output under a mask of shape {mask.shape}")
+
+
+@pytest.mark.exercise("attention", points=1)
+def test_attention_with_a_mask(student, rng):
+    """Gives hidden keys no weight, and shares all of it among the rest."""
+    assert_masks(student, rng, masked_sequences(rng))
+
+
+@pytest.mark.exercise("attention", points=1)
+def test_attention_with_a_broadcast_mask(student, rng):
+    """Masks a batch, whether the mask is shared by the sequences, by the queries or by neither."""
+    assert_masks(student, rng, masked_batches(rng))
+
+
+@pytest.mark.exercise("attention", points=1)
+def test_attention_extremes(student, reference, rng):
+    """Is right for scores near 1000 and -1000, also when a hidden key has by far the best score."""
+    # With d_k = 1 the scale plays no part.
+    Q, K, V = np.array([[1], [-1], [0.001]]), rng.uniform(996, 1000, size=(5, 1)), rng.normal(size=(5, 2))
+    assert_parts(student.attention(Q, K, V), reference.attention(Q, K, V), "output", "weights")
+    K = K * [[-1], [1], [-1], [1], [-1]]
+    mask = np.array([[1, 0, 1, 0, 1], [0, 1, 0, 1, 0], [1, 1, 0, 1, 1]], dtype=bool)
+    assert_parts(student.attention(Q, K, V, mask), reference.attention(Q, K, V, mask), "output", "weights")
+
+
+@pytest.mark.exercise("softmax_backward", points=1)
+def test_softmax_backward_of_one_row(student, reference, rng):
+    """Gives the gradient of one row of scores."""
+    for size in (5, 2):
+        args = rng.normal(size=size), rng.dirichlet(np.full(size, 3))
+        assert_close(student.softmax_backward(*args), reference.softmax_backward(*args))
+
+
+@pytest.mark.exercise("softmax_backward", points=1)
+def test_softmax_backward_of_many_rows(student, reference, rng):
+    """Treats each row by itself, with any leading axes and with weights of 0."""
+    for shape in ((4, 4), (3, 5), (2, 3, 4), (2, 1, 3, 5)):
+        P = rng.uniform(0.2, 1, size=shape) * random_mask(rng, *shape)
+        args = rng.normal(size=shape), P / P.sum(axis=-1, keepdims=True)
+        assert_close(student.softmax_backward(*args), reference.softmax_backward(*args))
+
+
+def assert_gradient(student, reference, rng, name):
+    index = ["dQ", "dK", "dV"].index(name)
+    for sizes in ({}, {"queries": 7, "keys": 2, "d_k": 3, "d_v": 4}, {"keys": 4}, {"queries": 1}):
+        args = backward_problem(rng, **sizes)
+        got = parts(student.attention_backward(*args), "dQ", "dK", "dV")
+        assert_close(got[index], reference.attention_backward(*args)[index], name)
+
+
+@pytest.mark.exercise("attention_backward", points=1)
+def test_gradient_of_the_values(student, reference, rng):
+    """Gives dV for one sequence, with no mask by default."""
+    assert_gradient(student, reference, rng, "dV")
+
+
+@pytest.mark.exercise("attention_backward", points=1)
+def test_gradient_of_the_queries(student, reference, rng):
+    """Gives dQ for one sequence."""
+    assert_gradient(student, reference, rng, "dQ")
+
+
+@pytest.mark.exercise("attention_backward", points=1)
+def test_gradient_of_the_keys(student, reference, rng):
+    """Gives dK for one sequence."""
+    assert_gradient(student, reference, rng, "dK")
+
+
+@pytest.mark.exercise("attention_backward", points=1)
+def test_backward_with_leading_axes(student, reference, rng):
+    """Gives each sequence of a batch its own gradients, with one leading axis or several."""
+    for leading in ((2,), (3, 2), (1, 2, 1)):
+        args = backward_problem(rng, leading=leading, d_v=7)
+        assert_parts(student.attention_backward(*args), reference.attention_backward(*args), "dQ", "dK", "dV")
+
+
+@pytest.mark.exercise("attention_backward", points=1)
+def test_backward_with_a_mask(student, reference, rng):
+    """Gives all three gradients under masks of any shape that broadcasts."""
+    for sizes, mask in masked_sequences(rng) + masked_batches(rng):
+        args = backward_problem(rng, **sizes)
+        got = student.attention_backward(*args, mask=mask)
+        assert_parts(got, reference.attention_backward(*args, mask), "dQ", "dK", "dV")
+
+
+@pytest.mark.exercise("split_heads", points=2)
+def test_split_heads(student, reference, rng):
+    """Gives each head its adjacent columns of every token, from one head to one for each column."""
+    for shape, heads in (((2, 5, 12), 3), ((1, 3, 8), 4), ((3, 2, 5), 1), ((3, 2, 5), 5), ((2, 1, 6), 2)):
+        X = rng.normal(size=shape)
+        got = student.split_heads(X, num_heads=heads)
+        assert_close(got, reference.split_heads(X, heads), f"for shape {shape} and {heads} heads")
+
+
+@pytest.mark.exercise("merge_heads", points=1)
+def test_merge_heads(student, reference, rng):
+    """Lays the heads of each token side by side."""
+    for shape in ((2, 3, 5, 4), (1, 4, 3, 2), (3, 1, 2, 5), (3, 5, 2, 1), (2, 4, 1, 3)):
+        X = rng.normal(size=shape)
+        assert_close(student.merge_heads(X), reference.merge_heads(X), f"for shape {shape}")
+
+
+def layer(rng, N=2, T=5, D=12):
+    """X and the four matrices, which are small enough that the softmax does not saturate."""
+    return rng.normal(size=(N, T, D)), *rng.normal(scale=D**-0.5, size=(4, D, D))
+
+
+@pytest.mark.exercise("multi_head_attention", points=1)
+def test_one_head(student, reference, rng):
+    """Applies all four matrices, with one head and no mask by default."""
+    args = layer(rng, N=2, T=4, D=3)
+    assert_close(student.multi_head_attention(*args, 1), reference.multi_head_attention(*args, 1))
+
+
+@pytest.mark.exercise("multi_head_attention", points=2)
+def test_several_heads(student, reference, rng):
+    """Lets each head attend by itself, with its own columns and its own scale."""
+    for args, heads in ((layer(rng), 3), (layer(rng, N=1, T=3, D=8), 4), (layer(rng, N=3, T=1, D=4), 2)):
+        got = student.multi_head_attention(*args, num_heads=heads)
+        assert_close(got, reference.multi_head_attention(*args, heads), f"with {heads} heads")
+
+
+@pytest.mark.exercise("multi_head_attention", points=1)
+def test_heads_with_a_mask(student, reference, rng):
+    """Obeys any mask. Under a causal one, changing a later token leaves the earlier outputs alone."""
+    X, *matrices = layer(rng)
+    changed = X.copy()
+    changed[:, 3] = rng.normal(size=(2, 12))
+    causal = np.tri(5, dtype=bool)
+    first, second = (as_array(student.multi_head_attention(Z, *matrices, 3, causal), X.shape) for Z in (X, changed))
+    assert_close(second[:, :3], first[:, :3], "outputs 0 to 2, after token 3 was changed")
+    assert_close(first, reference.multi_head_attention(X, *matrices, 3, causal), "under a causal mask")
+    mask = random_mask(rng, 5, 5)
+    got = student.multi_head_attention(X, *matrices, 3, mask=mask)
+    assert_close(got, reference.multi_head_attention(X, *matrices, 3, mask), "under a mask that is not causal")
