@@ -1,0 +1,260 @@
+import numpy as np
+import pytest
+
+from chalkgrad.checks import assert_close
+
+# (N, D, M). In the square case a missing transpose gives wrong numbers, where the others give an error.
+LAYER_SIZES = [(3, 3, 3), (5, 4, 3), (1, 2, 4), (4, 1, 2), (2, 3, 1)]
+
+
+def parts(result, names):
+    """A returned tuple by name, so that each part can earn its own points."""
+    is_sequence = isinstance(result, (tuple, list)) and len(result) == len(names)
+    assert is_sequence, f"expected the {len(names)} parts ({', '.join(names)})"
+    return dict(zip(names, result))
+
+
+def assert_part(got, expected, names, name):
+    assert_close(parts(got, names)[name], parts(expected, names)[name], name)
+
+
+def either_sign(rng, shape, low=0.2, high=2.0):
+    """Half of the entries are negative, and none is near 0."""
+    signs = rng.permutation(np.resize([-1, 1], np.prod(shape))).reshape(shape)
+    return signs * rng.uniform(low, high, size=shape)
+
+
+@pytest.mark.exercise("linear_forward", points=1)
+def test_linear_forward(student, reference, rng):
+    """Gives the (N, M) output of a linear layer, also when a size is 1."""
+    for N, D, M in LAYER_SIZES:
+        args = rng.normal(size=(N, D)), rng.normal(size=(D, M)), either_sign(rng, M)
+        assert_close(student.linear_forward(*args), reference.linear_forward(*args))
+
+
+def assert_linear_backward(student, reference, rng, name):
+    for N, D, M in LAYER_SIZES:
+        args = rng.normal(size=(N, M)), rng.normal(size=(N, D)), rng.normal(size=(D, M))
+        assert_part(student.linear_backward(*args), reference.linear_backward(*args), ("dX", "dW", "db"), name)
+
+
+@pytest.mark.exercise("linear_backward", points=1)
+def test_linear_input_gradient(student, reference, rng):
+    """Gives dX, of shape (N, D)."""
+    assert_linear_backward(student, reference, rng, "dX")
+
+
+@pytest.mark.exercise("linear_backward", points=1)
+def test_linear_weight_gradient(student, reference, rng):
+    """Gives dW, of shape (D, M)."""
+    assert_linear_backward(student, reference, rng, "dW")
+
+
+@pytest.mark.exercise("linear_backward", points=1)
+def test_linear_bias_gradient(student, reference, rng):
+    """Gives db, of shape (M,)."""
+    assert_linear_backward(student, reference, rng, "db")
+
+
+@pytest.mark.exercise("relu_backward", points=1)
+def test_relu_away_from_zero(student, reference, rng):
+    """Passes gradients of either sign through active units, and none through the others."""
+    for shape in ((4, 7), (1, 4), (6, 1)):
+        args = either_sign(rng, shape), either_sign(rng, shape)
+        assert_close(student.relu_backward(*args), reference.relu_backward(*args))
+
+
+@pytest.mark.exercise("relu_backward", points=1)
+def test_relu_at_zero(student, reference, rng):
+    """Uses the slope 0 at exactly 0, and the slope 1 just above it."""
+    args = either_sign(rng, (2, 3)), rng.permutation([0, 0, 1e-14, -1e-14, 1.5, -0.5]).reshape(2, 3)
+    assert_close(student.relu_backward(*args), reference.relu_backward(*args))
+
+
+@pytest.mark.exercise("tanh_backward", points=1.5)
+def test_tanh_values(student, reference, rng):
+    """Gives dA from the upstream gradient and the pre-activation."""
+    for shape in ((4, 7), (1, 4), (6, 1)):
+        args = either_sign(rng, shape), either_sign(rng, shape, high=4)
+        assert_close(student.tanh_backward(*args), reference.tanh_backward(*args))
+
+
+@pytest.mark.exercise("tanh_backward", points=0.5)
+def test_tanh_saturated(student, reference, rng):
+    """Is right at -1000 and 1000, with ordinary values beside them."""
+    args = either_sign(rng, (2, 4)), rng.permutation([1000, -1000, 400, -30, 0, *either_sign(rng, 3)]).reshape(2, 4)
+    assert_close(student.tanh_backward(*args), reference.tanh_backward(*args))
+
+
+def assert_cross_entropy(student, reference, rng, name):
+    # The second and third cases have no example of the last class.
+    for y, classes in (([0, 2, 1, 2, 2, 0, 3], 4), ([2, 0, 2], 5), ([1], 3), ([1, 0, 1, 1], 2)):
+        args = rng.normal(size=(len(y), classes)), rng.permutation(y)
+        got, expected = student.softmax_cross_entropy(*args), reference.softmax_cross_entropy(*args)
+        assert_part(got, expected, ("loss", "dlogits"), name)
+
+
+@pytest.mark.exercise("softmax_cross_entropy", points=1)
+def test_cross_entropy_loss(student, reference, rng):
+    """Gives the mean cross-entropy, also when some classes do not occur."""
+    assert_cross_entropy(student, reference, rng, "loss")
+
+
+@pytest.mark.exercise("softmax_cross_entropy", points=2)
+def test_cross_entropy_gradient(student, reference, rng):
+    """Gives the gradient of the mean loss, also when some classes do not occur."""
+    assert_cross_entropy(student, reference, rng, "dlogits")
+
+
+@pytest.mark.exercise("softmax_cross_entropy", points=1)
+def test_cross_entropy_extremes(student, reference, rng):
+    """Is right for logits near -1000 and 1000, in different rows and in the same row."""
+    far_rows = np.array([[995.0], [-995.0], [0.0], [500.0]]) + np.zeros(3)
+    wide_rows = np.array([[995.0, -995.0, 0.0], [0.0, 50.0, 0.0], [-995.0, 995.0, 995.0], [0.0, 0.0, 995.0]])
+    for centres in (far_rows, wide_rows):
+        args = centres + rng.uniform(-2, 2, size=(4, 3)), np.array([1, 0, 2, 2])
+        assert_close(student.softmax_cross_entropy(*args), reference.softmax_cross_entropy(*args))
+
+
+def predictions(rng, log_var):
+    """(mu, log_var, t), with each target between 1.2 and 3 deviations from its mean."""
+    mu = rng.normal(size=len(log_var))
+    return mu, log_var, mu + np.exp(log_var / 2) * either_sign(rng, len(log_var), 1.2, 3)
+
+
+def assert_gaussian(student, reference, rng, name):
+    for rows in (7, 1):
+        args = predictions(rng, either_sign(rng, rows))
+        assert_part(student.gaussian_nll(*args), reference.gaussian_nll(*args), ("loss", "dmu", "dlog_var"), name)
+
+
+@pytest.mark.exercise("gaussian_nll", points=1)
+def test_gaussian_loss(student, reference, rng):
+    """Gives the mean negative log-likelihood, constant included."""
+    assert_gaussian(student, reference, rng, "loss")
+
+
+@pytest.mark.exercise("gaussian_nll", points=1)
+def test_gaussian_mean_gradient(student, reference, rng):
+    """Gives dmu, the gradient of the mean loss in each predicted mean."""
+    assert_gaussian(student, reference, rng, "dmu")
+
+
+@pytest.mark.exercise("gaussian_nll", points=1)
+def test_gaussian_variance_gradient(student, reference, rng):
+    """Gives dlog_var, the gradient of the mean loss in each predicted log-variance."""
+    assert_gaussian(student, reference, rng, "dlog_var")
+
+
+@pytest.mark.exercise("gaussian_nll", points=1)
+def test_gaussian_extremes(student, reference, rng):
+    """Is right for log-variances near -20 and 20, and for a target far from its mean."""
+    mu, log_var, t = predictions(rng, np.array([-19.0, 19.0, -8.0, 0.0]) + rng.uniform(-1, 1, size=4))
+    for args in ((mu, log_var, t), (mu, log_var, t + [0, 0, 0, 100])):
+        assert_close(student.gaussian_nll(*args), reference.gaussian_nll(*args))
+
+
+def assert_layers(got, expected, layers=None):
+    """Compares the loss and then the layers, last first, so that the message names where a fault enters."""
+    got, (loss, grads) = parts(got, ("loss", "grads")), expected
+    depth = len(grads)
+    assert_close(got["loss"], loss, f"at depth {depth}, the loss")
+    is_laid_out = isinstance(got["grads"], (tuple, list)) and len(got["grads"]) == depth
+    assert is_laid_out, f"at depth {depth}, expected grads to be a list with one pair (dW, db) for each layer"
+    for layer in layers or reversed(range(depth)):
+        assert_close(got["grads"][layer], tuple(grads[layer]), f"(dW, db) of layer {layer + 1} of {depth}")
+
+
+def assert_regression(student, reference, rng, layer):
+    for N, D, M in ((6, 4, 3), (1, 3, 5), (4, 1, 1)):
+        params = [(either_sign(rng, (m, n), high=0.8), either_sign(rng, n, high=0.8)) for m, n in ((D, M), (M, 2))]
+        args = params, rng.normal(size=(N, D)), rng.normal(size=N)
+        assert_layers(student.regression_gradients(*args), reference.regression_gradients(*args), [layer])
+
+
+@pytest.mark.exercise("regression_gradients", points=1)
+def test_regression_output_layer(student, reference, rng):
+    """Gives the loss and the gradients of the output layer."""
+    assert_regression(student, reference, rng, 1)
+
+
+@pytest.mark.exercise("regression_gradients", points=1)
+def test_regression_hidden_layer(student, reference, rng):
+    """Gives the loss and the gradients of the hidden layer."""
+    assert_regression(student, reference, rng, 0)
+
+
+def network(rng, sizes, rows=7):
+    """(params, X, y) in which every unit is on for some rows and off for others, so that no layer is dead or linear."""
+    X = H = either_sign(rng, (rows, sizes[0]))
+    params = []
+    for m, n in zip(sizes, sizes[1:]):
+        W = either_sign(rng, (m, n))
+        W /= (H @ W).std(axis=0)
+        b = either_sign(rng, n, 0.1, 0.3) - (H @ W).mean(axis=0)
+        params.append((W, b))
+        H = np.maximum(H @ W + b, 0)
+    return params, X, rng.permutation(np.arange(rows) % sizes[-1])
+
+
+def assert_forward(student, reference, rng, *shapes):
+    for sizes in shapes:
+        params, X, _ = network(rng, sizes)
+        for rows in (X, X[:1]):
+            got, expected = student.mlp_forward(params, rows), reference.mlp_forward(params, rows)
+            assert_close(got, expected, f"at depth {len(params)}")
+
+
+@pytest.mark.exercise("mlp_forward", points=1)
+def test_forward_shallow(student, reference, rng):
+    """Gives the logits of networks with two layers and with one."""
+    assert_forward(student, reference, rng, (4, 5, 3), (4, 3), (1, 4, 1))
+
+
+@pytest.mark.exercise("mlp_forward", points=1)
+def test_forward_deep(student, reference, rng):
+    """Gives the logits of networks with three layers and more."""
+    assert_forward(student, reference, rng, (4, 6, 5, 3), (3, 4, 4, 4, 4, 4, 2))
+
+
+def assert_gradients(student, reference, params, X, y):
+    assert_layers(student.mlp_gradients(params, X, y), reference.mlp_gradients(params, X, y))
+
+
+@pytest.mark.exercise("mlp_gradients", points=1)
+def test_gradients_of_one_layer(student, reference, rng):
+    """Gives the loss and gradients of one layer, also for one example and with classes that do not occur."""
+    params, X, y = network(rng, (4, 3))
+    assert_gradients(student, reference, params, X, y)
+    assert_gradients(student, reference, params, X[:1], np.array([1]))
+
+
+@pytest.mark.exercise("mlp_gradients", points=1)
+def test_gradients_of_two_layers(student, reference, rng):
+    """Gives the loss and gradients of a network with two layers."""
+    for sizes in ((4, 5, 3), (1, 4, 2)):
+        assert_gradients(student, reference, *network(rng, sizes))
+
+
+@pytest.mark.exercise("mlp_gradients", points=2)
+def test_gradients_of_deep_networks(student, reference, rng):
+    """Gives the loss and gradients of networks with three layers and more, of equal and of different widths."""
+    for sizes in ((4, 4, 4, 4), (4, 6, 5, 3), (2, 5, 4, 6, 4, 5, 3)):
+        assert_gradients(student, reference, *network(rng, sizes))
+
+
+@pytest.mark.exercise("mlp_gradients", points=0.5)
+def test_gradients_at_a_corner(student, reference, rng):
+    """Passes no gradient through a unit whose pre-activation is exactly 0."""
+    params, X, y = network(rng, (4, 5, 3))
+    W, b = params[0]
+    W[:, 1], b[1] = 0, 0
+    assert_gradients(student, reference, params, X, y)
+
+
+@pytest.mark.exercise("mlp_gradients", points=0.5)
+def test_gradients_with_extreme_logits(student, reference, rng):
+    """Is right when the logits are near 1000 and the true class is far behind."""
+    params, X, y = network(rng, (4, 5, 3))
+    W, b = params[-1]
+    assert_gradients(student, reference, [params[0], (W, b + [990, 0, 990])], X, y)
