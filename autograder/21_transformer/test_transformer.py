@@ -1,0 +1,335 @@
+import numpy as np
+import pytest
+
+from chalkgrad.checks import as_array, assert_close, scenario
+
+
+def parts(result, *names):
+    assert isinstance(result, (tuple, list)) and len(result) == len(names), f"expected the tuple ({', '.join(names)})"
+    return result
+
+
+def assert_parts(got, expected, *names):
+    for name, got_part, expected_part in zip(names, parts(got, *names), expected):
+        assert_close(got_part, expected_part, name)
+
+
+@pytest.mark.exercise("linear_backward", points=1)
+def test_linear_backward(student, reference, rng):
+    """Gives (dX, dW, db)."""
+    for N, D, M in ((5, 3, 4), (1, 4, 2), (3, 2, 1)):
+        args = rng.normal(size=(N, M)), rng.normal(size=(N, D)), rng.normal(size=(D, M))
+        assert_parts(student.linear_backward(*args), reference.linear_backward(*args), "dX", "dW", "db")
+
+
+@pytest.mark.exercise("causal_mask", points=0.5)
+def test_causal_mask(student, reference, rng):
+    """Gives booleans that let each position see itself and the past."""
+    for length in (int(rng.integers(4, 9)), 2, 1):
+        mask = student.causal_mask(length)
+        assert_close(mask, reference.causal_mask(length), f"for length {length}")
+        assert np.asarray(mask).dtype == bool, f"expected booleans, got entries of type {np.asarray(mask).dtype}"
+
+
+def attention_problem(rng, leading=(), queries=4, keys=6):
+    """Q, K and V, with a different size on every axis."""
+    return tuple(rng.normal(size=(*leading, *shape)) for shape in ((queries, 5), (keys, 5), (keys, 3)))
+
+
+def random_mask(rng):
+    """For four queries and six keys. Every row hides one key or more, and allows two or more."""
+    return rng.permuted(np.arange(6) < rng.integers(2, 6, size=(4, 1)), axis=-1)
+
+
+@pytest.mark.exercise("attention", points=0.5)
+def test_attention(student, reference, rng):
+    """Gives (output, weights) with any leading axes, and no mask by default."""
+    for leading in ((), (2,), (7, 2)):
+        args = attention_problem(rng, leading)
+        assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
+
+
+@pytest.mark.exercise("attention", points=0.5)
+def test_attention_with_a_mask(student, reference, rng):
+    """Obeys any mask. Under a causal one, changing a later token leaves the earlier outputs alone."""
+    args, mask = attention_problem(rng), random_mask(rng)
+    assert_parts(student.attention(*args, mask=mask), reference.attention(*args, mask), "output", "weights")
+    args, causal = attention_problem(rng, (2,), keys=4), np.tri(4, dtype=bool)
+    changed = [each + rng.normal(size=each.shape) * [[0], [0], [1], [0]] for each in args]
+    first, second = (parts(student.attention(*each, causal), "output", "weights")[0] for each in (args, changed))
+    assert_close(first, reference.attention(*args, causal)[0], "the output under a causal mask")
+    assert_close(as_array(second, (2, 4, 3))[:, :2], np.array(first)[:, :2], "outputs 0 and 1, after token 2 changed")
+
+
+@pytest.mark.exercise("attention", points=0.5)
+def test_attention_extremes(student, reference, rng):
+    """Is right for scores near 1000 and -1000, also when a hidden key has by far the best score."""
+    # With d_k = 1 the scale plays no part.
+    Q, K, V = np.array([[1], [-1], [0.001]]), rng.uniform(996, 1000, size=(5, 1)), rng.normal(size=(5, 2))
+    assert_parts(student.attention(Q, K, V), reference.attention(Q, K, V), "output", "weights")
+    K = K * [[-1], [1], [-1], [1], [-1]]
+    mask = np.array([[1, 0, 1, 0, 1], [0, 1, 0, 1, 0], [1, 1, 0, 1, 1]], dtype=bool)
+    assert_parts(student.attention(Q, K, V, mask), reference.attention(Q, K, V, mask), "output", "weights")
+
+
+@pytest.mark.exercise("attention_backward", points=0.5)
+def test_attention_backward(student, reference, rng):
+    """Gives (dQ, dK, dV) with any leading axes, and no mask by default."""
+    for leading in ((), (2,), (7, 2)):
+        args = rng.normal(size=(*leading, 4, 3)), *attention_problem(rng, leading)
+        assert_parts(student.attention_backward(*args), reference.attention_backward(*args), "dQ", "dK", "dV")
+
+
+@pytest.mark.exercise("attention_backward", points=0.5)
+def test_attention_backward_with_a_mask(student, reference, rng):
+    """Gives (dQ, dK, dV) under a mask."""
+    for leading, mask in (((), random_mask(rng)), ((2,), np.tri(4, dtype=bool))):
+        args = rng.normal(size=(*leading, 4, 3)), *attention_problem(rng, leading, *mask.shape)
+        got = student.attention_backward(*args, mask=mask)
+        assert_parts(got, reference.attention_backward(*args, mask), "dQ", "dK", "dV")
+
+
+def assert_encodes(student, reference, *sizes):
+    for length, dim in sizes:
+        got = student.positional_encoding(length=length, dim=dim)
+        assert_close(got, reference.positional_encoding(length, dim), f"for length {length} and dim {dim}")
+
+
+@pytest.mark.exercise("positional_encoding", points=1.5)
+def test_encoding_of_even_width(student, reference, rng):
+    """Interleaves sines and cosines at the right frequencies."""
+    assert_encodes(student, reference, (int(rng.integers(9, 16)), 8), (3, 10), (40, 2), (1, 6))
+
+
+@pytest.mark.exercise("positional_encoding", points=0.5)
+def test_encoding_of_odd_width(student, reference, rng):
+    """Ends with a sine when dim is odd."""
+    assert_encodes(student, reference, (int(rng.integers(8, 12)), 7), (2, 5), (4, 1))
+
+
+def norm_problem(rng, shape, scale):
+    """X, whose tokens differ in mean and spread, with gamma and beta."""
+    tokens = (*shape[:-1], 1)
+    steps = rng.permuted(np.broadcast_to(np.arange(shape[-1]) - 1.0, shape), axis=-1) + rng.uniform(0, 0.7, size=shape)
+    X = scale * (steps * rng.uniform(0.5, 1.5, size=tokens) + rng.normal(size=tokens))
+    return X, rng.uniform(1.3, 2.5, size=shape[-1]) * rng.choice([-1, 1], size=shape[-1]), rng.normal(size=shape[-1])
+
+
+# At this scale eps is lost in the tolerance, so that a misplaced eps costs only the point that is about it.
+LARGE = 1e5
+
+
+@pytest.mark.exercise("layer_norm", points=2)
+def test_layer_norm(student, reference, rng):
+    """Standardises each token by itself, then scales and shifts it, with any leading axes."""
+    for shape in ((3, 5), (2, 4, 6), (7,), (2, 1, 3, 4)):
+        args = norm_problem(rng, shape, LARGE)
+        assert_close(student.layer_norm(*args), reference.layer_norm(*args), f"for shape {shape}", atol=1e-7)
+
+
+@pytest.mark.exercise("layer_norm", points=1)
+def test_layer_norm_eps(student, reference, rng):
+    """Puts eps inside the root: is right at a scale of 1e-3, for another eps, and for a constant token."""
+    args = norm_problem(rng, (3, 5), 1e-3)
+    assert_close(student.layer_norm(*args), reference.layer_norm(*args), "at a scale of 1e-3")
+    args, eps = norm_problem(rng, (3, 5), 1), rng.uniform(0.2, 0.6)
+    args[0][1] = 2.5
+    assert_close(student.layer_norm(*args, eps=eps), reference.layer_norm(*args, eps), f"with eps = {eps:.2g}")
+
+
+NORM_GRADIENTS = "dX", "dgamma", "dbeta"
+
+
+def norm_backward_problem(rng, shape, scale):
+    X, gamma, _ = norm_problem(rng, shape, scale)
+    return rng.normal(size=shape), X, gamma
+
+
+@pytest.mark.exercise("layer_norm_backward", points=1.5)
+def test_layer_norm_gradient_of_the_input(student, reference, rng):
+    """Gives dX, through the mean and the variance too, with any leading axes."""
+    for shape in ((3, 5), (2, 4, 6), (7,), (2, 1, 3, 4)):
+        args = norm_backward_problem(rng, shape, 100)
+        got = parts(student.layer_norm_backward(*args), *NORM_GRADIENTS)
+        assert_close(got[0], reference.layer_norm_backward(*args)[0], f"dX for shape {shape}", atol=1e-6)
+
+
+@pytest.mark.exercise("layer_norm_backward", points=0.5)
+def test_layer_norm_gradients_of_the_weights(student, reference, rng):
+    """Gives dgamma and dbeta, summed over all the tokens, with any leading axes."""
+    for shape in ((3, 5), (2, 4, 6), (7,), (2, 1, 3, 4)):
+        args = norm_backward_problem(rng, shape, LARGE)
+        got, expected = parts(student.layer_norm_backward(*args), *NORM_GRADIENTS), reference.layer_norm_backward(*args)
+        assert_close(got[1], expected[1], f"dgamma for shape {shape}", atol=1e-7)
+        assert_close(got[2], expected[2], f"dbeta for shape {shape}")
+
+
+@pytest.mark.exercise("layer_norm_backward", points=1)
+def test_layer_norm_backward_eps(student, reference, rng):
+    """Gives all three gradients at a scale of 1e-3, for another eps, and for a constant token."""
+    args = norm_backward_problem(rng, (3, 5), 1e-3)
+    assert_parts(student.layer_norm_backward(*args), reference.layer_norm_backward(*args), *NORM_GRADIENTS)
+    args, eps = norm_backward_problem(rng, (3, 5), 1), rng.uniform(0.2, 0.6)
+    args[1][1] = 2.5
+    got = student.layer_norm_backward(*args, eps=eps)
+    assert_parts(got, reference.layer_norm_backward(*args, eps), *NORM_GRADIENTS)
+
+
+def network(rng, leading, D=4, F=7, M=3):
+    return tuple(rng.normal(size=shape) for shape in ((*leading, D), (D, F), F, (F, M), M))
+
+
+@pytest.mark.exercise("feed_forward", points=2)
+def test_feed_forward(student, reference, rng):
+    """Applies both layers and both biases to each token, with a ReLU only between them."""
+    for args in (network(rng, (2, 5), M=4), network(rng, (6,)), network(rng, ()), network(rng, (2, 1, 5))):
+        assert_close(student.feed_forward(*args), reference.feed_forward(*args), f"for X of shape {args[0].shape}")
+
+
+def assert_feeds_backward(student, reference, rng, X, W1, b1, W2, b2):
+    args = rng.normal(size=(*X.shape[:-1], len(b2))), X, W1, b1, W2
+    got = student.feed_forward_backward(*args)
+    assert_parts(got, reference.feed_forward_backward(*args), "dX", "dW1", "db1", "dW2", "db2")
+
+
+@pytest.mark.exercise("feed_forward_backward", points=1)
+def test_feed_forward_backward_of_rows(student, reference, rng):
+    """Gives all five gradients for a matrix of tokens."""
+    assert_feeds_backward(student, reference, rng, *network(rng, (9,)))
+
+
+@pytest.mark.exercise("feed_forward_backward", points=0.5)
+def test_feed_forward_backward_with_leading_axes(student, reference, rng):
+    """Gives all five gradients for a batch of sequences, and for a single token."""
+    for leading in ((2, 5), (), (2, 1, 5)):
+        assert_feeds_backward(student, reference, rng, *network(rng, leading))
+
+
+@pytest.mark.exercise("feed_forward_backward", points=0.5)
+def test_feed_forward_backward_at_the_kink(student, reference, rng):
+    """Passes no gradient through a unit whose input is exactly 0."""
+    X, W1, b1, W2, b2 = network(rng, (6,))
+    X[2], b1[:3] = 0, 0
+    assert_feeds_backward(student, reference, rng, X, W1, b1, W2, b2)
+
+
+@scenario
+def block_of_stand_ins(nb, X, A, B, gains, strengths):
+    """Four different non-linear functions, no two of which commute. Only `attend` reads earlier tokens."""
+    return nb.transformer_block(
+        X,
+        lambda Z: strengths[0] * np.sin(np.cumsum(Z, axis=1) @ A + 0.3),
+        lambda Z: strengths[1] * np.cos(Z @ B - 0.7),
+        lambda Z: np.tanh(Z) * gains[0] + 0.2,
+        lambda Z: np.arctan(Z) * gains[1] - 0.4,
+    )
+
+
+def block_problem(rng, N=2, T=5, D=3):
+    return rng.normal(size=(N, T, D)), *rng.normal(size=(2, D, D)), rng.uniform(0.5, 2, size=(2, D))
+
+
+@pytest.mark.exercise("transformer_block", points=1)
+def test_each_step_of_the_block(student, reference, rng):
+    """Each step adds its layer's result to the input as it was, and the layer reads a copy through its own norm."""
+    for strengths, what in (([1.5, 0.0], "when `feed` returns zeros"), ([0.0, 1.5], "when `attend` returns zeros")):
+        args = *block_problem(rng), strengths
+        assert_close(student.run(block_of_stand_ins, *args), reference.run(block_of_stand_ins, *args), what)
+
+
+@pytest.mark.exercise("transformer_block", points=1)
+def test_the_whole_block(student, reference, rng):
+    """The second step builds on the first, and changing a later token leaves the earlier outputs alone."""
+    X, *rest = *block_problem(rng, N=3, T=4, D=2), [1.5, 0.8]
+    changed = X + rng.normal(size=X.shape) * [[0], [0], [1], [0]]
+    first, second = (as_array(student.run(block_of_stand_ins, Z, *rest), X.shape) for Z in (X, changed))
+    assert_close(first, reference.run(block_of_stand_ins, X, *rest))
+    assert_close(second[:, :2], first[:, :2], "outputs 0 and 1, after token 2 changed")
+
+
+def predictions(rng, N=3, T=5, V=7):
+    """Logits and tokens. Token 0 is a target, and the highest token never occurs."""
+    tokens = rng.integers(V - 1, size=(N, T))
+    tokens[0, :2] = 1, 0
+    return rng.normal(scale=2, size=(N, T, V)), tokens
+
+
+def ordinary_predictions(rng):
+    return predictions(rng), predictions(rng, N=1, T=6, V=4), predictions(rng, N=4, T=2, V=3)
+
+
+def extreme_predictions(rng):
+    """Whole rows near 1000 and -1000, and one prediction that is sure and wrong."""
+    logits, tokens = predictions(rng)
+    logits += np.reshape([0, 985, -985, 0, 0], (5, 1))
+    logits[0, 0, :2] = -1000, 1000
+    return logits, tokens
+
+
+@pytest.mark.exercise("next_token_loss", points=1.5)
+def test_loss(student, reference, rng):
+    """Gives the mean loss of each position predicting the token after it."""
+    for args in ordinary_predictions(rng):
+        assert_close(student.next_token_loss(*args), reference.next_token_loss(*args))
+
+
+@pytest.mark.exercise("next_token_loss", points=1)
+def test_loss_extremes(student, reference, rng):
+    """Is right for logits near 1000 and -1000, also when a prediction is sure and wrong."""
+    args = extreme_predictions(rng)
+    assert_close(student.next_token_loss(*args), reference.next_token_loss(*args))
+
+
+@pytest.mark.exercise("next_token_gradient", points=1)
+def test_gradient(student, reference, rng):
+    """Gives the gradient of the mean loss, with zeros at the last position."""
+    for args in ordinary_predictions(rng):
+        assert_close(student.next_token_gradient(*args), reference.next_token_gradient(*args))
+
+
+@pytest.mark.exercise("next_token_gradient", points=0.5)
+def test_gradient_extremes(student, reference, rng):
+    """Is right for logits near 1000 and -1000."""
+    args = extreme_predictions(rng)
+    assert_close(student.next_token_gradient(*args), reference.next_token_gradient(*args))
+
+
+@scenario
+def continue_by_table(nb, table, prompt, steps):
+    """The model hashes the tokens up to each position, and looks that position's logits up in the table."""
+
+    def model(tokens):
+        tokens = np.asarray(tokens)
+        assert tokens.ndim == 1, f"the model takes one sequence of shape (T,), and got shape {tokens.shape}"
+        assert tokens.dtype.kind in "iu", f"the model takes integer tokens, and got {tokens.dtype}"
+        rows = [0]
+        for token in tokens.tolist():
+            rows.append((5 * rows[-1] + token + 1) % len(table))
+        return table[rows[1:]]
+
+    return nb.generate(model, prompt, steps)
+
+
+def assert_generates(student, reference, cases):
+    # Two mistakes can repeat the same token by chance. Running every case first lets the diagnosis tell them apart.
+    results = [student.run(continue_by_table, *case) for case in cases]
+    for got, (table, prompt, steps) in zip(results, cases):
+        what = f"{steps} steps from a prompt of {len(prompt)}"
+        assert_close(got, reference.run(continue_by_table, table, prompt, steps), what)
+        assert np.asarray(got).dtype.kind in "iu", f"{what}: expected integers, got {np.asarray(got).dtype}"
+
+
+@pytest.mark.exercise("generate", points=1.5)
+def test_generate(student, reference, rng):
+    """Extends the prompt greedily, for any number of steps, showing the model the whole sequence each time."""
+    # The logits are all negative, which exposes a search for the best that starts from 0.
+    table = rng.normal(size=(97, 13)) - 9
+    sizes = (3, 14), (1, 9), (8, 7), (5, 6), (4, 1), (2, 0)
+    assert_generates(student, reference, [(table, rng.integers(13, size=length), steps) for length, steps in sizes])
+
+
+@pytest.mark.exercise("generate", points=0.5)
+def test_generate_with_ties(student, reference, rng):
+    """Chooses the lowest of several equally likely tokens."""
+    table = rng.permuted(np.tile([2.0, 2, 1, 0.5, -1, -3, 0], (97, 1)), axis=1)
+    assert_generates(student, reference, [(table, rng.integers(7, size=2), 12)])
