@@ -1,0 +1,212 @@
+import numpy as np
+import pytest
+
+from chalkgrad.checks import as_array, assert_close
+
+
+def assert_right_on_last_axis(got, expected, rng):
+    for shape in ((3, 5), (6,), (2, 3, 4), (4, 4), (1, 4), (3, 1)):
+        a = rng.normal(scale=2, size=shape)
+        assert_close(got(a), expected(a), f"for shape {shape}")
+
+
+def assert_right_on_any_axis(got, expected, rng):
+    for shape, axes in (((3, 5), (0, 1)), ((2, 3, 4), (0, 1, 2, -2)), ((6,), (0,))):
+        a = rng.normal(scale=2, size=shape)
+        for axis in axes:
+            assert_close(got(a, axis=axis), expected(a, axis=axis), f"for shape {shape} and axis={axis}")
+
+
+def assert_stable(got, expected, rng):
+    """Rows near 1000, -1000 and 0, and one that spans the whole range. Each has close rivals for its maximum."""
+    a = rng.uniform(-3, 3, size=(4, 5)) + [[997], [-997], [0], [0]]
+    a[3] += rng.permutation([997, 997, -997, -950, 0])
+    assert_close(got(a), expected(a))
+    assert_close(got(a[1]), expected(a[1]), "for a vector near -1000")
+    assert_close(got(a.T, axis=0), expected(a.T, axis=0), "with axis=0")
+
+
+@pytest.mark.exercise("logsumexp", points=1)
+def test_logsumexp_values(student, reference, rng):
+    """Reduces the last axis by default, and keeps the others."""
+    assert_right_on_last_axis(student.logsumexp, reference.logsumexp, rng)
+
+
+@pytest.mark.exercise("logsumexp", points=1)
+def test_logsumexp_axis(student, reference, rng):
+    """Reduces whichever axis is asked for."""
+    assert_right_on_any_axis(student.logsumexp, reference.logsumexp, rng)
+
+
+@pytest.mark.exercise("logsumexp", points=1)
+def test_logsumexp_extremes(student, reference, rng):
+    """Stays accurate when one row is near 1000, one is near -1000 and one spans both."""
+    assert_stable(student.logsumexp, reference.logsumexp, rng)
+
+
+@pytest.mark.exercise("softmax", points=1)
+def test_softmax_values(student, reference, rng):
+    """Gives probabilities along the last axis by default."""
+    assert_right_on_last_axis(student.softmax, reference.softmax, rng)
+
+
+@pytest.mark.exercise("softmax", points=1)
+def test_softmax_axis(student, reference, rng):
+    """Normalises along whichever axis is asked for."""
+    assert_right_on_any_axis(student.softmax, reference.softmax, rng)
+
+
+@pytest.mark.exercise("softmax", points=1)
+def test_softmax_extremes(student, reference, rng):
+    """Stays accurate when one row is near 1000, one is near -1000 and one spans both."""
+    assert_stable(student.softmax, reference.softmax, rng)
+
+
+@pytest.mark.exercise("log_softmax", points=1)
+def test_log_softmax_values(student, reference, rng):
+    """Gives log-probabilities along the last axis by default, and along any other when asked."""
+    assert_right_on_last_axis(student.log_softmax, reference.log_softmax, rng)
+    assert_right_on_any_axis(student.log_softmax, reference.log_softmax, rng)
+
+
+@pytest.mark.exercise("log_softmax", points=1)
+def test_log_softmax_extremes(student, reference, rng):
+    """Stays accurate for scores near 1000 and -1000, also where the probability rounds to 0."""
+    assert_stable(student.log_softmax, reference.log_softmax, rng)
+
+
+@pytest.mark.exercise("softmax_jacobian", points=1)
+def test_jacobian_values(student, reference, rng):
+    """Gives the (K, K) Jacobian, on and off the diagonal."""
+    for size in (5, 2, 1):
+        a = rng.normal(size=size)
+        assert_close(student.softmax_jacobian(a), reference.softmax_jacobian(a))
+
+
+@pytest.mark.exercise("softmax_jacobian", points=1)
+def test_jacobian_extremes(student, reference, rng):
+    """Is right for scores near 1000 and -1000."""
+    for offsets in ([998, -998, 998, 998], [-998, -998, -998]):
+        a = rng.uniform(-2, 2, size=len(offsets)) + offsets
+        assert_close(student.softmax_jacobian(a), reference.softmax_jacobian(a))
+
+
+def problem(rng, labels=(0, 0, 0, 0, 1, 1, 2, 3, 3), columns=3, classes=4):
+    """Weights, biases that matter, off-centre features and unbalanced labels."""
+    b = rng.permutation(np.linspace(-0.5, 1.5, classes)) + rng.uniform(-0.1, 0.1, size=classes)
+    X = rng.normal(0.3, size=(len(labels), columns))
+    return rng.normal(size=(columns, classes)) / 2, b, X, rng.permutation(labels)
+
+
+def ordinary_problems(rng):
+    return problem(rng), problem(rng, (0, 1, 1, 0, 1), columns=1, classes=2)
+
+
+def problems_with_absent_classes(rng):
+    return problem(rng, (0, 2, 2, 3, 0, 2, 2), classes=5), problem(rng, (1,), columns=2, classes=3)
+
+
+def extreme_problem(rng):
+    """Rows of logits near 1000, near -1000 and near 0, and rows that are sure: rightly, and wrongly by 50 and 2000."""
+    logits = [[997] * 3, [-997] * 3, [0] * 3, [997, 0, -997], [997, 0, -997], [0, 0, 50], [-997, 997, 997]]
+    X = np.column_stack([logits + rng.uniform(-2, 2, size=(7, 3)), rng.uniform(-1, 1, size=7)])
+    W = np.vstack([np.eye(3), rng.uniform(-0.5, 0.5, size=3)])
+    return W, rng.uniform(-0.5, 0.5, size=3), X, np.array([1, 2, 0, 0, 2, 1, 1])
+
+
+@pytest.mark.exercise("softmax_nll", points=1)
+def test_nll_without_penalty(student, reference, rng):
+    """Gives the mean negative log-likelihood, with no penalty by default."""
+    for args in ordinary_problems(rng):
+        assert_close(student.softmax_nll(*args), reference.softmax_nll(*args))
+
+
+@pytest.mark.exercise("softmax_nll", points=1)
+def test_nll_absent_classes(student, reference, rng):
+    """Is right when some classes do not occur in y, and for a single example."""
+    for args in problems_with_absent_classes(rng):
+        assert_close(student.softmax_nll(*args), reference.softmax_nll(*args))
+
+
+@pytest.mark.exercise("softmax_nll", points=1)
+def test_nll_penalty(student, rng):
+    """Adds lam/2 times the sum of the squared weights, and leaves the biases unpenalised."""
+    W, b, X, y = problem(rng)
+    lam = rng.uniform(0.2, 0.8)
+    # The difference isolates the penalty, so that a slip in the likelihood does not cost this point too.
+    with_penalty = as_array(student.softmax_nll(W, b, X, y, lam=lam), ())
+    without = as_array(student.softmax_nll(W, b, X, y, 0.0), ())
+    assert_close(with_penalty - without, lam / 2 * np.sum(W**2), "the penalty")
+
+
+@pytest.mark.exercise("softmax_nll", points=1)
+def test_nll_extremes(student, reference, rng):
+    """Is right for logits near 1000 and -1000, also when the model is sure and wrong."""
+    args = extreme_problem(rng)
+    assert_close(student.softmax_nll(*args), reference.softmax_nll(*args))
+
+
+@pytest.mark.exercise("softmax_gradient", points=1)
+def test_gradient_without_penalty(student, reference, rng):
+    """Gives (dW, db), with no penalty by default."""
+    for args in ordinary_problems(rng):
+        assert_close(student.softmax_gradient(*args), reference.softmax_gradient(*args))
+
+
+@pytest.mark.exercise("softmax_gradient", points=1)
+def test_gradient_absent_classes(student, reference, rng):
+    """Is right when some classes do not occur in y, and for a single example."""
+    for args in problems_with_absent_classes(rng):
+        assert_close(student.softmax_gradient(*args), reference.softmax_gradient(*args))
+
+
+@pytest.mark.exercise("softmax_gradient", points=1)
+def test_gradient_penalty(student, rng):
+    """The penalty adds lam * W to dW, and nothing to db."""
+    W, b, X, y = problem(rng)
+    lam = rng.uniform(0.2, 0.8)
+    dW, db = student.softmax_gradient(W, b, X, y, lam=lam)
+    plain_dW, plain_db = student.softmax_gradient(W, b, X, y, 0.0)
+    assert_close(as_array(dW, W.shape, "dW") - as_array(plain_dW, W.shape, "dW"), lam * W, "the penalty's part of dW")
+    # A wrong shape for db has already cost the other checks.
+    assert_close(np.subtract(db, plain_db), np.zeros(np.shape(db)), "the penalty's part of db")
+
+
+@pytest.mark.exercise("softmax_gradient", points=1)
+def test_gradient_extremes(student, reference, rng):
+    """Is right for logits near 1000 and -1000."""
+    args = extreme_problem(rng)
+    assert_close(student.softmax_gradient(*args), reference.softmax_gradient(*args))
+
+
+def assert_minimises(student, reference, X, y, classes, lam):
+    """The loss is convex, so a vanishing gradient proves a minimum, whatever the method or the shift of the biases."""
+    W, b = student.fit_softmax(X, y, num_classes=classes, lam=lam)
+    W, b = as_array(W, (X.shape[1], classes), "W"), as_array(b, (classes,), "b")
+    for name, part in zip(("W", "b"), reference.softmax_gradient(W, b, X, y, lam)):
+        largest = np.abs(part).max()
+        assert largest < 1e-4, (
+            f"with lam = {lam:.3g}, the gradient in {name} at your answer has an entry of size {largest:.3g}"
+        )
+
+
+@pytest.mark.exercise("fit_softmax", points=2)
+def test_fit_overlapping_classes(student, reference, rng):
+    """Finds a minimum when the classes overlap and are unbalanced."""
+    y = rng.permutation(np.repeat([0, 1, 2, 3], [12, 4, 6, 3]))
+    X = rng.normal(0.3, 0.7, size=(25, 2)) + 0.7 * np.cos(2 * y[:, None] + [0, 1])
+    assert_minimises(student, reference, X, y, 4, rng.uniform(0.1, 0.4))
+    # Five correlated features curve the loss enough that an unchecked step of 1 overshoots.
+    y = np.repeat([0, 1], [6, 10])
+    X = 1.05 * (-1) ** np.arange(16)[:, None] + rng.normal(scale=0.2, size=(16, 5)) + 0.2 * y[:, None]
+    assert_minimises(student, reference, X, y, 2, rng.uniform(0.3, 0.4))
+    # Here dW is 0 from the start, which stops a loop that does not look at db.
+    assert_minimises(student, reference, np.zeros((11, 1)), rng.permutation(np.repeat([0, 1, 2], [2, 6, 3])), 3, 0.3)
+
+
+@pytest.mark.exercise("fit_softmax", points=1)
+def test_fit_separable_classes(student, reference, rng):
+    """Finds a minimum for separable classes and a small penalty, where the loss is flat."""
+    y = rng.permutation(np.repeat([0, 1, 2], [8, 4, 6]))
+    X = np.array([[1.3, 0.3], [-0.3, 1.2], [-0.3, -0.7]])[y] + rng.uniform(-0.4, 0.4, size=(18, 2))
+    assert_minimises(student, reference, X, y, 3, 0.01)
