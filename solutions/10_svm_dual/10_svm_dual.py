@@ -1,0 +1,446 @@
+# %% [markdown]
+# # Support vector machines and duality
+#
+# Many lines may separate two classes. A support vector machine (SVM) picks the one with the most room on either side,
+# and comes with a proof that it has found the best. By the end you will be able to
+#
+# - turn a wide margin into a convex objective, and find its subgradients;
+# - derive the dual problem, and solve it;
+# - read the classifier off the dual solution, and certify it with the duality gap.
+#
+# **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
+# checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
+# numpy and the standard library only, and never change a function's arguments.
+#
+# **Notation.** `X` has shape `(N, D)`, with one example $x_i$ in each row. The labels $y_i$ are $-1$ or $+1$.
+
+# %% tags=["setup"]
+import matplotlib.pyplot as plt
+import numpy as np
+from selfcheck import check, expect
+
+plt.style.use("tableau-colorblind10")
+
+
+# %% [markdown]
+# ## The hard margin
+#
+# We predict the sign of $w \cdot x + b$. The **margin** of example $i$ is $m_i = y_i (w \cdot x_i + b)$, which is positive
+# when the prediction is right. Doubling $(w, b)$ doubles every margin without moving the boundary, so the real
+# distance to the boundary is $m_i / \lVert w \rVert$. The **geometric margin** is the full width of the empty band
+# centred on the boundary: twice the smallest of these distances.
+#
+# ### Exercise: `geometric_margin` (2 points)
+
+# %%
+def geometric_margin(w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray) -> float:
+    """Twice the smallest signed distance from an example to the boundary. It is negative if any is misclassified.
+
+    w: (D,), not all zero   b: a number   X: (N, D)   y: (N,), each -1 or +1
+    Example: w = [2], b = -4, X = [[1], [5]] and y = [-1, 1] have distances 1 and 3, and so give 2.
+    """
+    # BEGIN SOLUTION
+    return 2 * np.min(y * (X @ w + b)) / np.linalg.norm(w)
+    # END SOLUTION
+
+
+# %%
+with check("geometric_margin"):
+    w, X = np.array([3.0, 4.0]), np.array([[2.0, 1.0], [0.0, -1.0], [1.0, 3.0]])
+    expect(geometric_margin(w, -2.0, X, np.array([1, -1, 1])), 2.4)
+    expect(geometric_margin(w, -2.0, X, np.array([1, -1, -1])), -5.2, "with one example misclassified")
+
+
+# %% [markdown]
+# If the classes are separated, rescale $(w, b)$ so that the smallest margin is 1. The width is then
+# $2 / \lVert w \rVert$. So the **hard-margin** SVM minimises $\frac12 \lVert w \rVert^2$ subject to every $m_i \ge 1$.
+#
+# ## Paying for errors
+#
+# When the classes overlap, no $(w, b)$ meets those constraints. We could count errors instead, but the count is flat
+# almost everywhere and hard to minimise. A **surrogate loss** is a convex stand-in for it.
+#
+# | `kind` | loss at margin $m$ | used by |
+# |---|---|---|
+# | `"zero_one"` | 1 if $m < 0$, else 0 | the error count |
+# | `"hinge"` | $\max(0, 1 - m)$ | the SVM |
+# | `"exponential"` | $e^{-m}$ | AdaBoost |
+# | `"logistic"` | $\log(1 + e^{-m})$ | logistic regression |
+#
+# Of the three surrogates, only the hinge ever reaches 0. Beware that $e^{1000}$ overflows; `np.logaddexp(u, v)` computes
+# $\log(e^u + e^v)$ safely.
+#
+# ### Exercise: `surrogate_loss` (3 points)
+
+# %%
+def surrogate_loss(margins: np.ndarray, kind: str) -> np.ndarray:
+    """The loss of each entry of `margins`, an array of any shape. The result has that shape.
+
+    `kind` is "zero_one", "hinge", "exponential" or "logistic". A margin of exactly 0 has a zero-one loss of 0.
+    The logistic loss uses the natural log, and is right for margins as large as 1000 and as small as -1000.
+    Example: the margins [-1, 0.5, 2] have the hinge losses [2, 0.5, 0].
+    """
+    # BEGIN SOLUTION
+    losses = {
+        "zero_one": lambda m: np.where(m < 0, 1.0, 0.0),
+        "hinge": lambda m: np.maximum(0, 1 - m),
+        "exponential": lambda m: np.exp(-m),
+        "logistic": lambda m: np.logaddexp(0, -m),
+    }
+    return losses[kind](margins)
+    # END SOLUTION
+
+
+# %%
+with check("surrogate_loss"):
+    expect(surrogate_loss(np.array([-2.0, 0.0, 0.25, 3.0]), "zero_one"), [1, 0, 0, 0], "zero_one")
+    expect(surrogate_loss(np.array([-2.0, 0.0, 0.25, 3.0]), "hinge"), [3, 1, 0.75, 0], "hinge")
+    expect(surrogate_loss(np.log([0.25, 2]), "exponential"), [4, 0.5], "exponential")
+    expect(surrogate_loss(np.array([0, -np.log(4), -1000]), "logistic"), [np.log(2), np.log(5), 1000], "logistic")
+
+
+# %% [markdown]
+# ## The soft margin
+#
+# Give each example a **slack** $\xi_i$, by which it may fall short, at a price $C > 0$. This is the **primal** problem:
+#
+# $$\min_{w, b, \xi}\ \tfrac12 \lVert w \rVert^2 + C \sum_i \xi_i \quad \text{subject to} \quad m_i \ge 1 - \xi_i, \quad \xi_i \ge 0.$$
+#
+# The cheapest legal slack is the hinge loss, so we can drop the constraints:
+#
+# $$P(w, b) = \tfrac12 \lVert w \rVert^2 + C \sum_i \max(0, 1 - m_i).$$
+#
+# The sum measures the **empirical risk**, the misfit to these examples. The first term is the **structural risk**, the
+# price of a narrow margin. $C$ trades one against the other. For separable classes, a large enough $C$ gives the hard margin.
+#
+# ### Exercise: `primal_objective` (2 points)
+
+# %%
+def primal_objective(w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray, C: float) -> float:
+    """The number P(w, b). The hinge losses are summed, and b is not penalised.
+
+    w: (D,)   b: a number   X: (N, D)   y: (N,), each -1 or +1
+    Example: with w = 0 and b = 0 every hinge loss is 1, so P is C times N.
+    """
+    # BEGIN SOLUTION
+    return w @ w / 2 + C * surrogate_loss(y * (X @ w + b), "hinge").sum()
+    # END SOLUTION
+
+
+# %%
+with check("primal_objective"):
+    X, y = np.array([[2.0, 1.0], [0.0, -1.0], [1.0, 3.0], [-1.0, 0.0]]), np.array([1, -1, -1, 1])
+    expect(primal_objective(np.array([1.0, -2.0]), 0.5, X, y, 3.0), 19)
+
+
+# %% [markdown]
+# $P$ has a kink wherever some $m_i = 1$, and no gradient there. A **subgradient** at $\theta = (w, b)$ is any $g$ whose
+# plane stays under the function: $P(\theta') \ge P(\theta) + g \cdot (\theta' - \theta)$ for all $\theta'$. Where a
+# gradient exists, it is the only subgradient.
+#
+# The hinge has slope $-1$ for $m < 1$ and 0 for $m > 1$. At the kink, any slope from $-1$ to 0 will do. Choose one slope
+# for each example, and finish the chain rule through $m_i$, for both $w$ and $b$.
+#
+# ### Exercise: `primal_subgradient` (3 points)
+
+# %%
+def primal_subgradient(w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray, C: float) -> tuple:
+    """A subgradient of `primal_objective`, as the pair (dw, db). dw has shape (D,), and db is one number.
+
+    Some margins may be exactly 1. Any pair that is a subgradient in (w, b) together is then accepted.
+    Example: w = [0], b = 0, X = [[2]], y = [1] and C = 3 give ([-6], -3).
+    """
+    # BEGIN SOLUTION
+    pulls = C * y * (y * (X @ w + b) < 1)
+    return w - X.T @ pulls, -pulls.sum()
+    # END SOLUTION
+
+
+# %%
+with check("primal_subgradient"):
+    X, y = np.array([[2.0, 1.0], [0.0, -1.0], [1.0, 3.0], [-1.0, 0.0]]), np.array([1, -1, -1, 1])
+    expect(primal_subgradient(np.array([1.0, -2.0]), 0.5, X, y, 3.0), ([-2, -8], -3))
+
+
+# %% [markdown]
+# ## The dual
+#
+# Attach multipliers $\alpha_i \ge 0$ and $\mu_i \ge 0$ to the two constraints, to form the **Lagrangian**
+#
+# $$\mathcal L = \tfrac12 \lVert w \rVert^2 + C \sum_i \xi_i - \sum_i \alpha_i (m_i - 1 + \xi_i) - \sum_i \mu_i \xi_i.$$
+#
+# Where the constraints hold, the subtracted terms are non-negative. So the minimum of $\mathcal L$ over $(w, b, \xi)$ is a
+# lower bound on every value of $P$. Setting the three derivatives to zero gives
+#
+# $$w = \sum_i \alpha_i y_i x_i, \qquad \sum_i \alpha_i y_i = 0, \qquad \alpha_i + \mu_i = C.$$
+#
+# Substitute these, and $w$, $b$ and $\xi$ disappear. The **dual** problem seeks the highest lower bound:
+#
+# $$\max_\alpha\ D(\alpha) = \sum_i \alpha_i - \tfrac12 \sum_{i,j} \alpha_i \alpha_j y_i y_j K_{ij}
+# \quad \text{subject to} \quad 0 \le \alpha_i \le C, \quad \sum_i \alpha_i y_i = 0.$$
+#
+# An $\alpha$ that meets these constraints is **feasible**. The examples enter only through the **Gram matrix**,
+# $K_{ij} = x_i \cdot x_j$. (In an array's shape, `D` still counts the features.)
+#
+# The top of the box $[0, C]$ is the price of slack. Some books average the slack, as $\frac{C'}{N} \sum_i \xi_i$. That is
+# our problem with $C = C'/N$, so its box is $[0, C'/N]$.
+#
+# ### Exercise: `dual_objective` (2 points)
+
+# %%
+def dual_objective(alpha: np.ndarray, K: np.ndarray, y: np.ndarray) -> float:
+    """The number D(alpha), which the dual maximises. Evaluate it whether or not alpha is feasible.
+
+    alpha: (N,)   K: (N, N), the Gram matrix, without labels   y: (N,), each -1 or +1
+    Example: alpha = [0.5, 0.5], K = [[1, -1], [-1, 1]] and y = [-1, 1] give 1 - 1/2 = 0.5.
+    """
+    # BEGIN SOLUTION
+    signed = alpha * y
+    return alpha.sum() - signed @ K @ signed / 2
+    # END SOLUTION
+
+
+# %%
+with check("dual_objective"):
+    X, y = np.array([[2.0, 1.0], [0.0, -1.0], [1.0, 3.0], [-1.0, 0.0]]), np.array([1, -1, -1, 1])
+    expect(dual_objective(np.array([0.5, 1, 0.25, 0.75]), X @ X.T, y), 2.21875)
+
+
+# %% [markdown]
+# ## Solving the dual
+#
+# One $\alpha_i$ cannot move alone without breaking $\sum_i \alpha_i y_i = 0$. **Sequential minimal optimisation** (SMO)
+# starts at $\alpha = 0$ and moves two at a time:
+#
+# $$\alpha_i \leftarrow \alpha_i + y_i t, \qquad \alpha_j \leftarrow \alpha_j - y_j t.$$
+#
+# Write $s_i = y_i - \sum_k \alpha_k y_k K_{ik}$. Expanding $D$ shows that the move raises it by
+#
+# $$(s_i - s_j)\, t - \tfrac12 \eta\, t^2, \qquad \eta = K_{ii} + K_{jj} - 2 K_{ij} = \lVert x_i - x_j \rVert^2.$$
+#
+# **The step.** Find the top of this parabola, then shorten $t$ until both entries stay in the box. If $x_i = x_j$, the
+# curvature $\eta$ is 0 and the parabola is a line: go uphill as far as the box allows.
+#
+# **The pair.** Among the entries with room to play $i$ for some $t > 0$, take the largest $s_i$. Among those with room to
+# play $j$, take the smallest $s_j$. Count room below $10^{-12}$ as none. When $s_i - s_j \le 0$ no pair can help, and
+# $\alpha$ is optimal, so stop once it is below about $10^{-6}$. Expect tens to thousands of steps.
+#
+# Sweeping over all pairs works too, more slowly. So does gradient ascent, if each step is projected onto both
+# constraints at once.
+#
+# ### Exercise: `solve_dual` (5 points)
+
+# %%
+def solve_dual(K: np.ndarray, y: np.ndarray, C: float) -> np.ndarray:
+    """A feasible alpha of shape (N,) that maximises `dual_objective`, by any method.
+
+    Each constraint must hold to within 1e-4, and D(alpha) must be within 0.1% of the maximum.
+    K is the Gram matrix of any features, and may be singular. Both classes occur, and may overlap.
+    An example may be repeated, with the same label or with the opposite one.
+    In the hidden checks N <= 20 and 0.05 <= C <= 10; a call should take under two seconds.
+    Example: K = [[1, -1], [-1, 1]] and y = [-1, 1] give [0.5, 0.5] if C >= 0.5, and [C, C] otherwise.
+    """
+    # BEGIN SOLUTION
+    alpha = np.zeros(len(y))
+    while True:
+        s = y - K @ (alpha * y)
+        room_as_i = np.where(y == 1, C - alpha, alpha)
+        room_as_j = C - room_as_i
+        i = np.argmax(np.where(room_as_i > 1e-12, s, -np.inf))
+        j = np.argmin(np.where(room_as_j > 1e-12, s, np.inf))
+        if s[i] - s[j] < 1e-6:
+            return alpha
+        curvature = K[i, i] + K[j, j] - 2 * K[i, j]
+        top = (s[i] - s[j]) / curvature if curvature > 0 else np.inf
+        t = min(top, room_as_i[i], room_as_j[j])
+        alpha[i] += y[i] * t
+        alpha[j] -= y[j] * t
+    # END SOLUTION
+
+
+# %%
+with check("solve_dual"):
+    X, y = np.array([[1.0], [3.0], [4.0]]), np.array([-1, 1, 1])
+    expect(solve_dual(X @ X.T, y, 2.0), [0.5, 0.5, 0], "inside the box", atol=0.02)
+    expect(solve_dual(X @ X.T, y, 0.2), [0.2, 0.2, 0], "on the box", atol=0.02)
+    expect(solve_dual(np.ones((2, 2)), np.array([1, -1]), 0.7), [0.7, 0.7], "one point with both labels", atol=0.02)
+
+
+# %% [markdown]
+# ## Back to the classifier
+#
+# The primal is convex with linear constraints, so the highest lower bound equals its minimum: **strong duality**. The
+# terms subtracted in $\mathcal L$ must then vanish: $\alpha_i (m_i - 1 + \xi_i) = 0$ and $(C - \alpha_i)\, \xi_i = 0$. With
+# feasibility and the zero derivatives, these are the **Karush–Kuhn–Tucker** (KKT) conditions. They leave three cases.
+#
+# | multiplier | margin | the example is |
+# |---|---|---|
+# | $\alpha_i = 0$ | $m_i \ge 1$ | absent from $w$ |
+# | $0 < \alpha_i < C$ | $m_i = 1$ | a **support vector** on its edge of the band |
+# | $\alpha_i = C$ | $m_i \le 1$ | a support vector that may have crossed that edge |
+#
+# You already have a formula for $w$. Any example in the middle row determines $b$. If that row is empty, every example
+# still bounds $b$ from above or below, and any $b$ within all the bounds is optimal.
+#
+# Another route needs no cases. With $w$ fixed, $P$ is convex and piecewise linear in $b$, so one of its $N$ kinks is a minimum.
+#
+# ### Exercise: `recover_primal` (4 points)
+
+# %%
+def recover_primal(alpha: np.ndarray, X: np.ndarray, y: np.ndarray, C: float) -> tuple:
+    """A pair (w, b) that minimises `primal_objective`, given an optimal alpha. w has shape (D,), and b is one number.
+
+    Entries of alpha on a bound are exactly 0 or C. Any others are at least 0.001 from both, but there may be none.
+    Both classes occur. Where several b are optimal, any is accepted. b must be within 1e-4 of an optimal value.
+    Example: alpha = [0.5, 0.5], X = [[0], [2]], y = [-1, 1] and C = 3 give ([1], -1).
+    """
+    # BEGIN SOLUTION
+    w = X.T @ (alpha * y)
+    kinks = y - X @ w
+    return w, min(kinks, key=lambda b: primal_objective(w, b, X, y, C))
+    # END SOLUTION
+
+
+# %%
+with check("recover_primal"):
+    X, y = np.array([[1.0], [3.0], [4.0], [2.5], [2.2]]), np.array([-1, 1, 1, -1, 1])
+    expect(recover_primal(np.array([0.8, 0.8, 0, 2, 2]), X, y, 2.0), ([1], -2), atol=1e-4)
+    w, b = recover_primal(np.array([0.2, 0.2, 0]), X[:3], y[:3], 0.2)
+    expect(b, -0.4, "with every alpha on a bound, any b from -0.6 to -0.2 is optimal", atol=0.2001)
+
+
+# %% [markdown]
+# ## A certificate
+#
+# For any $(w, b)$ and any feasible $\alpha$, related or not, $D(\alpha) \le \min P \le P(w, b)$. This is **weak duality**.
+# The **duality gap** between the two ends therefore limits how far either is from optimal, without our knowing the optimum.
+#
+# ### Exercise: `duality_gap` (2 points)
+
+# %%
+def duality_gap(alpha: np.ndarray, w: np.ndarray, b: float, X: np.ndarray, y: np.ndarray, C: float) -> float:
+    """The primal objective at (w, b) minus the dual objective at alpha, as one number.
+
+    alpha is feasible. Neither side need be optimal, and (w, b) need not come from alpha.
+    Example: alpha = 0, w = 0 and b = 0 give C times N.
+    """
+    # BEGIN SOLUTION
+    return primal_objective(w, b, X, y, C) - dual_objective(alpha, X @ X.T, y)
+    # END SOLUTION
+
+
+# %%
+with check("duality_gap"):
+    X, y = np.array([[2.0, 1.0], [0.0, -1.0], [1.0, 3.0], [-1.0, 0.0]]), np.array([1, -1, -1, 1])
+    expect(duality_gap(np.array([0.5, 1, 0.25, 0.75]), np.array([1.0, -2.0]), 0.5, X, y, 3.0), 16.78125)
+
+# %% [markdown]
+# ## Experiment: support vectors as C varies
+#
+# `wine.csv` describes 178 real wines (`DATA.md` gives the source). We tell cultivar 2 from the others, first with 60
+# wines and two standardised features. Expect the band to narrow and the support vectors to thin out as $C$ grows. Each
+# cell should take a second or two, or longer if you sweep over all pairs or use gradient ascent.
+
+# %%
+table = np.loadtxt("wine.csv", delimiter=",", skiprows=1)
+wines = (table[:, :-1] - table[:, :-1].mean(axis=0)) / table[:, :-1].std(axis=0)
+labels = np.where(table[:, -1] == 2, 1, -1)
+
+
+def train(X, y, C):
+    alpha = np.array(solve_dual(X @ X.T, y, C), dtype=float)
+    # Rounding can leave an entry a hair from its bound, and recover_primal expects it to be exact.
+    alpha[alpha < 1e-8] = 0
+    alpha[alpha > C - 1e-8] = C
+    w, b = recover_primal(alpha, X, y, C)
+    return alpha, np.asarray(w), b
+
+
+X, y = wines[::3, [0, 9]], labels[::3]
+grid = np.stack(np.meshgrid([-2.5, 2.5], [-2, 3.2]), axis=-1)
+counts, widths = [], []
+fig, axes = plt.subplots(1, 3, figsize=(11, 4.5), sharey=True, layout="constrained")
+for ax, C in zip(axes, [0.05, 0.5, 10.0]):
+    alpha, w, b = train(X, y, C)
+    counts.append(np.count_nonzero(alpha))
+    widths.append(2 / np.linalg.norm(w))
+    ax.scatter(*X[y == 1].T, marker="o", s=22, label="cultivar 2")
+    ax.scatter(*X[y == -1].T, marker="^", s=22, label="other cultivars")
+    ax.scatter(*X[alpha > 0].T, s=110, facecolors="none", edgecolors="black", linewidths=0.7, label="support vector")
+    ax.contour(*grid.transpose(2, 0, 1), grid @ w + b, [-1, 0, 1], colors="black", linestyles=[":", "-", ":"])
+    ax.set(xlabel="alcohol", title=f"C = {C:g}\n{counts[-1]} support vectors, width {widths[-1]:.2f}")
+axes[0].set(ylabel="colour intensity")
+fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+plt.show()
+
+# %% [markdown]
+# ### Question 1 (2 points)
+#
+# Why does a small $C$ give more support vectors? And if you deleted a wine that is not circled, why would the solution
+# stay optimal?
+
+# %% [markdown] tags=["written:support_vectors", "points:2"]
+# A small $C$ makes slack cheap, so the optimum has a small $\lVert w \rVert$ and a wide band. By the KKT conditions, every
+# example with $m_i < 1$ has $\alpha_i = C$, and a wide band holds more of them. An uncircled wine has $\alpha_i = 0$ and
+# $m_i \ge 1$, so it adds nothing to $D$, to $P$ or to $\sum_i \alpha_i y_i$. Without it $\alpha$ is still feasible and the
+# gap is still 0, which proves optimality.
+#
+# **Marking guide.** 1 point: cheap slack widens the band, and every example inside it is a support vector. 1 point: the
+# KKT conditions, or the zero gap, survive the deletion. "It is far from the boundary", alone, earns nothing.
+
+# %% [markdown]
+# ## Experiment: closing the gap
+#
+# Now take all 178 wines and all 13 features. We solve the dual on a few wines, add the five others with the smallest
+# margins, and repeat until none left out has a margin below 1. Padded with zeros, each $\alpha$ is feasible for the whole
+# problem, so each round gives a true gap. Expect it to end below 0.001 (if not, tighten your stopping rule), having used
+# about a quarter of the wines. For comparison, we also descend along your subgradient, with shrinking steps.
+
+# %%
+C = 0.2
+chosen = np.isin(np.arange(len(labels)), [0, 60, 130])
+sizes, primals, duals, gaps = [], [], [], []
+while True:
+    alpha = np.zeros(len(labels))
+    alpha[chosen], w, b = train(wines[chosen], labels[chosen], C)
+    sizes.append(chosen.sum())
+    primals.append(primal_objective(w, b, wines, labels, C))
+    duals.append(dual_objective(alpha, wines @ wines.T, labels))
+    gaps.append(duality_gap(alpha, w, b, wines, labels, C))
+    left_out = np.where(chosen, np.inf, labels * (wines @ w + b))
+    if not np.any(left_out < 1):
+        break
+    chosen[np.argsort(left_out)[:5]] = True
+print(f"with {sizes[-1]} wines: primal {primals[-1]:.5f}, dual {duals[-1]:.5f}, gap {gaps[-1]:.1e}")
+
+w, b, descent_gaps = np.zeros(13), 0.0, []
+for step in range(1, 1001):
+    dw, db = primal_subgradient(w, b, wines, labels, C)
+    w, b = w - np.asarray(dw) / (step + 10), b - db / (step + 10)
+    descent_gaps.append(primal_objective(w, b, wines, labels, C) - duals[-1])
+
+fig, (left, middle, right) = plt.subplots(1, 3, figsize=(11, 3.5), layout="constrained")
+left.semilogy(sizes, primals, "o-", label="primal P")
+left.semilogy(sizes, duals, "s--", label="dual D")
+left.set(xlabel="wines given to the solver", ylabel="objective on all 178 wines", title="The bounds meet")
+left.legend()
+middle.semilogy(sizes, np.maximum(gaps, 1e-12), "o-", color="black")
+middle.set(xlabel="wines given to the solver", ylabel="P − D", title="The gap closes")
+right.loglog(np.arange(1, 1001), descent_gaps, color="black", linewidth=0.8)
+right.set(xlabel="step", ylabel="P − final D", title="Subgradient descent")
+plt.show()
+
+# %% [markdown]
+# ### Question 2 (2 points)
+#
+# For logistic regression we stop when the gradient is small. Why can that rule fail here, even at the exact optimum? What
+# does a gap of 0.01 guarantee instead, and what must be true of $\alpha$?
+
+# %% [markdown] tags=["written:when_to_stop", "points:2"]
+# The optimum usually lies on a kink, since an example with $0 < \alpha_i < C$ has $m_i = 1$. Zero is one of the
+# subgradients there, but it needs the hinge slope $-\alpha_i / C$. Code that picks $-1$ or 0 returns another, which need
+# not be small. A gap of 0.01 guarantees $P(w, b) - \min P \le 0.01$, by weak duality. For that, $\alpha$ must be feasible,
+# though it need not be optimal.
+#
+# **Marking guide.** 1 point: the optimum is at a kink, where the chosen subgradient need not vanish. 1 point: the
+# objective (not the error rate) is within 0.01 of its minimum, provided that $\alpha$ is feasible.
