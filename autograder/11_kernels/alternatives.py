@@ -1,0 +1,89 @@
+import itertools
+import math
+
+import numpy as np
+
+from chalkgrad.catalogue import alternative, harmless
+
+
+@alternative("polynomial_kernel")
+def polynomial_by_loops(X, Z, degree, c=1.0):
+    return [[math.pow(sum(x * z) + c, degree) for z in Z] for x in X]
+
+
+@alternative("quadratic_features")
+def each_monomial_once(X):
+    root = math.sqrt(2)
+    return [[*x**2, *(root * a * b for a, b in itertools.combinations(x, 2)), *root * x, 1] for x in X]
+
+
+@alternative("quadratic_features")
+def rotated_features(X):
+    features = np.hstack([np.einsum("ni,nj->nij", X, X).reshape(len(X), -1), X, -X, np.ones((len(X), 1))])
+    return features @ np.linalg.qr(np.random.default_rng(0).normal(size=(features.shape[1],) * 2))[0]
+
+
+@alternative("rbf_kernel")
+def rbf_by_loops(X, Z, gamma):
+    return [[math.exp(-gamma * math.dist(x, z) ** 2) for z in Z] for x in X]
+
+
+@alternative("rbf_kernel")
+def broadcast_differences(X, Z, gamma):
+    return np.exp(-gamma * np.linalg.norm(X[:, None] - Z, axis=-1) ** 2)
+
+
+@alternative("is_valid_gram")
+def cholesky_after_a_shift(K, tol=1e-8):
+    if any(abs(K[i, j] - K[j, i]) > tol for i in range(len(K)) for j in range(i)):
+        return False
+    try:
+        np.linalg.cholesky(K + tol * np.eye(len(K)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+@alternative("is_valid_gram")
+def general_eigenvalues(K, tol=1e-8):
+    return np.allclose(K, K.T, atol=tol) and np.all(np.linalg.eigvals(K).real > -tol)
+
+
+@alternative("rkhs_norm")
+def double_loop(alpha, K):
+    return math.sqrt(sum(a * b * K[i][j] for i, a in enumerate(alpha) for j, b in enumerate(alpha)))
+
+
+@alternative("rkhs_norm")
+def length_in_feature_space(alpha, K):
+    eigenvalues, vectors = np.linalg.eigh(K)
+    return np.linalg.norm(alpha @ vectors * np.sqrt(eigenvalues.clip(0)))
+
+
+@alternative("kernel_ridge")
+def shifted_eigenvalues(K, t, lam):
+    eigenvalues, vectors = np.linalg.eigh(K)
+    return vectors @ (t @ vectors / (eigenvalues + lam))
+
+
+@alternative("kernel_ridge")
+def coordinate_descent(K, t, lam):
+    alpha = np.zeros(len(t))
+    while np.abs(K @ alpha + lam * alpha - t).max() > 1e-9:
+        for i in range(len(t)):
+            alpha[i] += (t[i] - K[i] @ alpha - lam * alpha[i]) / (K[i, i] + lam)
+    return list(alpha)
+
+
+@alternative("svm_decision")
+def loop_over_support_vectors(alpha, y, b, K_new):
+    return [b + sum(a * label * k for a, label, k in zip(alpha, y, row) if a > 0) for row in K_new]
+
+
+harmless("svm_decision", "Dividing by -1 or +1 is multiplying by it.", "return K_new @ (alpha / y) + b")
+harmless(
+    "is_valid_gram",
+    "These differ only for an error of exactly tol, and the stub rules out close calls.",
+    "return bool(np.abs(K - K.T).max() < tol and np.linalg.eigvalsh(K).min() >= -tol)",
+    "return bool(np.abs(K - K.T).max() <= tol and np.linalg.eigvalsh(K).min() > -tol)",
+)

@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+
+from chalkgrad.checks import as_array, assert_close
+
+
+def pairs_of_sets(rng):
+    """Different sets of one size, where a transpose raises no error; then three sizes, one point and one feature."""
+    for n, m, d in ((5, 5, 3), (6, 4, 3), (1, 3, 5), (4, 1, 2), (3, 7, 1)):
+        yield rng.normal(0.2, 0.7, size=(n, d)), rng.normal(-0.2, 0.7, size=(m, d))
+
+
+def gram(rng, size, rank):
+    features = rng.normal(size=(size, rank)) / np.sqrt(rank)
+    return features @ features.T
+
+
+@pytest.mark.exercise("polynomial_kernel", points=1)
+def test_polynomial_default(student, reference, rng):
+    """Gives the (N, M) kernel values for several degrees, with c = 1 by default."""
+    for (X, Z), degree in zip(pairs_of_sets(rng), (3, 2, 5, 1, 4)):
+        assert_close(student.polynomial_kernel(X, Z, degree), reference.polynomial_kernel(X, Z, degree))
+
+
+@pytest.mark.exercise("polynomial_kernel", points=1)
+def test_polynomial_constant(student, reference, rng):
+    """Uses the given c, including 0."""
+    for (X, Z), degree, c in zip(pairs_of_sets(rng), (2, 3, 1), (rng.uniform(1.5, 3), 0.0, rng.uniform(0.2, 0.7))):
+        assert_close(student.polynomial_kernel(X, Z, degree=degree, c=c), reference.polynomial_kernel(X, Z, degree, c))
+
+
+def assert_reproduces_kernel(student, rng, columns):
+    """Separate calls, because features fitted to one set's Gram matrix are no feature map."""
+    sets = [rng.normal(0.3, size=(rows, columns)) for rows in (7, 6, 1)]
+    features = [as_array(student.quadratic_features(X), (len(X), None), "the features") for X in sets]
+    assert len({each.shape[1] for each in features}) == 1, "the number of features changes with the number of points"
+    X, Phi = np.vstack(sets), np.vstack(features)
+    assert_close(Phi @ Phi.T, (X @ X.T + 1) ** 2, f"the inner products for D = {columns}", atol=1e-7)
+
+
+@pytest.mark.exercise("quadratic_features", points=1)
+def test_features_in_the_plane(student, rng):
+    """The inner products are (x.z + 1)^2 for points with two coordinates, within a call and between calls."""
+    assert_reproduces_kernel(student, rng, 2)
+
+
+@pytest.mark.exercise("quadratic_features", points=2)
+def test_features_in_any_dimension(student, rng):
+    """The inner products are (x.z + 1)^2 for points with one, three and five coordinates."""
+    for columns in (5, 3, 1):
+        assert_reproduces_kernel(student, rng, columns)
+
+
+@pytest.mark.exercise("rbf_kernel", points=2)
+def test_rbf_values(student, reference, rng):
+    """Gives the (N, M) kernel values for small and large gamma."""
+    for (X, Z), gamma in zip(pairs_of_sets(rng), np.array([0.3, 1.6, 0.1, 0.3, 3]) * rng.uniform(0.8, 1.2)):
+        assert_close(student.rbf_kernel(X, Z, gamma=gamma), reference.rbf_kernel(X, Z, gamma))
+
+
+@pytest.mark.exercise("rbf_kernel", points=1)
+def test_rbf_far_from_the_origin(student, reference, rng):
+    """Is right for coordinates near 100, for points that coincide, are close, or are far apart."""
+    X = rng.uniform(98, 100, size=(12, 3)) * np.where(np.arange(12) % 4, 1, -1)[:, None]
+    gamma = rng.uniform(0.2, 0.4)
+    assert_close(student.rbf_kernel(X, X.copy(), gamma), reference.rbf_kernel(X, X, gamma))
+
+
+def with_eigenvalues(rng, *eigenvalues):
+    """Exactly symmetric. The first eigenvector is spread evenly, so that no diagonal entry gives it away."""
+    size = len(eigenvalues)
+    basis = np.linalg.qr(np.column_stack([rng.permutation(np.arange(size) % 2 - 0.5), rng.normal(size=(size, size))]))[
+        0
+    ]
+    K = basis * eigenvalues * rng.uniform(0.8, 1) @ basis.T
+    return (K + K.T) / 2
+
+
+def lopsided(rng, amount, at):
+    """Positive definite but for one corner. That is otherwise 0, so a relative tolerance makes no difference."""
+    K = np.diag(rng.uniform(1, 1.5, size=4)) + rng.uniform(0.1, 0.3) * (np.eye(4, k=1) + np.eye(4, k=-1))
+    K[at] = amount
+    return K
+
+
+def assert_verdicts(student, cases):
+    """Every case is asked before any is judged: it takes many yes-or-no answers to tell one mistake from another."""
+    verdicts = [student.is_valid_gram(K, **options) for _, K, options, _ in cases]
+    for verdict, (what, _, _, expected) in zip(verdicts, cases):
+        assert np.ndim(verdict) == 0 and verdict in (True, False), "expected a single True or False"
+        assert verdict == expected, f"for {what}, expected {expected}, got {verdict}"
+
+
+@pytest.mark.exercise("is_valid_gram", points=1)
+def test_gram_eigenvalues(student, rng):
+    """Tells positive definite matrices from symmetric ones with negative eigenvalues."""
+    cases = [
+        ("a valid matrix with negative entries", with_eigenvalues(rng, 6, 0.5, 1, 0.7, 0.4), True),
+        ("a valid matrix with positive entries", np.eye(3) + rng.uniform(0.2, 2), True),
+        ("a positive 1 by 1 matrix", rng.uniform(1, 2, size=(1, 1)), True),
+        ("a negative 1 by 1 matrix", -rng.uniform(1, 2, size=(1, 1)), False),
+        ("one negative eigenvalue", with_eigenvalues(rng, -0.1, 1, 1.5, 2, 1.2, 1.7), False),
+        ("positive entries and two negative eigenvalues", rng.uniform(1.5, 2) - np.eye(3), False),
+    ]
+    assert_verdicts(student, [(what, K, {}, expected) for what, K, expected in cases])
+
+
+@pytest.mark.exercise("is_valid_gram", points=1)
+def test_gram_symmetry(student, rng):
+    """Rejects a matrix that is not symmetric, even if its eigenvalues are positive."""
+    cases = [("a symmetric, positive definite matrix", lopsided(rng, 0, (0, 3)), {}, True)]
+    cases += [("a matrix that is not symmetric", lopsided(rng, 0.2, at), {}, False) for at in ((0, 3), (3, 0))]
+    assert_verdicts(student, cases)
+
+
+@pytest.mark.exercise("is_valid_gram", points=1)
+def test_gram_tolerance(student, rng):
+    """Accepts singular matrices and errors within tol, and rejects errors beyond it."""
+    cases = [("a singular Gram matrix", gram(rng, 7, 2), {}, True), ("a matrix of zeros", np.zeros((3, 3)), {}, True)]
+    for tol, options in ((1e-8, {}), (1e-3, {"tol": 1e-3}), (1e-11, {"tol": 1e-11})):
+        for error in (tol / 30, tol * 30):
+            for what, K in (
+                (f"an eigenvalue near {-error:.0e}", with_eigenvalues(rng, -error, 1, 0.6, 1.5)),
+                (f"an asymmetry of {error:.0e}", lopsided(rng, error, (0, 3))),
+            ):
+                cases.append((f"{what} with tol = {tol:g}", K, options, error < tol))
+    assert_verdicts(student, cases)
+
+
+@pytest.mark.exercise("rkhs_norm", points=2)
+def test_rkhs_norm(student, reference, rng):
+    """Gives the norm for weights of either sign, for full-rank and singular K, and for a small function."""
+    for size, rank, scale in ((6, 9, 2), (7, 3, 1), (1, 4, 1), (4, 6, 0.01)):
+        alpha, K = scale * rng.uniform(0.5, 1.5, size) * (-1) ** np.arange(1, size + 1), gram(rng, size, rank)
+        assert_close(student.rkhs_norm(alpha, K), reference.rkhs_norm(alpha, K))
+
+
+@pytest.mark.exercise("kernel_ridge", points=2)
+def test_kernel_ridge(student, reference, rng):
+    """Solves (K + lam I) alpha = t for small and large lam."""
+    for size, lam in ((6, rng.uniform(0.2, 0.6)), (9, rng.uniform(2, 4)), (1, rng.uniform(0.2, 0.6))):
+        K, t = gram(rng, size, 12), rng.normal(1, size=size)
+        assert_close(student.kernel_ridge(K, t, lam=lam), reference.kernel_ridge(K, t, lam), atol=1e-7)
+
+
+@pytest.mark.exercise("kernel_ridge", points=1)
+def test_kernel_ridge_singular(student, reference, rng):
+    """Solves the system when K is singular, with a point that is repeated with another target."""
+    rows = [0, 1, 2, 3, 4, 5, 2]
+    K, t, lam = gram(rng, 6, 3)[np.ix_(rows, rows)], rng.normal(1, size=7), rng.uniform(0.05, 0.1)
+    assert_close(student.kernel_ridge(K, t, lam), reference.kernel_ridge(K, t, lam), atol=1e-7)
+
+
+@pytest.mark.exercise("svm_decision", points=2)
+def test_svm_decision(student, reference, rng):
+    """Gives one score for each new point, whether they are fewer than the examples, as many, more, or just one."""
+    for new, sign in ((7, 1), (4, -1), (10, 1), (1, -1)):
+        y, alpha = np.array([1, -1, -1, 1, -1, -1, 1]), rng.uniform(0.2, 2, size=7) * [1, 1, 0, 1, 1, 1, 0]
+        alpha[y == 1] *= alpha[y == -1].sum() / alpha[y == 1].sum()
+        args = (alpha, sign * y, sign * rng.uniform(0.3, 0.9), rng.normal(0.3, size=(new, 7)))
+        assert_close(student.svm_decision(*args), reference.svm_decision(*args))
