@@ -1,4 +1,5 @@
 import itertools
+import statistics
 
 import numpy as np
 
@@ -49,6 +50,13 @@ def three_cases(z, gamma):
         elif value < -gamma:
             result[index] = value + gamma
     return result
+
+
+@alternative("soft_threshold")
+def nested_lists(z, gamma):
+    if np.ndim(z):
+        return [notebook.soft_threshold(part, gamma) for part in z]
+    return float(z - gamma) if z > gamma else float(z + gamma) if z < -gamma else 0
 
 
 @alternative("lasso")
@@ -137,6 +145,13 @@ def variance_as_the_remainder(predictions, truth):
     errors = predictions - truth
     bias = np.mean(errors.mean(axis=0) ** 2)
     return np.array([bias, np.mean(errors**2) - bias])
+
+
+@alternative("bias_variance")
+def with_the_standard_library(predictions, truth):
+    columns = predictions.T.tolist()
+    bias = statistics.fmean((statistics.fmean(column) - value) ** 2 for column, value in zip(columns, truth))
+    return bias, statistics.fmean(map(statistics.pvariance, columns))
 
 
 harmless(

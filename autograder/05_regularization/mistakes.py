@@ -155,6 +155,16 @@ def thresholds_in_place(z, gamma):
     return z
 
 
+@mistake("soft_threshold", "Your result takes its type from z, so an integer z loses the fraction. Make it a float.")
+def integer_result(z, gamma):
+    return shrink(z, gamma).astype(np.asarray(z).dtype)
+
+
+@mistake("soft_threshold", "You find the sign by dividing z by its size, which is 0/0 at z = 0.")
+def sign_by_division(z, gamma):
+    return z / np.abs(z) * np.maximum(np.abs(z) - gamma, 0)
+
+
 def descend(Phi, t, update, sweeps=300):
     """Coordinate descent. `update` gets the column's product with the others' residuals, its squared length, and w[j]."""
     w = np.zeros(Phi.shape[1])
@@ -253,6 +263,16 @@ def hard_thresholding(Phi, t, lam):
 )
 def one_sweep(Phi, t, lam):
     return descend(Phi, t, lambda pull, length, _: shrink(pull, lam) / length, sweeps=1)
+
+
+@mistake("lasso", "You stop when the last weight stands still. Stop only when no weight in the whole sweep moves.")
+def last_weight_watched(Phi, t, lam):
+    w, moved = np.zeros(Phi.shape[1]), np.inf
+    while moved > 1e-7:
+        for j, column in enumerate(Phi.T):
+            new = shrink(column @ (t - Phi @ w + column * w[j]), lam) / (column @ column)
+            moved, w[j] = abs(new - w[j]), new
+    return w
 
 
 @mistake(

@@ -61,7 +61,7 @@ def test_soft_threshold_vector(student, reference, rng):
 def test_soft_threshold_shapes(student, reference, rng):
     """Takes a matrix or a single number, and changes nothing when gamma is 0."""
     matrix, size = rng.normal(size=(2, 5)), rng.uniform(1, 2)
-    for z, gamma in ((matrix, 0.6), (size, 0.7), (-size, 0.7), (size, 2.5), (matrix[0], 0.0)):
+    for z, gamma in ((matrix, 0.6), (size, 0.7), (-size, 0.7), (size, 2.5), (3, 0.7), (matrix[0], 0.0)):
         assert_close(student.soft_threshold(z, gamma), reference.soft_threshold(z, gamma))
 
 
@@ -95,10 +95,17 @@ def test_lasso_minimum(student, rng):
 
 @pytest.mark.exercise("lasso", points=1)
 def test_lasso_scales(student, rng):
-    """Still arrives when the columns are long, short or more strongly correlated."""
+    """Still arrives when the columns are long, short or more strongly correlated, or some weights settle at once."""
     for scale, condition in ((1, 6), (20, 3), (0.2, 3)):
         w = sparse_weights(rng, 4, 1)
         assert_minimises(student, w, *planted(rng, 9, w, scale, condition))
+
+    # The outer columns are perpendicular to the rest, so their weights stay at 0 while the others are still moving.
+    w = sparse_weights(rng, 4, 0)
+    inner, t, lam = planted(rng, 7, w)
+    Phi = np.pad(inner, 1)
+    Phi[0, 0] = Phi[-1, -1] = 1
+    assert_minimises(student, np.pad(w, 1), Phi, np.pad(t, 1, constant_values=lam / 2), lam)
 
 
 @pytest.mark.exercise("lasso", points=2)

@@ -15,6 +15,7 @@
 # **Notation.** The design matrix $\Phi$ has shape `(N, M)`, with the features of one example in each row. Its column
 # $j$ is $\phi_j$. The targets are $t$, the predictions $\Phi w$, and the residuals $t - \Phi w$. Every weight is
 # penalised. For an intercept that is not, subtract the mean from $t$ and from each column before fitting.
+# All arrays hold floats.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -168,7 +169,7 @@ def lasso(Phi: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
 
     Phi: (N, M)   t: (N,)   lam: a positive number   result: (M,)
     Each weight must be within 1e-3 of the true minimiser's, and exactly 0 wherever that is 0.
-    Every weight is penalised. The columns may be long or short, and are neither centred nor perpendicular.
+    Every weight is penalised. The columns may be long or short, and need not be centred or perpendicular.
     You may assume that M <= N, that Phi's singular values lie between 0.1 and 100, that the largest is at most 10
     times the smallest, and that no weight exceeds 10 in size. The checks use at most 20 rows and 8 columns.
     Example: Phi = [[2, 0], [0, 1]], t = [5, 1] and lam = 2 give [2, 0].
@@ -274,11 +275,11 @@ with check("bias_variance"):
 # ## Experiment: which measurements matter?
 #
 # `wine.csv` holds the chemistry of 178 wines (`DATA.md` gives the source). We predict alcohol content from the other
-# twelve measurements. Every column is standardised, since a penalty would otherwise favour features in small units. A
-# **regularisation path** shows each weight as $\lambda$ varies.
+# twelve measurements. Every column is standardised, since a penalty would otherwise favour features with large numbers,
+# which need only small weights. A **regularisation path** shows each weight as $\lambda$ varies.
 #
 # Expect ridge to keep all twelve features throughout. The lasso drops them, until only proline and colour intensity
-# remain, and then none. The cell should take about a second, or several if your `lasso` loops over rows.
+# remain, then proline alone, then none. The cell should take about a second, or several if your `lasso` loops over rows.
 
 # %%
 table = np.loadtxt("wine.csv", delimiter=",", skiprows=1)
