@@ -13,7 +13,7 @@ class through_one_chain_rule:
         return notebook.Dual(value, slope * self.tangent)
 
     def __pow__(self, exponent):
-        return self.chain(self.value**exponent, exponent * self.value**exponent / self.value)
+        return self.chain(math.pow(self.value, exponent), exponent * math.pow(self.value, exponent - 1))
 
     def __truediv__(self, other):
         return self * other**-1
@@ -47,6 +47,12 @@ def one_axis_at_a_time(grad, shape):
         if grad.shape[axis] != length:
             grad = grad.sum(axis, keepdims=True)
     return np.reshape(grad, shape)
+
+
+@alternative("unbroadcast")
+def by_counting_copies(grad, shape):
+    origin = np.broadcast_to(np.arange(math.prod(shape)).reshape(shape), np.shape(grad))
+    return np.bincount(origin.ravel(), np.ravel(grad)).reshape(shape)
 
 
 @alternative("topological_order")
@@ -84,6 +90,14 @@ class gradients_kept_aside:
                 pending.setdefault(parent, []).append(node.pullback(node.grad)[index])
 
 
+@alternative("Tensor")
+class constants_left_out_of_the_graph:
+    def __mul__(self, other):
+        if isinstance(other, notebook.Tensor):
+            return notebook.Tensor(self.data * other.data, (other, self), lambda g: [g * self.data, g * other.data])
+        return notebook.Tensor(self.data * other, (self,), lambda grad: [grad * other])
+
+
 @alternative("Tensor_arithmetic")
 class composed_of_products:
     def reciprocal(self):
@@ -117,6 +131,13 @@ class with_einsum_and_reshape:
         kept = self.data.sum(axis, keepdims=True)
         total = kept if keepdims else kept.squeeze(axis)
         return notebook.Tensor(total, (self,), lambda grad: [np.reshape(grad, kept.shape) + 0 * self.data])
+
+
+@alternative("Tensor_matrices")
+class product_as_a_broadcast_sum:
+    def __matmul__(self, other):
+        stretched = notebook.Tensor(self.data[:, :, None], (self,), lambda grad: (grad[:, :, 0],))
+        return (stretched * other).sum(1)
 
 
 @alternative("value_and_grad")

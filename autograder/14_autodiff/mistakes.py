@@ -42,6 +42,20 @@ class sine_without_chain_rule:
         return notebook.Dual(np.sin(self.value), np.cos(self.value))
 
 
+@mistake("Dual", "Your power divides by the value, which fails at 0. Lower the exponent instead.")
+class power_divides_by_value:
+    def __pow__(self, exponent):
+        power = self.value**exponent
+        return notebook.Dual(power, exponent * power / self.value * self.tangent)
+
+
+@mistake("Dual", "np.power refuses a negative power of an int, and a value may be an int. Python's ** accepts it.")
+class integer_power:
+    def __pow__(self, exponent):
+        slope = exponent * np.power(self.value, exponent - 1)
+        return notebook.Dual(np.power(self.value, exponent), slope * self.tangent)
+
+
 def parts(outputs):
     return np.array([each.value for each in outputs]), np.array([each.tangent for each in outputs])
 
@@ -139,6 +153,19 @@ def nothing_remembered(root):
     return order[::-1]
 
 
+@mistake("topological_order", "Nodes still count as seen in the next call. Start each call with a new, empty set.")
+def seen_outlives_the_call(root, seen=set()):  # noqa: B006
+    order, stack = [], [(root, False)]
+    while stack:
+        node, ready = stack.pop()
+        if ready:
+            order.append(node)
+        elif node not in seen:
+            seen.add(node)
+            stack += [(node, True), *((parent, False) for parent in node.parents)]
+    return order
+
+
 def contributions(root):
     root.grad = np.ones_like(root.data)
     for node in reversed(notebook.topological_order(root)):
@@ -190,6 +217,16 @@ class shared_gradient_array:
                 parent.grad = contribution
 
 
+@mistake("Tensor", "Only tensors without parents end up with a gradient. Intermediate results need theirs too.")
+class leaves_only:
+    def backward(self):
+        for parent, contribution in contributions(self):
+            parent.grad = parent.grad + notebook.unbroadcast(contribution, parent.data.shape)
+        for node in notebook.topological_order(self):
+            if node.parents:
+                node.grad = np.zeros_like(node.data)
+
+
 @mistake("Tensor", "In a product, each factor's gradient is multiplied by the other factor, not by itself.")
 class own_factor:
     def __mul__(self, other):
@@ -217,6 +254,14 @@ class denominator_sign:
         return notebook.Tensor(a / b, (self, other), lambda grad: (grad / b, grad * a / b**2))
 
 
+@mistake("Tensor_arithmetic", "Your pullback divides by the numerator, which may be 0. Divide only by the denominator.")
+class divided_by_numerator:
+    def __truediv__(self, other):
+        other = notebook.Tensor.of(other)
+        a, b = self.data, other.data
+        return notebook.Tensor(a / b, (self, other), lambda grad: (grad / b, -grad * (a / b) ** 2 / a))
+
+
 @mistake("Tensor_arithmetic", "Your negation makes a Tensor with no parents, so no gradient flows back through it.")
 class negation_cuts_the_graph:
     def __neg__(self):
@@ -233,6 +278,30 @@ class slope_one_at_zero:
 class output_for_slope:
     def relu(self):
         return notebook.Tensor(np.maximum(self.data, 0), (self,), lambda grad: (grad * np.maximum(self.data, 0),))
+
+
+@mistake("Tensor_functions", "You apply relu to the gradient too. Where the input is positive, either sign passes.")
+class gradient_rectified:
+    def relu(self):
+        return notebook.Tensor(np.maximum(self.data, 0), (self,), lambda grad: (np.maximum(grad, 0) * (self.data > 0),))
+
+
+@mistake(
+    "Tensor_functions", "Your pullback writes into its argument, which is the result's own .grad. Make a new array."
+)
+class gradient_masked_in_place:
+    def relu(self):
+        def pullback(grad):
+            grad *= self.data > 0
+            return (grad,)
+
+        return notebook.Tensor(np.maximum(self.data, 0), (self,), pullback)
+
+
+@mistake("Tensor_functions", "You add a small constant inside log, which spoils it for small entries. Leave it out.")
+class log_with_a_guard:
+    def log(self):
+        return notebook.Tensor(np.log(self.data + 1e-12), (self,), lambda grad: (grad / (self.data + 1e-12),))
 
 
 @mistake("Tensor_functions", "The pullback of exp returns the derivative alone. Multiply it by the incoming gradient.")
@@ -258,6 +327,17 @@ class summed_axis_not_restored:
     def sum(self, axis=None, keepdims=False):
         total = self.data.sum(axis=axis, keepdims=keepdims)
         return notebook.Tensor(total, (self,), lambda grad: (grad * np.ones_like(self.data),))
+
+
+@mistake("Tensor_matrices", "You treat every negative axis as the last. Put the axis back where it was summed away.")
+class negative_axis_as_last:
+    def sum(self, axis=None, keepdims=False):
+        def pullback(grad):
+            if axis is not None and not keepdims:
+                grad = np.expand_dims(grad, max(axis, -1))
+            return (np.broadcast_to(grad, self.data.shape),)
+
+        return notebook.Tensor(self.data.sum(axis=axis, keepdims=keepdims), (self,), pullback)
 
 
 @mistake("Tensor_matrices", "The pullback of your sum returns ones. Each entry gets the incoming gradient of its sum.")

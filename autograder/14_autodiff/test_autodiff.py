@@ -20,19 +20,22 @@ def dual_expressions(nb, expressions, x, y, number):
     return results
 
 
-def assert_duals(student, reference, rng, expressions):
+def assert_duals(student, reference, rng, expressions, x_value=None):
     x, y = rng.uniform([1.2, 1.5], [1.9, 3]).tolist(), rng.uniform([2.2, -3], [3, -1.5]).tolist()
+    if x_value is not None:
+        x[0] = x_value
     args = expressions, x, y, rng.uniform(3.2, 4)
     got, expected = student.run(dual_expressions, *args), reference.run(dual_expressions, *args)
     for expression in expressions:
         for part, value in expected[expression].items():
-            assert_close(got[expression][part], value, f"the {part} of `{expression}`")
+            assert_close(got[expression][part], value, f"the {part} of `{expression}` at x = {x[0]:.3g}")
 
 
 @pytest.mark.exercise("Dual", points=1)
 def test_dual_sums_and_products(student, reference, rng):
     """Adds and multiplies, with a number on either side."""
     assert_duals(student, reference, rng, ["x + y", "x + c", "2 + x", "x * y", "x * x", "x * 3", "c * x"])
+    assert_duals(student, reference, rng, ["x * y", "y * x"], x_value=0.0)
 
 
 @pytest.mark.exercise("Dual", points=1)
@@ -45,13 +48,16 @@ def test_dual_differences(student, reference, rng):
 def test_dual_quotients(student, reference, rng):
     """Divides, with a number on either side."""
     assert_duals(student, reference, rng, ["x / y", "x / c", "x / 2", "c / x", "1 / x"])
+    assert_duals(student, reference, rng, ["x / y", "0 / y", "y / -2"], x_value=0.0)
 
 
 @pytest.mark.exercise("Dual", points=1)
 def test_dual_functions(student, reference, rng):
     """Gives powers, exp, log and sin, each with the chain rule."""
-    powers = ["x ** 3", "x ** c", "x ** -2", "x ** 0.5", "type(x)(-x.value, x.tangent) ** 3"]
+    powers = ["x ** 3", "x ** c", "x ** -2", "x ** 0.5", "x ** 0"]
     assert_duals(student, reference, rng, [*powers, "x.exp()", "x.log()", "x.sin()", "x.exp().sin()"])
+    assert_duals(student, reference, rng, ["x ** 3", "x ** -2", "x.exp()", "x.sin()"], x_value=-2)
+    assert_duals(student, reference, rng, ["x ** 2", "x ** 1"], x_value=0.0)
 
 
 @scenario
@@ -94,7 +100,7 @@ def test_unbroadcast_stretched_axes(student, reference, rng):
 
 
 @scenario
-def order_of_graph(nb, parents):
+def order_of_graph(nb, parents, calls):
     class Node:
         pass
 
@@ -102,15 +108,18 @@ def order_of_graph(nb, parents):
     for node, indices in zip(nodes, parents):
         node.parents = tuple(nodes[index] for index in indices)
     index_of = {id(node): index for index, node in enumerate(nodes)}
-    order = [index_of.get(id(node), -1) for node in nb.topological_order(nodes[-1])]
+    for _ in range(calls):
+        order = [index_of.get(id(node), -1) for node in nb.topological_order(nodes[-1])]
     return order, [[index_of[id(parent)] for parent in node.parents] for node in nodes] == parents
 
 
-def assert_orders(student, parents):
+def assert_orders(student, parents, calls=1):
     """Every node of these graphs is reachable from the last one."""
-    order, is_unchanged = student.run(order_of_graph, parents)
+    order, is_unchanged = student.run(order_of_graph, parents, calls)
     assert is_unchanged, "it changed the nodes' parents"
     counts = f"{len(order)} entries, {len(set(order))} of them different"
+    if calls > 1:
+        counts += ", on a second call for the same graph"
     assert sorted(order) == list(range(len(parents))), f"expected each of {len(parents)} nodes once, got {counts}"
     position = {node: index for index, node in enumerate(order)}
     is_ordered = all(position[parent] < position[node] for node in order for parent in parents[node])
@@ -127,6 +136,7 @@ def test_order_of_shared_nodes(student, rng):
             parents.append(rng.permutation([node - 1, *rng.integers(node, size=rng.integers(3))]).tolist())
         assert_orders(student, parents)
     assert_orders(student, [[]])
+    assert_orders(student, [[], [0], [1, 0]], calls=2)
 
 
 @pytest.mark.exercise("topological_order", points=1)
@@ -138,11 +148,15 @@ def test_order_of_a_long_chain(student):
 @scenario
 def differentiate(nb, expression, arrays, constants, seed):
     tensors = {name: nb.Tensor(array.copy()) for name, array in arrays.items()}
-    result = eval(expression, {**constants, **tensors})
-    # An upstream gradient of ones would hide a pullback that ignores it.
-    (result * nb.Tensor(np.random.default_rng(seed).uniform(1.5, 3, size=np.shape(result.data)))).backward()
+    names = {**constants, **tensors}
+    result = eval(expression, names)
+    # An upstream gradient of ones would hide a pullback that ignores it, and a positive one a pullback that clips it.
+    upstream = np.random.default_rng(seed).uniform(1.5, 3, size=np.size(result.data))
+    upstream[1::2] *= -1
+    (result * nb.Tensor(upstream.reshape(np.shape(result.data)))).backward()
     parts = {"the value": result.data}
-    parts.update({f"{name}.grad": tensor.grad for name, tensor in tensors.items()})
+    # This includes the intermediate results that the expression names with :=.
+    parts.update({f"{name}.grad": each.grad for name, each in names.items() if isinstance(each, nb.Tensor)})
     parts.update({f"{name}.data afterwards": tensor.data for name, tensor in tensors.items()})
     return parts
 
@@ -162,11 +176,16 @@ def assert_differentiates(student, reference, rng, expressions, **shapes):
             assert_close(got[part], value, f"for `{expression}` with {sizes}, {part}")
 
 
+def of_every_sign(rng):
+    return rng.permutation([-1, 0, 1]) * rng.uniform(0.5, 2, size=3)
+
+
 @pytest.mark.exercise("Tensor", points=2)
 def test_tensor_products(student, reference, rng):
     """Gives values and gradients for sums and products of tensors of one shape."""
     assert_differentiates(student, reference, rng, ["a * b", "a * b + d", "(a + b) * d"], a=(2, 3), b=(2, 3), d=(2, 3))
     assert_differentiates(student, reference, rng, ["a * b"], a=(), b=())
+    assert_differentiates(student, reference, rng, ["a * b", "b * a"], a=of_every_sign(rng), b=(3,))
 
 
 @pytest.mark.exercise("Tensor", points=1)
@@ -195,19 +214,22 @@ def test_tensor_quotients(student, reference, rng):
     """Divides, with a number or an array on either side, and with broadcasting."""
     assert_differentiates(student, reference, rng, ["a / b", "a / c", "1 / a", "row / a"], a=(3,), b=(3,))
     assert_differentiates(student, reference, rng, ["a / b", "a / row"], a=(4, 1), b=rng.uniform(-2, -1, size=3))
+    assert_differentiates(student, reference, rng, ["a / b", "0 / b"], a=of_every_sign(rng), b=(3,))
 
 
 @pytest.mark.exercise("Tensor_functions", points=1)
 def test_tensor_exp_and_log(student, reference, rng):
-    """Gives the values and gradients of exp and log."""
+    """Gives the values and gradients of exp and log, also for very small and large entries."""
     assert_differentiates(student, reference, rng, ["a.exp()", "a.log()"], a=(2, 3))
+    assert_differentiates(student, reference, rng, ["(h := a.exp())"], a=40 * of_every_sign(rng))
+    assert_differentiates(student, reference, rng, ["(h := a.log())"], a=rng.uniform(1, 2, size=2) * [1e-20, 1e6])
 
 
 @pytest.mark.exercise("Tensor_functions", points=1)
 def test_tensor_relu(student, reference, rng):
     """Gives the value and gradient of relu, with a slope of 0 at 0."""
     entries = rng.permutation([0, -1, -3, 0.3, 2, 5]) * rng.uniform(0.5, 2, size=6)
-    assert_differentiates(student, reference, rng, ["a.relu()"], a=entries.reshape(2, 3))
+    assert_differentiates(student, reference, rng, ["(h := a.relu())", "a.relu() * -2"], a=entries.reshape(2, 3))
 
 
 @pytest.mark.exercise("Tensor_matrices", points=1.5)
@@ -222,6 +244,7 @@ def test_tensor_sums(student, reference, rng):
     """Sums over everything or along any axis, with and without keepdims."""
     sums = ["a.sum()", "a.sum(axis=0)", "a.sum(axis=1)", "a.sum(axis=-1)", "a.sum(axis=1, keepdims=True)"]
     assert_differentiates(student, reference, rng, ["a.sum(axis=1)"], a=(3, 3))
+    assert_differentiates(student, reference, rng, ["a.sum(axis=-2)", "a.sum(axis=0, keepdims=True)"], a=(2, 3, 3))
     assert_differentiates(student, reference, rng, [*sums, "a.sum(keepdims=True)", "a.sum(-2, True)"], a=(2, 3, 4))
 
 

@@ -14,7 +14,7 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** The Jacobian $J$ of $f: \mathbb{R}^n \to \mathbb{R}^m$ has shape $(m, n)$, with
-# $J_{ij} = \partial f_i / \partial x_j$. A gradient has the shape of the array that it belongs to.
+# $J_{ij} = \partial f_i / \partial x_j$. A gradient has the shape of the array that it belongs to. All arrays hold floats.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -107,7 +107,7 @@ class Dual:
         # END SOLUTION
 
     def __pow__(self, exponent):
-        """`exponent` is a plain number. If it is a whole number, the value may be negative."""
+        """`exponent` is a plain number. The value may be negative for a whole exponent, and 0 for one of 1 or more."""
         # BEGIN SOLUTION
         return Dual(self.value**exponent, exponent * self.value ** (exponent - 1) * self.tangent)
         # END SOLUTION
@@ -504,7 +504,8 @@ with check("value_and_grad"):
 # ## Experiment: what a Jacobian costs
 #
 # Forward mode gets one column of $J$ from each run, and reverse mode one row. The cell builds the whole Jacobian of
-# $f_i(x) = \exp(c_i \sum_j x_j^2)$ in both ways with your code, checks that they agree, and counts the runs of $f$. Each
+# $f_i(x) = \exp(c_i \sum_j x_j^2)$ in both ways with your code, checks that they agree, and counts the runs of $f$.
+# (A library would record the graph only once, but would still walk it backward once for each row.) Each
 # experiment should take about a second.
 
 # %%
