@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -57,6 +58,11 @@ def loop_over_values(values, probs):
 
 
 @alternative("expectation")
+def in_exact_fractions(values, probs):
+    return float(sum(Fraction(value) * Fraction(prob) for value, prob in zip(values.tolist(), probs.tolist())))
+
+
+@alternative("expectation")
 def weighted_average(values, probs):
     return np.average(values, weights=probs)
 
@@ -67,8 +73,8 @@ def half_the_squared_gap_between_two_draws(values, probs):
 
 
 @alternative("variance")
-def moments_about_the_first_value(values, probs):
-    shifted = values - values[0]
+def moments_about_the_likeliest_value(values, probs):
+    shifted = values - values[np.argmax(probs)]
     return probs @ shifted**2 - (probs @ shifted) ** 2
 
 
@@ -102,9 +108,15 @@ def loop_over_pairs_of_coordinates(points, probs):
 
 
 @alternative("covariance_matrix")
-def second_moments_less_the_mean(points, probs):
-    mean = np.average(points, axis=0, weights=probs)
-    return np.einsum("n,na,nb->ab", probs, points, points) - np.outer(mean, mean)
+def running_outer_products(points, probs):
+    total, mean, products = 0.0, np.zeros(points.shape[1]), np.zeros((points.shape[1],) * 2)
+    for point, prob in zip(points, probs):
+        if prob > 0:
+            total += prob
+            gap = point - mean
+            mean += gap * (prob / total)
+            products += prob * np.outer(gap, point - mean)
+    return products.tolist()
 
 
 @alternative("covariance_matrix")

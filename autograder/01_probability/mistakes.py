@@ -85,6 +85,11 @@ def evidence_with_epsilon(prior, likelihood):
     return prior * likelihood / (prior @ likelihood + 1e-12)
 
 
+@mistake("posterior", "Even a very small constant matters when the evidence is as small. Leave it out.")
+def evidence_with_tiny_epsilon(prior, likelihood):
+    return prior * likelihood / (prior @ likelihood + 1e-100)
+
+
 @mistake("is_independent", "You ask for exact equality, which rounding breaks. Allow each entry an error of tol.")
 def exact_equality(joint, tol=1e-9):
     return np.array_equal(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0)))
@@ -138,6 +143,11 @@ def covariance_tested(joint, tol=1e-9):
     return abs(np.arange(joint.shape[0]) @ errors @ np.arange(joint.shape[1])) <= tol
 
 
+@mistake("is_independent", "You skip the entries that are 0. They too must be close to the product of the marginals.")
+def zeros_skipped(joint, tol=1e-9):
+    return np.abs(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0)))[joint > 0].max() <= tol
+
+
 @mistake("expectation", "You count every value equally. Weight each by its probability.")
 def probabilities_ignored(values, probs):
     return np.mean(values)
@@ -158,6 +168,12 @@ def terms_not_summed(values, probs):
 )
 def difference_of_moments(values, probs):
     return probs @ values**2 - (probs @ values) ** 2
+
+
+@mistake("variance", "You shift by one of the values, but an unlikely value can be far from the rest. Use the mean.")
+def moments_about_the_first_value(values, probs):
+    shifted = values - values[0]
+    return probs @ shifted**2 - (probs @ shifted) ** 2
 
 
 @mistake("variance", "This is the standard deviation. The variance is its square.")
@@ -213,6 +229,17 @@ def indices_for_values(joint, y_values):
 @mistake("conditional_expectation", "You sum down the columns. The values of Y run along each row.")
 def summed_over_x(joint, y_values):
     return y_values @ notebook.conditional(joint)
+
+
+@mistake("conditional_expectation", "A small constant in the denominator swamps a rare row. Leave it out.")
+def weights_with_epsilon(joint, y_values):
+    return joint @ y_values / (joint.sum(axis=1) + 1e-12)
+
+
+@mistake("covariance_matrix", "E[XY] - E[X] E[Y] leaves only rounding error at large means. Centre, then multiply.")
+def second_moments_less_the_mean(points, probs):
+    mean = probs @ points
+    return (points.T * probs) @ points - np.outer(mean, mean)
 
 
 @mistake("covariance_matrix", "You treat the points as equally likely. The mean and the products are both weighted.")

@@ -44,7 +44,7 @@ def test_conditional_values(student, reference, rng):
 def test_conditional_on_rare_rows(student, reference, rng):
     """Is right when some entries are 0, and for a row whose sum is tiny."""
     joint = distribution(rng, (3, 5), [(0, 1), np.s_[:, 4], np.s_[1, :]])
-    joint[1, :3] = distribution(rng, 3) * 10 ** -rng.uniform(25, 30)
+    joint[1, :3] = distribution(rng, 3) * rng.uniform(1, 2) * 1e-30
     assert_close(student.conditional(joint), reference.conditional(joint))
 
 
@@ -60,7 +60,7 @@ def test_posterior_values(student, reference, rng):
 def test_posterior_extremes(student, reference, rng):
     """Gives 0 to a hypothesis whose prior or likelihood is 0, and is right when the evidence is tiny."""
     prior, likelihood = distribution(rng, 6, [1]), distribution(rng, 6, [4])
-    for scale in (1, 10 ** -rng.uniform(60, 95)):
+    for scale in (1, rng.uniform(1, 2) * 1e-100 / (prior @ likelihood)):
         assert_close(student.posterior(prior, scale * likelihood), reference.posterior(prior, scale * likelihood))
 
 
@@ -104,6 +104,9 @@ def test_independence_tolerance(student, rng):
         for share in (0.8, -0.8, 1.3, -1.3):
             case = f"a table whose worst entry is off by {share * tol:.2g}, with tol = {tol:g}"
             cases.append((case, nudged(rng, share * tol), options, abs(share) < 1))
+    joint = np.outer([0.48, 0.48, 0.04], [0.05, 0.475, 0.475])
+    joint -= joint[2, 0] * np.outer([-0.5, -0.5, 1], [1, -0.5, -0.5])
+    cases.append(("a table whose worst entry is 0 and off by 0.002, with tol = 0.0015", joint, {"tol": 0.0015}, False))
     assert_verdicts(student, cases)
 
 
@@ -128,13 +131,17 @@ def test_variance_at_a_large_mean(student, reference, rng):
     coin = 1e8 + np.array([0, rng.uniform(1.1, 1.9)]), np.array([0.5, 0.5])
     for args in (coin, (1e8 + rng.permutation(6) * rng.uniform(0.5, 0.8), distribution(rng, 6))):
         assert_close(student.variance(*args), reference.variance(*args), rtol=1e-5)
+    args = np.pad(coin[0], 1), np.pad(coin[1], 1)
+    assert_close(student.variance(*args), reference.variance(*args), "with distant values of probability 0", rtol=1e-5)
 
 
 @pytest.mark.exercise("conditional_expectation", points=2)
 def test_conditional_expectation(student, reference, rng):
-    """Gives the mean of Y within each row, for square, wide and tall tables, and for one with zeros."""
+    """Gives the mean of Y within each row, for square, wide and tall tables, also with zeros or a rare row."""
     with_zeros = distribution(rng, (3, 4), [(0, 0), (2, 3), np.s_[:, 1]])
-    for joint in (*(distribution(rng, shape) for shape in SHAPES), with_zeros):
+    rare_row = distribution(rng, (4, 3), [np.s_[1, :]])
+    rare_row[1] = distribution(rng, 3) * rng.uniform(1, 2) * 1e-30
+    for joint in (*(distribution(rng, shape) for shape in SHAPES), with_zeros, rare_row):
         args = joint, rng.normal(1, 4, size=joint.shape[1])
         case = f"for shape {joint.shape}"
         assert_close(student.conditional_expectation(*args), reference.conditional_expectation(*args), case)
@@ -155,8 +162,12 @@ def test_covariance_values(student, reference, rng):
 
 @pytest.mark.exercise("covariance_matrix", points=1)
 def test_covariance_edge_cases(student, reference, rng):
-    """Is right in one dimension, with points of probability 0, and for a single point."""
+    """Is right in one dimension, with points of probability 0, for a single point, and when the means are 1e8."""
     for rows, columns, zeros in ((5, 1, []), (6, 2, [0, 3]), (1, 3, [])):
         args = cloud(rng, rows, columns), distribution(rng, rows, zeros)
         case = f"for points of shape {(rows, columns)}"
         assert_close(student.covariance_matrix(*args), reference.covariance_matrix(*args), case)
+    coin = 1e8 + np.array([[0, 0], rng.uniform(1.1, 1.9, size=2)]), np.array([0.5, 0.5])
+    for args in (coin, (1e8 + cloud(rng, 6, 3), distribution(rng, 6))):
+        got = student.covariance_matrix(*args)
+        assert_close(got, reference.covariance_matrix(*args), "at means of 1e8", rtol=1e-5, atol=1e-6)

@@ -120,8 +120,8 @@ with check("conditional"):
 #   $k$, and need not sum to 1.
 # - The **evidence** $P(d)$ is the same for every $k$. You are not given it. Which rule gets it from the numerators?
 #
-# Any particular large data set is very improbable, so the evidence can be tiny. That does no harm, unless you add a small
-# constant to it "for safety".
+# Any particular large data set is very improbable, so the evidence can be tiny. That does no harm while it fits in a
+# float (down to about $10^{-308}$), unless you add a small constant to it "for safety".
 #
 # ### Exercise: `posterior` (3 points)
 
@@ -260,7 +260,7 @@ with check("variance"):
 def conditional_expectation(joint: np.ndarray, y_values: np.ndarray) -> np.ndarray:
     """E[Y | X=i] for each row i, of shape (R,).
 
-    joint: (R, C). Entries may be 0, but every row has a sum above 0.   y_values: (C,), the value of Y in each column
+    joint: (R, C), as for `conditional`, so a row's sum may be tiny   y_values: (C,), the value of Y in each column
     Example: [[0.1, 0.3], [0.3, 0.3]] with the values [0, 8] gives [6, 4].
     """
     # BEGIN SOLUTION
@@ -284,7 +284,8 @@ with check("conditional_expectation"):
 #
 # Divided by both standard deviations, it is the **correlation**, which lies from $-1$ to 1. Independent variables have a
 # covariance of 0, but the converse fails. Let $X$ be $-1$, 0 or 1 with equal probability, and $Y = X^2$. Then $X$ fixes
-# $Y$, and yet the covariance is $\mathbb{E}[X^3] = 0$. Covariance sees only linear dependence.
+# $Y$, and yet the covariance is $\mathbb{E}[X^3] - \mathbb{E}[X]\, \mathbb{E}[X^2] = 0$.
+# Covariance sees only linear dependence.
 #
 # A random vector with $D$ coordinates has a covariance for each pair of them. They form the symmetric **covariance
 # matrix**, with the variances on its diagonal. If the vector equals the point $x_n$ with probability $p_n$, and has the
@@ -302,7 +303,7 @@ def covariance_matrix(points: np.ndarray, probs: np.ndarray) -> np.ndarray:
     """The covariance matrix of a random vector that equals points[n] with probability probs[n].
 
     points: (N, D), with N >= 1   probs: (N,), a distribution whose entries may be 0
-    The result has shape (D, D), also when D is 1.
+    The result has shape (D, D), also when D is 1. Like `variance`, it stays accurate when the means are 1e8.
     Example: the points [[0, 0], [2, -4]] with the probabilities [0.5, 0.5] give [[1, -2], [-2, 4]].
     """
     # BEGIN SOLUTION
@@ -375,7 +376,8 @@ plt.show()
 # positive. So about 76 in 3,476 positive results are true, which is 2.2%. The result has multiplied the risk by 22, but a
 # small share of the many healthy people still outnumbers a large share of the few who are ill.
 #
-# **Marking guide.** 1 point: names the two conditional probabilities that were swapped. 1 point: counts both the true and
+# **Marking guide.** 1 point: names the two conditional probabilities that were swapped, or their complements,
+# $P(\text{negative} \mid \text{healthy})$ and $P(\text{ill} \mid \text{positive})$. 1 point: counts both the true and
 # the false positives, and reaches about 2%. Quoting the printed number with no counts does not earn the second point.
 
 # %% [markdown]
@@ -407,7 +409,8 @@ fig, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
 left.bar_label(left.bar(list(risks), list(risks.values())), fmt="{:.1%}")
 left.set(ylabel="probability of being ill", ylim=(0, 0.3), title="Two positive results, at 1 in 1,000")
 for label, name, marker in [(0, "benign", "o"), (1, "malignant", "^")]:
-    right.scatter(radius[malignant == label], perimeter[malignant == label], s=10, marker=marker, alpha=0.6, label=name)
+    cases = malignant == label
+    right.scatter(radius[cases], perimeter[cases], s=10, marker=marker, alpha=0.6, label=name, zorder=2 - label)
 right.axvline(15, color="black", linestyle=":", label="thresholds")
 right.axhline(97, color="black", linestyle=":")
 right.set(xlabel="mean radius", ylabel="mean perimeter", title="What the two tests measure")
