@@ -45,6 +45,16 @@ def query_by_query(Q, K, V, mask=None):
 
 
 @alternative("attention")
+def hidden_keys_left_out(Q, K, V, mask=None):
+    weights = np.zeros((*Q.shape[:-1], K.shape[-2]))
+    allowed = np.broadcast_to(True if mask is None else mask, weights.shape)
+    for row in np.ndindex(Q.shape[:-1]):
+        keys = K[row[:-1]][allowed[row]]
+        weights[row][allowed[row]] = notebook.softmax(keys @ Q[row] / math.sqrt(Q.shape[-1]))
+    return (weights @ V).tolist(), weights.tolist()
+
+
+@alternative("attention")
 def large_penalty(Q, K, V, mask=None):
     scores = np.einsum("...id,...jd->...ij", Q * K.shape[-1] ** -0.5, K)
     if mask is not None:
@@ -73,6 +83,14 @@ def shared_term_from_the_output(dout, Q, K, V, mask=None):
     dS = P * (np.einsum("...id,...jd->...ij", dout, V) - np.sum(dout * output, axis=-1)[..., None])
     dS = (dS if mask is None else dS * mask) / K.shape[-1] ** 0.5
     return dS @ K, np.einsum("...ij,...id->...jd", dS, Q), np.einsum("...ij,...id->...jd", P, dout)
+
+
+@alternative("attention_backward")
+def values_relative_to_the_output(dout, Q, K, V, mask=None):
+    output, P = notebook.attention(Q, K, V, mask)
+    gaps = V[..., None, :, :] - output[..., :, None, :]
+    dS = P * np.einsum("...ijd,...id->...ij", gaps, dout) / math.sqrt(Q.shape[-1])
+    return [(dS @ K).tolist(), (dS.mT @ Q).tolist(), (P.mT @ dout).tolist()]
 
 
 @alternative("softmax_backward")

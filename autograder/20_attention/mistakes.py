@@ -51,6 +51,18 @@ def log_sum_added(a, axis=-1):
     return np.exp(shifted + np.log(np.exp(shifted).sum(axis=axis, keepdims=True)))
 
 
+@mistake("softmax", "You clip the scores, so -inf keeps a little weight. After the shift, exp needs no protection.")
+def scores_clipped(a, axis=-1):
+    weights = np.exp(np.clip(a - a.max(axis=axis, keepdims=True), -50, 0))
+    return weights / weights.sum(axis=axis, keepdims=True)
+
+
+@mistake("softmax", "Your shift varies along `axis`, which changes the weights. Take the maximum along that axis too.")
+def shifted_along_the_last_axis(a, axis=-1):
+    weights = np.exp(a - a.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=axis, keepdims=True)
+
+
 @mistake("causal_mask", "Your mask shows the future and hides the past. Rows are queries, and columns are keys.")
 def future_visible(length):
     return np.tri(length, dtype=bool).T
@@ -175,6 +187,12 @@ def renormalised_after_masking(Q, K, V, mask=None):
     return weights @ V, weights
 
 
+@mistake("attention", "The score that you give a hidden key is not low enough: real scores can be just as low.")
+def hidden_score_too_high(Q, K, V, mask=None):
+    weights = normalised(hidden(scaled(Q, K), mask, -1000))
+    return weights @ V, weights
+
+
 @mistake("attention", "You return (weights, output). The output comes first.")
 def pair_reversed(Q, K, V, mask=None):
     weights = normalised(hidden(scaled(Q, K), mask))
@@ -286,6 +304,14 @@ def softmax_as_sigmoid(dout, Q, K, V, mask=None):
 )
 def weights_recomputed_unmasked(dout, Q, K, V, mask=None):
     P = normalised(scaled(Q, K))
+    dS = through_softmax(dout @ V.mT, P) / np.sqrt(Q.shape[-1])
+    return dS @ K, dS.mT @ Q, P.mT @ dout
+
+
+@mistake("attention_backward", "exp overflows when you recompute the weights. Get them as the forward pass does.")
+def weights_recomputed_unshifted(dout, Q, K, V, mask=None):
+    powers = np.exp(hidden(scaled(Q, K), mask))
+    P = powers / powers.sum(axis=-1, keepdims=True)
     dS = through_softmax(dout @ V.mT, P) / np.sqrt(Q.shape[-1])
     return dS @ K, dS.mT @ Q, P.mT @ dout
 

@@ -36,6 +36,18 @@ def masked_batches(rng):
     ]
 
 
+def extreme_problems(rng):
+    """Scores near 1000 and -1000, without a mask and with one that hides the best. With d_k = 1 there is no scale."""
+    Q, K, V = np.array([[1], [-1], [0.001]]), rng.uniform(996, 1000, size=(5, 1)), rng.normal(size=(5, 2))
+    mask = np.array([[1, 0, 1, 0, 1], [0, 1, 0, 1, 0], [1, 1, 0, 1, 1]], dtype=bool)
+    return [(Q, K, V), (Q, K * [[-1], [1], [-1], [1], [-1]], V, mask)]
+
+
+def assert_no_weight(weights, hidden, what):
+    largest = np.abs(np.where(hidden, weights, 0)).max()
+    assert largest == 0, f"{what} must get a weight of exactly 0, got {largest:.3g}"
+
+
 def parts(result, *names):
     assert isinstance(result, (tuple, list)) and len(result) == len(names), f"expected the tuple ({', '.join(names)})"
     return result
@@ -63,7 +75,9 @@ def test_softmax_extremes(student, reference, rng):
     a[3, :2] = 1000, -1000
     assert_close(student.softmax(a), reference.softmax(a))
     a = np.where(random_mask(rng, 4, 5), a, -np.inf)
-    assert_close(student.softmax(a), reference.softmax(a), "with scores of -inf")
+    weights = student.softmax(a)
+    assert_close(weights, reference.softmax(a), "with scores of -inf")
+    assert_no_weight(weights, np.isinf(a), "a score of -inf")
 
 
 @pytest.mark.exercise("causal_mask", points=1)
@@ -100,6 +114,7 @@ def assert_masks(student, rng, cases):
         weights = kept / kept.sum(axis=-1, keepdims=True)
         got = parts(student.attention(Q, K, V, mask=mask), "output", "weights")
         assert_close(got[1], weights, f"the weights under a mask of shape {mask.shape}")
+        assert_no_weight(got[1], ~mask, "a hidden key")
         assert_close(got[0], weights @ V, f"the output under a mask of shape {mask.shape}")
 
 
@@ -118,12 +133,8 @@ def test_attention_with_a_broadcast_mask(student, rng):
 @pytest.mark.exercise("attention", points=1)
 def test_attention_extremes(student, reference, rng):
     """Is right for scores near 1000 and -1000, also when a hidden key has by far the best score."""
-    # With d_k = 1 the scale plays no part.
-    Q, K, V = np.array([[1], [-1], [0.001]]), rng.uniform(996, 1000, size=(5, 1)), rng.normal(size=(5, 2))
-    assert_parts(student.attention(Q, K, V), reference.attention(Q, K, V), "output", "weights")
-    K = K * [[-1], [1], [-1], [1], [-1]]
-    mask = np.array([[1, 0, 1, 0, 1], [0, 1, 0, 1, 0], [1, 1, 0, 1, 1]], dtype=bool)
-    assert_parts(student.attention(Q, K, V, mask), reference.attention(Q, K, V, mask), "output", "weights")
+    for args in extreme_problems(rng):
+        assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
 
 
 @pytest.mark.exercise("softmax_backward", points=1)
@@ -179,11 +190,17 @@ def test_backward_with_leading_axes(student, reference, rng):
 
 @pytest.mark.exercise("attention_backward", points=1)
 def test_backward_with_a_mask(student, reference, rng):
-    """Gives all three gradients under masks of any shape that broadcasts."""
+    """Gives all three gradients under masks of any shape that broadcasts, and for scores near 1000 and -1000."""
     for sizes, mask in masked_sequences(rng) + masked_batches(rng):
         args = backward_problem(rng, **sizes)
         got = student.attention_backward(*args, mask=mask)
         assert_parts(got, reference.attention_backward(*args, mask), "dQ", "dK", "dV")
+    for args in extreme_problems(rng):
+        args = rng.normal(size=(3, 2)), *args
+        got = parts(student.attention_backward(*args), "dQ", "dK", "dV")
+        # Keys near 1000 magnify the rounding error in the gradient of the scores.
+        for name, part, expected in zip(("dQ", "dK", "dV"), got, reference.attention_backward(*args)):
+            assert_close(part, expected, f"{name} at extreme scores", atol=1e-6)
 
 
 @pytest.mark.exercise("split_heads", points=2)

@@ -196,7 +196,8 @@ def attention_backward(
 ) -> tuple:
     """The gradients (dQ, dK, dV), with the shapes of Q, K and V.
 
-    dout: (..., Tq, d_v), the gradient of the output of `attention`. The other arguments are as for `attention`.
+    dout: (..., Tq, d_v), the gradient of the output of `attention`. The other arguments are as for `attention`,
+    and the scores may be just as large or small.
     Example: Q = [[1]], K = [[0], [0]], V = [[4], [8]] and dout = [[1]] give ([[0]], [[-1], [1]], [[0.5], [0.5]]).
     """
     # BEGIN SOLUTION
