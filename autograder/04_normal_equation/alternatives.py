@@ -1,4 +1,5 @@
 import math
+import statistics
 
 import numpy as np
 
@@ -68,6 +69,15 @@ def gauss_jordan(Phi, t):
     return b.tolist()
 
 
+@alternative("normal_equation")
+def back_substitution(Phi, t):
+    Q, R = np.linalg.qr(Phi)
+    w = Q.T @ t
+    for i in reversed(range(len(R))):
+        w[i] = (w[i] - R[i, i + 1 :] @ w[i + 1 :]) / R[i, i]
+    return w.tolist()
+
+
 @alternative("least_squares_svd")
 def loop_over_directions(Phi, t, rcond=1e-12):
     U, s, Vt = np.linalg.svd(Phi)
@@ -103,6 +113,11 @@ def running_total(Phi, t, w):
     for phi, target in zip(Phi, t):
         total += (target - sum(phi * w)) ** 2
     return total / len(t)
+
+
+@alternative("noise_variance")
+def mean_from_the_standard_library(Phi, t, w):
+    return statistics.fmean((target - np.dot(phi, w)) ** 2 for phi, target in zip(Phi, t))
 
 
 @alternative("predictive_log_density")

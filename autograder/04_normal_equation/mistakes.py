@@ -30,6 +30,11 @@ def line_always_included(x, degree):
     return np.column_stack([np.ones(len(x)), x] + [x**j for j in range(2, degree + 1)])
 
 
+@mistake("polynomial_features", "You store the powers in an array of integers, which drops their fractions.")
+def stored_as_integers(x, degree):
+    return (x[:, None] ** np.arange(degree + 1)).astype(int)
+
+
 @mistake("gaussian_features", "The column of ones is missing. It comes before the bumps.")
 def ones_missing(x, centers, width):
     return np.exp(-((x[:, None] - centers) ** 2) / (2 * width**2))
@@ -152,6 +157,12 @@ def always_a_column(Phi, t):
 )
 def squeezed(Phi, t):
     return np.linalg.solve(Phi.T @ Phi, Phi.T @ t).squeeze()
+
+
+@mistake("normal_equation", "You flatten the result when M is 1. It should have as many axes as t.")
+def single_row_flattened(Phi, t):
+    w = np.linalg.solve(Phi.T @ Phi, Phi.T @ t)
+    return w.ravel() if len(w) == 1 else w
 
 
 @mistake("normal_equation", "For K targets your result is (K, M). Each target's weights belong in a column.")
@@ -313,6 +324,11 @@ def residuals_centred(Phi, t, w):
     return np.var(Phi @ w - t)
 
 
+@mistake("noise_variance", "You put a floor under the variance. Maximum likelihood has none: an exact fit gives 0.")
+def variance_floored(Phi, t, w):
+    return max(np.mean((Phi @ w - t) ** 2), 1e-6)
+
+
 @mistake("noise_variance", "This is the precision. The variance is its reciprocal.")
 def precision_for_variance(Phi, t, w):
     return 1 / np.mean((Phi @ w - t) ** 2)
@@ -459,4 +475,13 @@ def residual_recomputed_in_mid_step(Phi, t, w, lr):
     for phi, target in zip(Phi, t):
         for j in range(len(w)):
             w[j] -= lr * (w @ phi - target) * phi[j]
+    return w
+
+
+@mistake("sgd_epoch", "You stop at a row that is already fitted. The rows after it still need their steps.")
+def stops_at_a_fitted_row(Phi, t, w, lr):
+    for phi, target in zip(Phi, t):
+        if abs(w @ phi - target) < 1e-12:
+            break
+        w = w - lr * (w @ phi - target) * phi
     return w

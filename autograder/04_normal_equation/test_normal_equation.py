@@ -8,7 +8,7 @@ RULED_OUT = {"least_squares_svd": ["numpy.linalg.pinv", "numpy.linalg.lstsq"]}
 
 def problems(rng):
     """(Phi, t, w) of several shapes. The weights are not the best ones, so the residuals are not centred."""
-    for rows, columns in ((9, 4), (3, 5), (6, 1), (1, 3)):
+    for rows, columns in ((11, 4), (3, 5), (6, 1), (1, 3)):
         Phi, w = rng.normal(0.3, size=(rows, columns)), rng.normal(size=columns)
         yield Phi, Phi @ w + rng.permutation(np.resize([2, -1, 1], rows)) * rng.uniform(0.5, 1.5, size=rows), w
 
@@ -73,7 +73,7 @@ def test_one_target(student, reference, rng):
 @pytest.mark.exercise("normal_equation", points=1)
 def test_several_targets(student, reference, rng):
     """Gives weights of shape (M, K) for t of shape (N, K), also when K is 1."""
-    for rows, columns, targets in ((11, 4, 3), (7, 2, 5), (6, 3, 1)):
+    for rows, columns, targets in ((11, 4, 3), (7, 2, 5), (6, 3, 1), (5, 1, 2), (4, 1, 1)):
         Phi, t = well_conditioned(rng, rows, columns), rng.normal(1, size=(rows, targets))
         assert_close(student.normal_equation(Phi, t), reference.normal_equation(Phi, t), f"with K = {targets}")
 
@@ -128,9 +128,11 @@ def test_svd_ill_conditioned(student, rng):
 
 @pytest.mark.exercise("noise_variance", points=2)
 def test_noise_variance(student, reference, rng):
-    """Gives the maximum-likelihood variance for the given weights."""
+    """Gives the maximum-likelihood variance for the given weights, which is 0 for an exact fit."""
     for args in problems(rng):
         assert_close(student.noise_variance(*args), reference.noise_variance(*args))
+    Phi, w = rng.normal(size=(7, 3)), rng.normal(size=3)
+    assert_close(student.noise_variance(Phi, Phi @ w, w), 0, "for an exact fit")
 
 
 @pytest.mark.exercise("predictive_log_density", points=2)
@@ -161,3 +163,7 @@ def test_sgd_whole_epoch(student, reference, rng):
     for args in problems(rng):
         lr = rng.uniform(0.03, 0.12)
         assert_close(student.sgd_epoch(*args, lr=lr), reference.sgd_epoch(*args, lr))
+    Phi, t, w = next(problems(rng))
+    t[0] = Phi[0] @ w
+    got = student.sgd_epoch(Phi, t, w, lr)
+    assert_close(got, reference.sgd_epoch(Phi, t, w, lr), "when w already fits the first row")

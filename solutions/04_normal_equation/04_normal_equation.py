@@ -349,7 +349,7 @@ plt.show()
 # ### Question 1 (2 points)
 #
 # The training error falls below the noise level of 0.3, and is 0 at degree 9. Why? Why can no model, however good,
-# bring its expected held-out error below 0.3?
+# bring its expected squared error on new data below $0.3^2$?
 
 # %% [markdown] tags=["written:training_error_and_noise", "points:2"]
 # The weights are chosen after seeing the training noise, so they fit part of it. At degree 9 there are ten weights and
@@ -365,8 +365,8 @@ plt.show()
 #
 # On $[0, 1]$, high powers look alike, so the columns of $\Phi$ are nearly dependent. We make targets from known
 # weights, with no noise, and ask both solvers to recover them. Any error is due to rounding. Expect the normal equation
-# to lose nearly every digit by degree 12, where the SVD still has about eight. (If your `normal_equation` calls `lstsq`
-# or takes `pinv` of $\Phi$, it is an SVD in disguise, and the curves will be alike.)
+# to lose nearly every digit by degree 12, where the SVD still has about eight. (If your `normal_equation` applies
+# `lstsq`, `pinv` or `qr` to $\Phi$, it never forms $\Phi^\top \Phi$, and the curves will be alike.)
 
 # %%
 conditions, errors = [], {normal_equation: [], least_squares_svd: []}
