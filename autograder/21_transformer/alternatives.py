@@ -96,6 +96,13 @@ def from_two_moments(X, gamma, beta, eps=1e-5):
     return (X - first) * (second - first**2 + eps) ** -0.5 * gamma + beta
 
 
+@alternative("layer_norm")
+def centring_matrix(X, gamma, beta, eps=1e-5):
+    D = len(gamma)
+    centred = X @ (np.eye(D) - 1 / D)
+    return centred * gamma / np.hypot(np.linalg.norm(centred, axis=-1)[..., None] / D**0.5, eps**0.5) + beta
+
+
 @alternative("layer_norm_backward")
 def jacobian_for_each_token(dout, X, gamma, eps=1e-5):
     D = len(gamma)
@@ -138,6 +145,14 @@ def outer_products(dout, X, W1, b1, W2):
         dW1, db1 = dW1 + np.outer(X[token], d), db1 + d
         dW2, db2 = dW2 + np.outer(before.clip(0), dout[token]), db2 + dout[token]
     return [dX, dW1, db1, dW2, db2]
+
+
+@alternative("feed_forward_backward")
+def contracted_over_leading_axes(dout, X, W1, b1, W2):
+    leading, before = tuple(range(X.ndim - 1)), X @ W1 + b1
+    d = np.heaviside(before, 0) * (dout @ W2.T)
+    dW1, dW2 = np.tensordot(X, d, (leading, leading)), np.tensordot(before.clip(0), dout, (leading, leading))
+    return [d @ W1.T, dW1, d.sum(leading), dW2, dout.sum(leading)]
 
 
 @alternative("transformer_block")

@@ -162,6 +162,14 @@ def renormalised_after_masking(Q, K, V, mask=None):
     return weights @ V, weights
 
 
+@mistake("attention", "You shift all the scores by one maximum, so a low row vanishes. Shift each row by its own.")
+def one_shift_for_all_rows(Q, K, V, mask=None):
+    scores = hidden(scaled(Q, K), mask)
+    powers = np.exp(scores - scores.max())
+    weights = powers / powers.sum(axis=-1, keepdims=True)
+    return weights @ V, weights
+
+
 @mistake("attention", "You return (weights, output). The output comes first.")
 def pair_reversed(Q, K, V, mask=None):
     weights = normalised(hidden(scaled(Q, K), mask))
@@ -499,6 +507,12 @@ def backward_eps_fixed(dout, X, gamma, eps=1e-5):
     return sum(terms), total(dout * standard), total(dout)
 
 
+@mistake("layer_norm_backward", "Your dgamma divides by gamma, which may be 0. Compute it from dout directly.")
+def divided_by_gamma(dout, X, gamma, eps=1e-5):
+    standard, terms = norm_terms(dout, X, gamma, np.sqrt(variance(X) + eps))
+    return sum(terms), total(dout * gamma * standard) / gamma, total(dout)
+
+
 @mistake("feed_forward", "Two linear layers in a row are one linear layer. Put the ReLU between them.")
 def no_relu(X, W1, b1, W2, b2):
     return (X @ W1 + b1) @ W2 + b2
@@ -819,3 +833,12 @@ def ties_to_the_highest(model, prompt, steps):
 )
 def tokens_as_floats(model, prompt, steps):
     return extend(prompt, steps, lambda tokens: model(tokens)[-1].argmax()).astype(float)
+
+
+@mistake("generate", "Your softmax overflows for large logits. You need none: it does not change which token is best.")
+def softmax_before_argmax(model, prompt, steps):
+    def likeliest(tokens):
+        powers = np.exp(model(tokens)[-1])
+        return np.argmax(powers / powers.sum())
+
+    return extend(prompt, steps, likeliest)

@@ -159,6 +159,7 @@ def test_layer_norm_gradients_of_the_weights(student, reference, rng):
     """Gives dgamma and dbeta, summed over all the tokens, with any leading axes."""
     for shape in ((3, 5), (2, 4, 6), (7,), (2, 1, 3, 4)):
         args = norm_backward_problem(rng, shape, LARGE)
+        args[2][1] = 0  # A gamma of 0 still has a gradient.
         got, expected = parts(student.layer_norm_backward(*args), *NORM_GRADIENTS), reference.layer_norm_backward(*args)
         assert_close(got[1], expected[1], f"dgamma for shape {shape}", atol=1e-7)
         assert_close(got[2], expected[2], f"dbeta for shape {shape}")
@@ -330,6 +331,6 @@ def test_generate(student, reference, rng):
 
 @pytest.mark.exercise("generate", points=0.5)
 def test_generate_with_ties(student, reference, rng):
-    """Chooses the lowest of several equally likely tokens."""
+    """Chooses the lowest of several equally likely tokens, also among logits near 1000 and -1000."""
     table = rng.permuted(np.tile([2.0, 2, 1, 0.5, -1, -3, 0], (97, 1)), axis=1)
-    assert_generates(student, reference, [(table, rng.integers(7, size=2), 12)])
+    assert_generates(student, reference, [(table + shift, rng.integers(7, size=2), 12) for shift in (0, 997, -997)])

@@ -417,6 +417,7 @@ def generate(model, prompt: np.ndarray, steps: int) -> np.ndarray:
 
     model: a function from a whole sequence, an integer array of shape (T,), to its logits, of shape (T, V)
     prompt: an integer array with at least one token. `steps` may be 0. Ties go to the lowest token.
+    The result is right for logits as large as 1000 and as small as -1000.
     Example: if the model always favours the last token plus 1, then [7, 2] and 3 steps give [7, 2, 3, 4, 5].
     """
     # BEGIN SOLUTION
@@ -570,14 +571,14 @@ plt.show()
 # %% [markdown]
 # ### Question 2 (2 points)
 #
-# If `causal_mask` allows everything, the same training takes the reversing model's loss below 0.1. How does the model
-# get under the floor of Question 1? Why does that loss no longer tell you how well `generate` will do?
+# If `causal_mask` allows everything, the same training takes both losses below 0.1. Yet `generate` then fails at
+# sorting, though it may still reverse. How do the models get under the floor of Question 1? Why does the loss no longer
+# tell you how well `generate` will do?
 
 # %% [markdown] tags=["written:without_the_mask", "points:2"]
 # Position $t$ can now attend to later tokens, and copy the very digit that it is asked to predict. So even the random
 # digits cost almost nothing. During generation there are no later tokens. A model that copies and a model that has
-# learned the task both have a loss near 0, but only the second can generate, so the loss cannot tell them apart. (This
-# small model may still learn to reverse. Nothing in the loss requires it to.)
+# learned the task both have a loss near 0, but only the second can generate, so the loss cannot tell them apart.
 #
 # **Marking guide.** 1 point: the target is visible, so it can be copied. 1 point: later tokens are absent during
 # generation, so the loss measures a different task. "It overfits" earns nothing: every batch is drawn afresh.

@@ -98,14 +98,16 @@ def test_generate_follows_a_model_of_the_fibonacci_numbers(solution):
 
 
 def test_the_transformer_learns_to_reverse_and_to_sort(after_running):
-    reverse, sort, overlap, last_losses, attention_map, logits, unmasked_loss = after_running(
+    reverse, sort, overlap, last_losses, attention_map, logits, unmasked_losses, unmasked_sort = after_running(
         "accuracy['reverse']",
         "accuracy['sort']",
         "np.isin(held_out, for_training).sum()",
         "[np.mean(each[-50:]) for each in losses.values()]",
         "attention_map",
         "models['sort'](np.array([[3, 1, 4, 1, 5, 9], [3, 1, 4, 7, 5, 9]]))",
-        "globals().update(causal_mask=lambda T: None) or train(np.fliplr, 1, 600, for_training, rng)[1][-1]",
+        "globals().update(causal_mask=lambda T: None) or [train(np.fliplr, 1, 600, for_training, rng)[1][-1],"
+        " (unmasked := train(np.sort, 2, 1500, for_training, rng))[1][-1]]",
+        "np.mean([np.all(generate(lambda seen: unmasked[0](seen[None])[0], row[:7], 6) == row) for row in truth])",
     )
     assert reverse >= 0.98
     assert sort >= 0.95
@@ -114,4 +116,5 @@ def test_the_transformer_learns_to_reverse_and_to_sort(after_running):
     assert np.argmax(attention_map, axis=1)[6:].tolist() == [5, 4, 3, 2, 1, 0]
     assert_close(logits[1][:3], logits[0][:3], "the logits before the changed token")
     assert not np.allclose(logits[1][4], logits[0][4])
-    assert unmasked_loss < 0.1
+    assert max(unmasked_losses) < 0.1
+    assert unmasked_sort < 0.1
