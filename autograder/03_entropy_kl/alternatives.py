@@ -71,6 +71,11 @@ def loop_over_cells(joint):
     return total
 
 
+@alternative("mutual_information")
+def average_divergence_of_the_rows(joint):
+    return sum(row.sum() * notebook.kl_divergence(row / row.sum(), joint.sum(axis=0)) for row in joint if row.any())
+
+
 @alternative("gaussian_entropy")
 def through_the_deviation(var):
     return math.log(math.sqrt(var) * math.sqrt(2 * math.pi * math.e))
@@ -125,6 +130,17 @@ def newton_on_the_probabilities(values, mean):
         step = p * (slope - np.linalg.solve((constraints * p) @ constraints.T, residual) @ constraints)
         p = p + step / max(1, 2 * np.max(-step / p))
     return p
+
+
+@alternative("max_entropy")
+def short_newton_steps_to_the_edge_of_the_tolerance(values, mean):
+    offsets, lam = (values - mean) / np.ptp(values), 0.0
+    while True:
+        p = np.exp(lam * offsets) / np.exp(lam * offsets).sum()
+        miss = p @ offsets
+        if abs(miss) < 0.95e-4:
+            return p.tolist()
+        lam -= np.clip(0.3 * miss / (p @ (offsets - miss) ** 2), -1, 1)
 
 
 harmless(

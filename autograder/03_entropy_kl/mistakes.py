@@ -158,6 +158,12 @@ def kl_infinite_too_soon(p, q):
     return np.inf if np.any(q == 0) else np.sum(p[p > 0] * np.log(p[p > 0] / q[p > 0]))
 
 
+@mistake("kl_divergence", "You compare how many zeros p and q have. What matters is whether p is 0 wherever q is.")
+def zeros_counted(p, q):
+    both = (p > 0) & (q > 0)
+    return np.inf if np.sum(q == 0) > np.sum(p == 0) else np.sum(p[both] * np.log(p[both] / q[both]))
+
+
 @mistake("kl_divergence", "You subtract the model's entropy. The surprise that no model can avoid is the entropy of p.")
 def wrong_entropy_subtracted(p, q):
     return notebook.cross_entropy(p, q) - notebook.entropy(q)

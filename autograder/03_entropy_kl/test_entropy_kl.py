@@ -29,6 +29,7 @@ def pairs_with_a_surprised_model(rng):
     q = distribution(rng, 5, [3])
     tiny = np.eye(5)[3] * 10 ** -rng.uniform(60, 100)
     yield "q is 0 and p is not", distribution(rng, 5), q
+    yield "p and q are 0 in different places", distribution(rng, 5, [0, 4]), q
     yield "q is tiny", distribution(rng, 5), q + tiny
     yield "q is 0 and p is tiny", distribution(rng, 5, [3]) + tiny, q
 

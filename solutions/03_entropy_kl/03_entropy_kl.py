@@ -12,7 +12,7 @@
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
 # numpy and the standard library only, and never change a function's arguments.
 #
-# **Notation.** A distribution on $K$ outcomes is an array of shape `(K,)` whose entries $p_k \ge 0$ sum to 1. Logs are
+# **Notation.** A distribution on $K$ outcomes is a float array of shape `(K,)` whose entries $p_k \ge 0$ sum to 1. Logs are
 # natural unless a base is given, and $0 \log 0 = 0$. A warning from numpy costs nothing if the result is right.
 
 # %% tags=["setup"]
@@ -270,7 +270,7 @@ with check("gaussian_kl"):
 # Entropy is concave, so this point is the maximum. Solve for $p_k$. The multiplier $\nu$ only scales the result, and is
 # fixed by the sum. That leaves one unknown, $\lambda$, for which there is in general no formula.
 #
-# The mean of $p$ rises with $\lambda$, because its derivative is the variance of $p$. So **bisection** works: try the
+# The mean of $p$ rises with $\lambda$, because its derivative is the variance of the die. So **bisection** works: try the
 # middle of an interval, keep the half that holds the solution, and repeat. Newton's method is faster, but can overshoot
 # and diverge unless you limit its steps.
 #
@@ -321,7 +321,7 @@ with check("max_entropy"):
 #
 # `digits.csv` holds 1,797 handwritten digits of 8 by 8 pixels (`DATA.md` gives the source). Each pixel counts the inked
 # dots in a block of 16. On the right is the mutual information between each pixel and the digit. The digit has an entropy
-# of about 3.32 bits. Expect the best pixel to supply about 0.67 of them, and the blank left edge next to none. Each
+# of about 3.32 bits. Expect the best pixel to supply about 0.67 bits, and the blank left edge next to none. Each
 # experiment should take about a second.
 
 # %%
@@ -385,7 +385,7 @@ plt.show()
 # ### Question 1 (2 points)
 #
 # Show that the mean NLL and $\mathrm{KL}(\hat p \,\|\, q_\theta)$ differ by the same amount at every $\theta$, and name
-# that amount. The least divergence is far above 0. Would many more images bring it to 0?
+# that amount. Even at its least, this divergence is far above 0. Would many more images bring it to 0?
 
 # %% [markdown] tags=["written:kl_is_maximum_likelihood", "points:2"]
 # The value $k$ occurs in $N \hat p_k$ images. Grouping equal terms turns the mean NLL into
