@@ -46,6 +46,16 @@ def another_slope_at_each_kink(w, b, X, y, C):
     return w + C * (slopes * y) @ X, C * slopes @ y
 
 
+@alternative("primal_subgradient")
+def central_differences(w, b, X, y, C):
+    def objective(theta):
+        return notebook.primal_objective(theta[:-1], theta[-1], X, y, C)
+
+    theta = np.append(w, b)
+    slopes = [(objective(theta + step) - objective(theta - step)) / 2e-6 for step in 1e-6 * np.eye(len(theta))]
+    return slopes[:-1], slopes[-1]
+
+
 @alternative("dual_objective")
 def double_loop(alpha, K, y):
     indices = range(len(y))
@@ -120,6 +130,12 @@ def kink_at_which_the_slope_turns(alpha, X, y, C):
 def without_the_gram_matrix(alpha, w, b, X, y, C):
     implied = (alpha * y) @ X
     return notebook.primal_objective(w, b, X, y, C) - sum(alpha) + implied @ implied / 2
+
+
+@alternative("duality_gap")
+def sum_of_the_kkt_violations(alpha, w, b, X, y, C):
+    margins = y * (X @ w + b)
+    return np.sum((w - (alpha * y) @ X) ** 2) / 2 + np.sum(C * np.maximum(0, 1 - margins) + alpha * (margins - 1))
 
 
 harmless(

@@ -70,6 +70,16 @@ def logistic_overflows(margins, kind):
     return losses(margins, kind, logistic=np.log(1 + np.exp(-margins)))
 
 
+@mistake("surrogate_loss", "Clipping the margins caps the exponential loss, which should keep growing.")
+def exponential_clipped(margins, kind):
+    return losses(margins, kind, exponential=np.exp(-np.clip(margins, -500, 500)))
+
+
+@mistake("surrogate_loss", "You forgive a margin just below 0. Any negative margin is an error, however small.")
+def small_errors_forgiven(margins, kind):
+    return losses(margins, kind, zero_one=1.0 * (margins < -1e-9))
+
+
 def slack(w, b, X, y):
     return np.maximum(0, 1 - y * (X @ w + b))
 
@@ -153,6 +163,18 @@ def slope_as_a_ratio(w, b, X, y, C):
     return w - X.T @ pulls, -pulls.sum()
 
 
+@mistake("primal_subgradient", "You treat margins near 1 as kinks. Only at exactly 1 is there a choice of slope.")
+def kink_too_wide(w, b, X, y, C):
+    pulls = C * y * (slack(w, b, X, y) > 1e-3)
+    return w - X.T @ pulls, -pulls.sum()
+
+
+@mistake("dual_objective", "You clip alpha at 0. Evaluate D at the alpha that you are given, feasible or not.")
+def alpha_clipped(alpha, K, y):
+    alpha = np.maximum(alpha, 0)
+    return alpha.sum() - (alpha * y) @ K @ (alpha * y) / 2
+
+
 @mistake("dual_objective", "This is -D, the form that a minimiser would take. Return the value to be maximised.")
 def dual_negated(alpha, K, y):
     return (alpha * y) @ K @ (alpha * y) / 2 - alpha.sum()
@@ -192,7 +214,7 @@ def sweep(K, y, C, step, sweeps):
     return alpha
 
 
-def smo(K, y, C, length, steps=300):
+def smo(K, y, C, length, steps=3000):
     """`length` is given the slope and curvature of the steepest pair, and the room that each entry has."""
     alpha = np.zeros(len(y))
     for _ in range(steps):
@@ -251,6 +273,11 @@ def flat_pairs_skipped(K, y, C):
 @mistake("solve_dual", "A repeated example makes your step 0 / 0. Treat zero curvature before you divide.", rtol=1e-2)
 def zero_curvature_unguarded(K, y, C):
     return sweep(K, y, C, lambda slope, curvature, low, high: min(max(slope / curvature, low), high), sweeps=15)
+
+
+@mistake("solve_dual", "You stop after a fixed number of steps, and a large C needs more. Stop when no pair can help.")
+def too_few_steps(K, y, C):
+    return smo(K, y, C, best_step, steps=100)
 
 
 @mistake("solve_dual", "One sweep is not enough, since each move changes the best step for the other pairs. Repeat.")

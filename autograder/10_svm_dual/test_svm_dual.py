@@ -80,7 +80,8 @@ def test_margin_with_errors(student, reference, rng):
 
 
 def assert_losses(student, reference, rng, kinds):
-    for margins in (np.array([-0.01, 0, 0.01, 1, 2.5, *rng.normal(scale=2, size=4)]), rng.uniform(-4, 4, size=(2, 5))):
+    vector = np.array([-0.01, 0, 0.01, 1, 2.5, *rng.normal(scale=2, size=4)])
+    for margins in (vector, rng.uniform(-4, 4, size=(2, 5)), np.array([-1e-13, 1e-13, -rng.uniform(550, 650)])):
         for kind in kinds:
             assert_close(student.surrogate_loss(margins, kind=kind), reference.surrogate_loss(margins, kind), kind)
 
@@ -93,7 +94,7 @@ def test_zero_one_and_hinge(student, reference, rng):
 
 @pytest.mark.exercise("surrogate_loss", points=1)
 def test_exponential_and_logistic(student, reference, rng):
-    """Gives the exponential and logistic losses of a vector and a matrix."""
+    """Gives the exponential and logistic losses of a vector and a matrix, also far on the wrong side."""
     assert_losses(student, reference, rng, ("exponential", "logistic"))
 
 
@@ -124,8 +125,10 @@ def test_primal_objective(student, reference, rng):
 
 @pytest.mark.exercise("primal_subgradient", points=2)
 def test_subgradient_where_smooth(student, reference, rng):
-    """Gives the gradient (dw, db) where no margin is exactly 1."""
-    for *args, C in primal_cases(rng):
+    """Gives the gradient (dw, db) where no margin is exactly 1, though some are close."""
+    w, b, _, y = problem(rng)
+    close = with_margins(rng, 1 + np.array([-1, 1, -1]) * rng.uniform(5e-5, 9e-5, size=3), y[:3], w, b)
+    for *args, C in [*primal_cases(rng), (w, b, close, y[:3], rng.uniform(2.2, 4))]:
         assert_close(student.primal_subgradient(*args, C=C), reference.primal_subgradient(*args, C))
 
 
@@ -160,7 +163,8 @@ def test_dual_objective(student, reference, rng):
     """Gives D at feasible and infeasible points, for Gram matrices of low and full rank."""
     alpha, _, _, X, y, _ = overlapping(rng, rng.uniform(1.5, 2.5))
     wide = rng.normal(0.3, size=(5, 8))
-    for args in ((alpha / 3, X @ X.T, y), (rng.uniform(0.1, 2, size=5), wide @ wide.T, np.array([1, -1, -1, 1, -1]))):
+    infeasible = rng.uniform(0.1, 2, size=5) * [1, 1, -1, 1, 1]
+    for args in ((alpha / 3, X @ X.T, y), (infeasible, wide @ wide.T, np.array([1, -1, -1, 1, -1]))):
         assert_close(student.dual_objective(*args), reference.dual_objective(*args))
 
 
@@ -175,8 +179,12 @@ def assert_solves(student, reference, K, y, C, optimum):
 
 @pytest.mark.exercise("solve_dual", points=2)
 def test_solve_overlapping_classes(student, reference, rng):
-    """Finds a feasible maximum when the classes overlap, so that some multipliers reach C."""
+    """Finds a feasible maximum when the classes overlap, so that some multipliers reach C, small or large."""
     alpha, _, _, X, y, C = overlapping(rng, rng.uniform(0.4, 0.7))
+    assert_solves(student, reference, X @ X.T, y, C, alpha)
+    # Stretching the examples along the boundary keeps the optimum, and makes SMO take hundreds of steps to reach it.
+    alpha, w, _, X, y, C = overlapping(rng, rng.uniform(9, 10), columns=6)
+    X = 2 * X - np.outer(X @ w, w) / (w @ w)
     assert_solves(student, reference, X @ X.T, y, C, alpha)
 
 

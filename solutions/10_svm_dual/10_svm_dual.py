@@ -13,6 +13,7 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example $x_i$ in each row. The labels $y_i$ are $-1$ or $+1$.
+# Every array but `y` holds floats.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -110,8 +111,9 @@ with check("surrogate_loss"):
 #
 # $$P(w, b) = \tfrac12 \lVert w \rVert^2 + C \sum_i \max(0, 1 - m_i).$$
 #
-# The sum measures the **empirical risk**, the misfit to these examples. The first term is the **structural risk**, the
-# price of a narrow margin. $C$ trades one against the other. For separable classes, a large enough $C$ gives the hard margin.
+# The sum measures the **empirical risk**, the misfit to these examples. The first term, the price of a narrow band, is
+# sometimes called the **structural risk**. $C$ trades one against the other. The band is still $2 / \lVert w \rVert$ wide,
+# but need no longer be empty. For separable classes, a large enough $C$ gives the hard margin.
 #
 # ### Exercise: `primal_objective` (2 points)
 
