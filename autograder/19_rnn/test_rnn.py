@@ -1,0 +1,255 @@
+import numpy as np
+import pytest
+
+from chalkgrad.checks import as_array, assert_close
+
+# (N, T, D, H)
+SIZES = [(3, 6, 4, 5), (2, 5, 7, 3)]
+THIN = [(1, 4, 3, 2), (3, 4, 1, 2), (2, 4, 3, 1)]
+GRADIENTS = ("dX", "dh0", "dWx", "dWh", "db")
+STEP_GRADIENTS = ("dx", "dh", "dWx", "dWh", "db")
+
+
+def away_from_zero(rng, shape):
+    return rng.choice([-1, 1], size=shape) * rng.uniform(0.2, 0.8, size=shape)
+
+
+def weights(rng, D, H, blocks=1):
+    """Small enough to leave the units unsaturated, so that every term shows."""
+    Wx, Wh = (away_from_zero(rng, (rows, blocks * H)) / np.sqrt(rows) for rows in (D, H))
+    return Wx, 1.5 * Wh, away_from_zero(rng, blocks * H)
+
+
+def sequences(rng, N, T, D, H):
+    return rng.normal(size=(N, T, D)), away_from_zero(rng, (N, H)), *weights(rng, D, H)
+
+
+def one_step(rng, N, _, D, H):
+    return rng.normal(size=(N, D)), away_from_zero(rng, (N, H)), *weights(rng, D, H)
+
+
+def assert_parts(got, expected, names, judged, where):
+    assert isinstance(got, (tuple, list)) and len(got) == len(names), f"expected the tuple ({', '.join(names)})"
+    for name, part, right in zip(names, got, expected):
+        if name in judged:
+            assert_close(part, right, f"{name}, {where}")
+
+
+def step_sizes(sizes):
+    return "with N = {0}, D = {2} and H = {3}".format(*sizes)
+
+
+@pytest.mark.exercise("linear_backward", points=1)
+def test_linear_backward(student, reference, rng):
+    """Gives (dX, dW, db), also when a size is 1."""
+    for N, _, D, M in SIZES + THIN:
+        args = rng.normal(size=(N, M)), rng.normal(size=(N, D)), rng.normal(size=(D, M))
+        assert_close(student.linear_backward(*args), reference.linear_backward(*args))
+
+
+@pytest.mark.exercise("softmax_cross_entropy", points=1)
+def test_cross_entropy(student, reference, rng):
+    """Gives the mean loss and its gradient, also when a class is absent."""
+    for rows, classes in ((7, 4), (1, 3), (2, 1)):
+        args = rng.normal(scale=2, size=(rows, classes)), rng.integers(max(classes - 1, 1), size=rows)
+        assert_close(student.softmax_cross_entropy(*args), reference.softmax_cross_entropy(*args))
+
+
+@pytest.mark.exercise("softmax_cross_entropy", points=1)
+def test_cross_entropy_extremes(student, reference, rng):
+    """Is right for logits near 1000 and -1000, also when the model is sure and wrong."""
+    logits = rng.uniform(-3, 3, size=(4, 3)) + [[995, 995, 995], [-995, -995, -995], [995, 0, -995], [0, 0, 0]]
+    y = np.array([1, 0, 2, 1])
+    assert_close(student.softmax_cross_entropy(logits, y), reference.softmax_cross_entropy(logits, y))
+
+
+@pytest.mark.exercise("rnn_step", points=2)
+def test_step(student, reference, rng):
+    """Combines the input, the old state and the bias, also when a size is 1."""
+    for sizes in SIZES + THIN:
+        args = one_step(rng, *sizes)
+        assert_close(student.rnn_step(*args), reference.rnn_step(*args), step_sizes(sizes))
+
+
+def saturate(rng, x, Wx):
+    """Takes the first two rows' pre-activations near 1000 and -1000, and leaves the other rows ordinary."""
+    Wx[0], x[:, 0] = rng.choice([-1, 1], size=Wx.shape[1]), rng.normal(size=len(x))
+    x[:2, 0] = 980, -980
+
+
+@pytest.mark.exercise("rnn_step", points=1)
+def test_step_extremes(student, reference, rng):
+    """Is right for pre-activations near 1000 and -1000, with ordinary ones beside them."""
+    x, h, Wx, Wh, b = one_step(rng, *SIZES[0])
+    saturate(rng, x, Wx)
+    assert_close(student.rnn_step(x, h, Wx, Wh, b), reference.rnn_step(x, h, Wx, Wh, b))
+
+
+def assert_states(student, reference, rng, cases):
+    for sizes in cases:
+        args = sequences(rng, *sizes)
+        assert_close(student.rnn_forward(*args), reference.rnn_forward(*args), f"with (N, T, D, H) = {sizes}")
+
+
+@pytest.mark.exercise("rnn_forward", points=2)
+def test_forward(student, reference, rng):
+    """Gives every state, starting each sequence from its own initial state."""
+    assert_states(student, reference, rng, SIZES)
+
+
+@pytest.mark.exercise("rnn_forward", points=1)
+def test_forward_any_size(student, reference, rng):
+    """Handles a single step, a long sequence, and any other size of 1."""
+    assert_states(student, reference, rng, [(3, 1, 4, 2), (2, 30, 3, 4), *THIN])
+
+
+@pytest.mark.exercise("rnn_forward", points=1)
+def test_forward_is_causal(student, rng):
+    """Changing an input changes that state and the next, but no earlier state and no other sequence."""
+    N, T, D, H = SIZES[0]
+    X, *rest = sequences(rng, N, T, D, H)
+    changed = X.copy()
+    changed[1, 3] += away_from_zero(rng, D)
+    before, after = (as_array(student.rnn_forward(each, *rest), (N, T, H)) for each in (X, changed))
+    moved = np.abs(after - before).max(axis=2) > 1e-9
+    assert not moved[1, :3].any(), "changing X[1, 3] changed an earlier state"
+    assert not moved[[0, 2]].any(), "changing X[1, 3] changed another sequence"
+    assert moved[1, 3], "changing X[1, 3] did not change the state at [1, 3]"
+    assert moved[1, 4], "changing X[1, 3] did not change the state at [1, 4], so nothing is remembered"
+
+
+def assert_step_gradients(student, reference, rng, cases, *judged):
+    for sizes in cases:
+        args = rng.normal(size=(sizes[0], sizes[3])), *one_step(rng, *sizes)
+        got, expected = student.rnn_step_backward(*args), reference.rnn_step_backward(*args)
+        assert_parts(got, expected, STEP_GRADIENTS, judged, step_sizes(sizes))
+
+
+@pytest.mark.exercise("rnn_step_backward", points=1)
+def test_step_backward_inputs(student, reference, rng):
+    """Gives dx and dh."""
+    assert_step_gradients(student, reference, rng, SIZES + THIN, "dx", "dh")
+
+
+@pytest.mark.exercise("rnn_step_backward", points=1)
+def test_step_backward_weights(student, reference, rng):
+    """Gives dWx and dWh."""
+    assert_step_gradients(student, reference, rng, SIZES + THIN, "dWx", "dWh")
+
+
+@pytest.mark.exercise("rnn_step_backward", points=1)
+def test_step_backward_bias(student, reference, rng):
+    """Gives db."""
+    assert_step_gradients(student, reference, rng, SIZES + THIN, "db")
+
+
+def assert_gradients(student, reference, rng, cases, *judged):
+    for N, T, D, H in cases:
+        args = rng.normal(size=(N, T, H)), *sequences(rng, N, T, D, H)
+        got, expected = student.rnn_backward(*args), reference.rnn_backward(*args)
+        assert_parts(got, expected, GRADIENTS, judged, f"with (N, T, D, H) = {N, T, D, H}")
+
+
+@pytest.mark.exercise("rnn_backward", points=1)
+def test_backward_single_step(student, reference, rng):
+    """Gives all five gradients for sequences of one step."""
+    assert_gradients(student, reference, rng, [(3, 1, 4, 5)], *GRADIENTS)
+
+
+@pytest.mark.exercise("rnn_backward", points=1)
+def test_backward_inputs(student, reference, rng):
+    """Gives dX, with an upstream gradient at every step."""
+    assert_gradients(student, reference, rng, SIZES, "dX")
+
+
+@pytest.mark.exercise("rnn_backward", points=1)
+def test_backward_initial_state(student, reference, rng):
+    """Gives dh0, with an upstream gradient at every step."""
+    assert_gradients(student, reference, rng, SIZES, "dh0")
+
+
+@pytest.mark.exercise("rnn_backward", points=1)
+def test_backward_input_weights(student, reference, rng):
+    """Gives dWx and db, collected from every step."""
+    assert_gradients(student, reference, rng, SIZES, "dWx", "db")
+
+
+@pytest.mark.exercise("rnn_backward", points=1)
+def test_backward_recurrent_weights(student, reference, rng):
+    """Gives dWh, collected from every step, the first included."""
+    assert_gradients(student, reference, rng, SIZES, "dWh")
+
+
+@pytest.mark.exercise("rnn_backward", points=1)
+def test_backward_any_size(student, reference, rng):
+    """Gives all five gradients when a size is 1, and for a long sequence with large gradients."""
+    assert_gradients(student, reference, rng, THIN, *GRADIENTS)
+    # Small states and an orthogonal Wh keep the gradient alive over all the steps, so that truncation shows.
+    X, h0, Wx, _, b = sequences(rng, 2, 30, 3, 4)
+    args = 100 * rng.normal(size=(2, 30, 4)), X / 10, h0 / 10, Wx, np.linalg.qr(rng.normal(size=(4, 4))).Q, b / 30
+    assert_parts(student.rnn_backward(*args), reference.rnn_backward(*args), GRADIENTS, GRADIENTS, "with T = 30")
+
+
+def gradients_of_norm(rng, norm, shapes=((3, 4), (4, 2), (5,))):
+    grads = [away_from_zero(rng, shape) for shape in shapes]
+    return [grad * norm / np.linalg.norm(np.concatenate(grads, axis=None)) for grad in grads]
+
+
+def assert_clips(student, reference, grads, limit, what):
+    got = student.clip_by_global_norm(grads, max_norm=limit)
+    assert isinstance(got, (list, tuple)) and len(got) == len(grads), f"expected a list of {len(grads)} arrays"
+    # The tolerance admits the 1e-6 that some libraries add to the norm.
+    assert_close(tuple(got), tuple(reference.clip_by_global_norm(grads, limit)), what, rtol=1e-5)
+
+
+@pytest.mark.exercise("clip_by_global_norm", points=1)
+def test_clip_large(student, reference, rng):
+    """Scales all the arrays by one factor, down to the limit."""
+    assert_clips(student, reference, gradients_of_norm(rng, 40), rng.uniform(2, 4), "with a norm of 40")
+
+
+@pytest.mark.exercise("clip_by_global_norm", points=1)
+def test_clip_threshold(student, reference, rng):
+    """Clips just above the limit, and leaves smaller gradients alone, also when all are 0."""
+    for limit in (rng.uniform(2, 4), rng.uniform(0.4, 0.6)):
+        for ratio in (0.3, 0.99, 1.01, 0):
+            grads = gradients_of_norm(rng, ratio * limit)
+            assert_clips(student, reference, grads, limit, f"with a norm of {ratio} times the limit")
+
+
+@pytest.mark.exercise("clip_by_global_norm", points=1)
+def test_clip_any_shapes(student, reference, rng):
+    """Handles a single array, arrays with many axes, an array of zeros among others, and a huge norm."""
+    for shapes in ([(6,)], [(2, 3, 4), (1,), (3, 1, 2, 2)]):
+        assert_clips(student, reference, gradients_of_norm(rng, 1e9, shapes), 2.5, f"with the shapes {shapes}")
+    assert_clips(student, reference, [np.zeros((2, 3)), *gradients_of_norm(rng, 7)], 2.5, "with an array of zeros")
+
+
+def lstm_inputs(rng, N, _, D, H):
+    return rng.normal(size=(N, D)), away_from_zero(rng, (N, H)), 3 * away_from_zero(rng, (N, H)), *weights(rng, D, H, 4)
+
+
+def assert_lstm(student, reference, rng, cases, *judged):
+    for sizes in cases:
+        args = lstm_inputs(rng, *sizes)
+        assert_parts(student.lstm_step(*args), reference.lstm_step(*args), ("h", "c"), judged, step_sizes(sizes))
+
+
+@pytest.mark.exercise("lstm_step", points=2)
+def test_lstm_cell(student, reference, rng):
+    """Gives the new cell, from the input gate, the forget gate and the candidate."""
+    assert_lstm(student, reference, rng, SIZES + THIN, "c")
+
+
+@pytest.mark.exercise("lstm_step", points=1)
+def test_lstm_state(student, reference, rng):
+    """Gives the new hidden state, from the output gate and the new cell."""
+    assert_lstm(student, reference, rng, SIZES + THIN, "h")
+
+
+@pytest.mark.exercise("lstm_step", points=1)
+def test_lstm_extremes(student, reference, rng):
+    """Is right for pre-activations near 1000 and -1000, with ordinary ones beside them."""
+    args = lstm_inputs(rng, *SIZES[0])
+    saturate(rng, args[0], args[3])
+    assert_parts(student.lstm_step(*args), reference.lstm_step(*args), ("h", "c"), ("h", "c"), "with saturated gates")
