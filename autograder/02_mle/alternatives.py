@@ -16,6 +16,17 @@ def from_the_counts(x, theta):
     return total
 
 
+@alternative("bernoulli_log_likelihood")
+def leaving_at_the_first_impossible_toss(x, theta):
+    terms = []
+    for value in x:
+        probability = theta if value else 1 - theta
+        if probability == 0:
+            return -math.inf
+        terms.append(math.log(probability))
+    return math.fsum(terms)
+
+
 @alternative("bernoulli_mle")
 def counting(x):
     return list(x).count(1) / len(x)
@@ -38,6 +49,16 @@ def standard_library(x):
     return [statistics.fmean(x), statistics.pvariance(x.tolist())]
 
 
+@alternative("gaussian_mle")
+def welford(x):
+    mean = squares = 0
+    for count, value in enumerate(x.tolist(), 1):
+        step = value - mean
+        mean += step / count
+        squares += step * (value - mean)
+    return mean, squares / len(x)
+
+
 @alternative("mvn_log_likelihood")
 def along_the_eigenvectors(X, mu, cov):
     variances, axes = np.linalg.eigh(cov)
@@ -48,3 +69,10 @@ def along_the_eigenvectors(X, mu, cov):
 def from_the_moments(X):
     mu = sum(X) / len(X)
     return mu, sum(np.outer(x, x) for x in X) / len(X) - np.outer(mu, mu)
+
+
+@alternative("mvn_mle")
+def entry_by_entry(X):
+    mu = [statistics.fmean(column) for column in X.T]
+    centred = [column - mean for column, mean in zip(X.T, mu)]
+    return mu, [[statistics.fmean(a * b) for b in centred] for a in centred]

@@ -26,6 +26,13 @@ def mean_for_sum(x, theta):
     return np.mean(np.log(np.where(x == 1, theta, 1 - theta)))
 
 
+@mistake("bernoulli_log_likelihood", "You clip theta, which changes the result close to 0 and 1. Use it as it is.")
+def theta_clipped(x, theta):
+    if 0 < theta < 1:
+        theta = np.clip(theta, 1e-12, 1 - 1e-12)
+    return np.sum(np.log(np.where(x == 1, theta, 1 - theta)))
+
+
 @mistake("bernoulli_mle", "This is the number of ones. The estimate is a probability, so it cannot exceed 1.")
 def count_of_ones(x):
     return np.sum(x)
@@ -87,6 +94,11 @@ def constant_counted_once(x, mu, var):
     return -(np.log(2 * np.pi * var) + np.sum((x - mu) ** 2) / var) / 2
 
 
+@mistake("gaussian_log_likelihood", "You add a small constant to `var`, which swamps a tiny variance. None is needed.")
+def variance_padded(x, mu, var):
+    return -np.sum(np.log(2 * np.pi * (var + 1e-12)) + (x - mu) ** 2 / (var + 1e-12)) / 2
+
+
 @mistake("gaussian_mle", "Dividing by N - 1 gives the unbiased estimate. The one of maximum likelihood divides by N.")
 def unbiased_variance(x):
     return x.mean(), x.var(ddof=1)
@@ -100,6 +112,11 @@ def deviation_for_variance(x):
 @mistake("gaussian_mle", "This is the mean square about 0. Subtract the mean before you square.")
 def not_centred(x):
     return x.mean(), np.mean(x**2)
+
+
+@mistake("gaussian_mle", "You keep the variance above a small constant, but that of very small values lies below it.")
+def variance_floored(x):
+    return x.mean(), max(x.var(), 1e-9)
 
 
 def distances(X, mu, cov):
@@ -132,6 +149,12 @@ def elementwise_inverse(X, mu, cov):
     return -(X.size * np.log(2 * np.pi) + len(X) * np.linalg.slogdet(cov)[1] + squared) / 2
 
 
+@mistake("mvn_log_likelihood", "The product of the Cholesky factor's diagonal can round to 0 too. Sum its logs.")
+def cholesky_product_underflows(X, mu, cov):
+    log_det = 2 * np.log(np.prod(np.diag(np.linalg.cholesky(cov))))
+    return -(X.size * np.log(2 * np.pi) + len(X) * log_det + distances(X, mu, cov)) / 2
+
+
 @mistake("mvn_mle", "You divide by N - 1, as np.cov does by default. Maximum likelihood divides by N.")
 def unbiased_covariance(X):
     return X.mean(axis=0), np.atleast_2d(np.cov(X.T))
@@ -151,3 +174,15 @@ def second_moment(X):
 @mistake("mvn_mle", "For one feature np.cov returns a bare number. The covariance must still have shape (1, 1).")
 def one_feature_loses_its_axes(X):
     return X.mean(axis=0), np.cov(X.T, bias=True)
+
+
+@mistake("mvn_mle", "You add a small constant to the diagonal. That regularises the estimate, so it is not the MLE.")
+def ridge_added(X):
+    centred = X - X.mean(axis=0)
+    return X.mean(axis=0), centred.T @ centred / len(X) + 1e-9 * np.eye(X.shape[1])
+
+
+@mistake("mvn_mle", "You store the centred rows in an array of X's type, which cuts off fractions if X holds integers.")
+def centred_as_integers(X):
+    centred = (X - X.mean(axis=0)).astype(X.dtype)
+    return X.mean(axis=0), centred.T @ centred / len(X)

@@ -59,7 +59,7 @@ def bernoulli_log_likelihood(x: np.ndarray, theta: float) -> float:
     """The log-likelihood of `theta`, summed over the observations.
 
     x: (N,), each 0 or 1; N may be in the thousands   theta: a number from 0 to 1
-    At theta = 0 and theta = 1 the result is 0 or -inf, never NaN.
+    At theta = 0 and theta = 1 the result is 0 or -inf, never NaN. It is right however close theta is to them.
     Example: x = [1, 0, 1] and theta = 0.5 give 3 log 0.5.
     """
     # BEGIN SOLUTION
@@ -148,7 +148,7 @@ with check("categorical_mle"):
 
 # %%
 def gaussian_log_likelihood(x: np.ndarray, mu: float, var: float) -> float:
-    """The log-likelihood, summed over x, which has shape (N,). `var` is the variance, and is above 0.
+    """The log-likelihood, summed over x, which has shape (N,). `var` is the variance: above 0, but maybe tiny.
 
     The result is finite and right for 10,000 points, and for outliers far from `mu`.
     Example: x = [0], mu = 0 and var = 1 give -log(2 pi) / 2.
@@ -179,6 +179,7 @@ with check("gaussian_log_likelihood"):
 def gaussian_mle(x: np.ndarray) -> tuple:
     """The pair (mu, var) that maximises the likelihood of x, which has shape (N,) with N >= 2.
 
+    The values are not all equal. They may be integers, or very small.
     Example: [1, 5] gives (3, 4).
     """
     # BEGIN SOLUTION
@@ -247,7 +248,7 @@ with check("mvn_log_likelihood"):
 def mvn_mle(X: np.ndarray) -> tuple:
     """The pair (mu, cov) that maximises the likelihood of the rows of X, which has shape (N, D) with N > D.
 
-    mu has shape (D,) and cov has shape (D, D), also when D is 1.
+    mu has shape (D,) and cov has shape (D, D), also when D is 1. The values may be integers, or very small.
     Example: [[1], [5]] gives ([3], [[4]]).
     """
     # BEGIN SOLUTION
@@ -333,7 +334,7 @@ plt.show()
 # ### Question 2 (2 points)
 #
 # Suppose that we allowed every density, not only Gaussians, and maximised the likelihood of the 50 sepal lengths. What
-# would the result look like, and how well would it predict a 51st flower?
+# would the result look like, and how well would it predict a 51st flower? Ignore that the lengths were rounded.
 
 # %% [markdown] tags=["written:unrestricted_density", "points:2"]
 # It would put an ever narrower and taller spike on each observed length. The likelihood grows without bound as the
@@ -341,4 +342,4 @@ plt.show()
 # and a log-likelihood near $-\infty$. Restricting the family is what makes the problem well-posed.
 #
 # **Marking guide.** 1 point: spikes at the data, with unbounded likelihood. 1 point: new data get almost no density, so
-# it does not generalise.
+# it does not generalise. Noting that a rounded length may well land on a spike costs nothing.
