@@ -46,6 +46,18 @@ def moving_rows_across(X, y):
     return min(candidates)[1:] if candidates else None
 
 
+@alternative("best_split")
+def top_of_each_gap(X, y):
+    """The threshold is the last float below the next value."""
+
+    def cost(split):
+        goes_left = X[:, split[0]] <= split[1]
+        return sum(side.sum() * notebook.gini(y[side]) for side in (goes_left, ~goes_left))
+
+    splits = [(j, math.nextafter(value, -math.inf)) for j, column in enumerate(X.T) for value in np.unique(column)[1:]]
+    return min(reversed(splits), key=cost, default=None)
+
+
 @alternative("grow_tree")
 def breadth_first(X, y, max_depth, max_features=None, rng=None):
     """Hides the features that were not drawn by making them constant."""
@@ -88,6 +100,17 @@ def all_rows_at_once(tree, X):
         return np.full(len(X), tree["label"])
     goes_right = X[:, tree["feature"]] > tree["threshold"]
     return np.where(goes_right, all_rows_at_once(tree["right"], X), all_rows_at_once(tree["left"], X))
+
+
+@alternative("predict_tree")
+def list_of_python_integers(tree, X):
+    labels = []
+    for x in X.tolist():
+        node = tree
+        while "label" not in node:
+            node = node["right" if x[node["feature"]] > node["threshold"] else "left"]
+        labels.append(int(node["label"]))
+    return labels
 
 
 @alternative("bootstrap")

@@ -25,6 +25,11 @@ def labels_without_gaps(y):
     return 1 - sum(np.mean(y == k) ** 2 for k in range(len(set(y))))
 
 
+@mistake("gini", "You count only the labels 0 to 9. There may be any number of classes.")
+def ten_classes_only(y):
+    return 1 - sum(np.mean(y == k) ** 2 for k in range(10))
+
+
 def entropy(y):
     return -sum(count / len(y) * np.log(count / len(y)) for count in Counter(y).values())
 
@@ -241,6 +246,18 @@ def features_with_replacement(X, y, max_depth, max_features=None, rng=None):
     return grow(X, y, max_depth, lambda: draw(X, max_features, rng, replace=True))
 
 
+@mistake("grow_tree", "You draw a run of neighbouring features. Every set of that size should be equally likely.")
+def neighbouring_features(X, y, max_depth, max_features=None, rng=None):
+    D = X.shape[1]
+    return grow(X, y, max_depth, lambda: (rng.integers(D) + np.arange(max_features)) % D if max_features else range(D))
+
+
+@mistake("grow_tree", "You set the constant features aside before you draw. Draw from all D.")
+def constant_features_never_drawn(X, y, max_depth, max_features=None, rng=None):
+    varying = np.flatnonzero(np.ptp(X, axis=0))
+    return grow(X, y, max_depth, lambda: rng.permutation(varying)[:max_features] if max_features else varying)
+
+
 @mistake("grow_tree", "Only your root draws features. Pass max_features and rng on to the recursive calls.")
 def only_the_root_draws(X, y, max_depth, max_features=None, rng=None):
     pending = [max_features]
@@ -300,6 +317,11 @@ def leaves_concatenated(tree, X):
     return np.append(leaves_concatenated(tree["left"], X[goes_left]), leaves_concatenated(tree["right"], X[~goes_left]))
 
 
+@mistake("predict_tree", "Your labels are floats, which cannot index an array of votes. Give the result dtype=int.")
+def labels_as_floats(tree, X):
+    return np.array([descend(tree, x, np.less_equal) for x in X], dtype=float)
+
+
 @mistake("bootstrap", "Without replacement, n draws only shuffle the rows. A bootstrap sample may repeat a row.")
 def without_replacement(n, rng):
     return rng.choice(n, n, replace=False), np.array([], dtype=int)
@@ -329,6 +351,14 @@ def repeats_dropped(n, rng):
 def generator_of_its_own(n, rng):
     indices = np.random.default_rng(0).integers(n, size=n)
     return indices, np.setdiff1d(np.arange(n), indices)
+
+
+@mistake(
+    "bootstrap", "Floats cannot index rows, and numpy makes an array of floats from an empty list. Pass dtype=int."
+)
+def empty_array_of_floats(n, rng):
+    indices = rng.integers(n, size=n)
+    return indices, np.array(sorted(set(range(n)) - set(indices)))
 
 
 def samples(X, count, rng):
@@ -403,6 +433,11 @@ def position_of_the_winner(forest, X):
     return np.array([np.unique(votes, return_counts=True)[1].argmax() for votes in ballots(forest, X)])
 
 
+@mistake("predict_forest", "You count only the votes for 0 to 9. There may be any number of classes.")
+def ten_labels_only(forest, X):
+    return np.array([np.bincount(votes)[:10].argmax() for votes in ballots(forest, X)])
+
+
 def polls(X, y, num_trees, max_depth, max_features, rng):
     """For each tree: its sample, the rows that it missed, and its predictions for all rows as a table of 0 and 1."""
     for _ in range(num_trees):
@@ -446,3 +481,13 @@ def unrelated_sample(X, y, num_trees, max_depth, max_features, rng):
 @mistake("out_of_bag_votes", "The trees that vote see all the features at each node. Pass max_features and rng on.")
 def voters_only_bagged(X, y, num_trees, max_depth, max_features, rng):
     return sum(only(out, table) for _, out, table in polls(X, y, num_trees, max_depth, None, rng))
+
+
+@mistake("out_of_bag_votes", "Each drawn row enters its tree once. A row that was drawn twice should count twice.")
+def voters_grown_without_repeats(X, y, num_trees, max_depth, max_features, rng):
+    votes = np.zeros((len(y), y.max() + 1), dtype=int)
+    for _ in range(num_trees):
+        rows, out_of_bag = notebook.bootstrap(len(X), rng)
+        tree = notebook.grow_tree(X[np.unique(rows)], y[np.unique(rows)], max_depth, max_features, rng)
+        votes[out_of_bag, notebook.predict_tree(tree, X[out_of_bag])] += 1
+    return votes

@@ -72,6 +72,13 @@ def as_integer(value, what):
     return int(value)
 
 
+def assert_integer_type(got, what):
+    """An empty list has no type to judge."""
+    kind = np.asarray(got).dtype
+    is_untyped = not isinstance(got, np.ndarray) and not np.size(got)
+    assert is_untyped or kind.kind in "iu", f"{what} should hold integers, and its type is {kind}"
+
+
 def as_question(feature, threshold, columns):
     feature = as_integer(feature, "the feature")
     assert 0 <= feature < columns, f"it names feature {feature}, and X has {columns} columns"
@@ -137,7 +144,7 @@ def exclusive_or(rng):
 @pytest.mark.exercise("gini", points=1)
 def test_gini(student, reference, rng):
     """Gives the impurity of one, two or many classes, some of them absent."""
-    many = labels(rng, [0, 2, 3, 11], rng.integers([1, 3, 5, 8], [3, 5, 8, 12]))
+    many = labels(rng, [0, 2, 5, 11], rng.integers([1, 3, 5, 8], [3, 5, 8, 12]))
     for y in (many, labels(rng, [0, 1], [3, rng.integers(4, 12)]), np.full(5, 3), np.array([0])):
         assert_close(student.gini(y), reference.gini(y))
 
@@ -185,7 +192,7 @@ def assert_best_split(student, X, y, case=""):
     got = weighted_gini(y, goes_left)
     assert got < least + 1e-9, (
         f"{case}your split has a weighted Gini of {got:.4f}, and the best has {least:.4f}. "
-        f"Yours leaves {goes_left.sum()} and {(~goes_left).sum()} rows on its two sides; each side counts by its size"
+        f"Yours leaves {goes_left.sum()} and {(~goes_left).sum()} rows on its two sides"
     )
 
 
@@ -332,16 +339,21 @@ def test_best_of_the_drawn_features(student, rng):
     for tree in grown(student, X, y, 1, 1, new_seed(rng), 12):
         assert_greedy(tree, X, y, 1, 1)
     # The feature of rank r puts r rows of each class on the wrong side, so it wins when no lower rank is drawn.
-    y, ranks = np.repeat([0, 1], 6), rng.permutation(4)
+    # The best two are not neighbours, so a run of neighbouring features always holds one of them.
+    y, ranks = np.repeat([0, 1], 6), np.roll([0, 2, 1, 3], rng.integers(4))
     X = (y[:, None] ^ (np.arange(12)[:, None] % 6 < ranks)) + 3.0 * np.arange(4)
-    for drawn in (2, 3):
-        trees = grown(student, X, y, 1, drawn, new_seed(rng), 90)
+    for drawn, count in ((2, 150), (3, 90)):
+        trees = grown(student, X, y, 1, drawn, new_seed(rng), count)
         assert all("feature" in tree for tree in trees), "a root is a leaf, although every feature has a split"
         winners = ranks[[tree["feature"] for tree in trees]]
         for rank, name in enumerate(["best", "second best", "third best", "worst"]):
             chance = math.comb(3 - rank, drawn - 1) / math.comb(4, drawn)
             what = f"with max_features = {drawn}, the {name} of four features is chosen"
-            assert_share(winners == rank, chance, what, "Draw that many, without replacement")
+            assert_share(winners == rank, chance, what, "Draw that many, every set of them equally likely")
+    X = np.column_stack([np.ones(12), X[:, np.argsort(ranks)[:2]]])
+    is_worse = [tree.get("feature") == 2 for tree in grown(student, X, y, 1, 2, new_seed(rng), 70)]
+    what = "with max_features = 2 and one constant feature of three, the worse of the others is chosen"
+    assert_share(is_worse, 1 / 3, what, "Draw from all the features, constant or not")
 
 
 @pytest.mark.exercise("grow_tree", points=1)
@@ -385,13 +397,17 @@ def test_predictions_of_a_deep_tree(student, reference, rng):
 
 @pytest.mark.exercise("predict_tree", points=1)
 def test_predictions_at_the_edges(student, rng):
-    """Sends a value equal to the threshold left, and handles a lone leaf."""
+    """Sends a value equal to the threshold left, handles a lone leaf, and gives integers."""
     threshold = rng.uniform(1, 2)
     tree = {"feature": 1, "threshold": threshold, "left": stump(0, 0.0, 4, 0), "right": {"label": 2}}
     X = np.array([[0, threshold + 1e-9], [0, threshold], [1, threshold], [0, 0], [-1, 5]])
-    assert_close(student.predict_tree(tree, X), [2, 4, 0, 4, 2])
+    got = student.predict_tree(tree, X)
+    assert_close(got, [2, 4, 0, 4, 2])
+    assert_integer_type(got, "the result")
     for label in (0, 3):
-        assert_close(student.predict_tree({"label": label}, X), [label] * 5, "for a lone leaf")
+        got = student.predict_tree({"label": label}, X)
+        assert_close(got, [label] * 5, "for a lone leaf")
+        assert_integer_type(got, "the result for a lone leaf")
 
 
 @scenario
@@ -402,8 +418,7 @@ def samples_of(nb, n, seed, count):
 
 def as_rows(got, length, n, what):
     rows = as_array(got, (length,), what)
-    kind = np.asarray(got).dtype
-    assert not rows.size or kind.kind == "i", f"{what} should hold row numbers as integers, and its type is {kind}"
+    assert_integer_type(got, what)
     assert ((rows >= 0) & (rows < n)).all(), f"{what} holds a number outside 0..{n - 1}"
     return rows.astype(int).tolist()
 
@@ -493,10 +508,10 @@ def test_random_features_in_the_forest(student, rng):
 def test_votes_with_one_winner(student, rng):
     """Gives each row the label with the most votes, even with less than half of them."""
     # Neither winner is the first vote, the median or the mean.
-    left, right = [7, 7, 0, 1, 9, 9, 9], [6, 0, 0, 0, 3, 4, 6]
+    left, right = [7, 7, 0, 1, 41, 41, 41], [6, 0, 0, 0, 3, 4, 6]
     forest, X = [stump(1, 0.0, *pair) for pair in zip(left, right)], rng.normal(size=(4, 2))
     X[:, 1] = abs(X[:, 1]) * [1, -1, -1, 1]
-    assert_close(student.predict_forest(forest, X), [0, 9, 9, 0])
+    assert_close(student.predict_forest(forest, X), [0, 41, 41, 0])
     for num_trees, rows in ((9, 40), (1, 6), (1, 1)):
         forest = [built_tree(rng, 3, *BOX, [0, 1, 4, 12]) for _ in range(num_trees)]
         X = rng.uniform(-2, 2, size=(rows, 3))
@@ -508,13 +523,13 @@ def test_votes_with_one_winner(student, rng):
 
 @pytest.mark.exercise("predict_forest", points=1)
 def test_tied_votes(student, rng):
-    """Gives a tie to the lowest of the tied labels."""
+    """Gives a tie to the lowest of the tied labels, and gives integers."""
     X = np.array([[-1.0], [1.0], [2.0]]) * rng.uniform(1, 2)
     for left, right, winners in (([8, 2, 0, 2, 8], [1, 3, 9, 4, 6], [2, 1, 1]), ([5, 3], [0, 7], [3, 0, 0])):
         forest = [stump(0, 0.0, *pair) for pair in zip(left, right)]
-        assert_close(
-            student.predict_forest(forest, X), winners, f"for the votes {left} on row 0 and {right} on the rest"
-        )
+        got = student.predict_forest(forest, X)
+        assert_close(got, winners, f"for the votes {left} on row 0 and {right} on the rest")
+        assert_integer_type(got, "the result")
 
 
 @scenario
@@ -549,7 +564,7 @@ def test_who_votes(student, rng):
 
 @pytest.mark.exercise("out_of_bag_votes", points=1)
 def test_what_they_vote_for(student, rng):
-    """Counts the predictions of trees that are grown with max_depth and max_features."""
+    """Counts the predictions of trees that are grown with max_depth and max_features, with the repeats kept."""
     X, y, _ = one_telling_feature(rng)
 
     def wrong_votes(num_trees, max_depth, max_features):
@@ -564,3 +579,7 @@ def test_what_they_vote_for(student, rng):
     assert wrong_votes(20, 1, 1), (
         "with max_features = 1 every vote is right, although four features in five are useless"
     )
+    # Each row is its own class, so a lone leaf names the row drawn most often, which is 12 or more for over a third of
+    # the trees. Without the repeats all rows tie, and the lowest wins.
+    votes = counted(student, rng.normal(size=(32, 1)), np.arange(32), 80, 0, 1, new_seed(rng))
+    assert votes[:, 12:].any(), "80 lone leaves all vote for low labels, as in a tie. A row drawn twice counts twice"

@@ -2,7 +2,7 @@
 # # Decision trees and random forests
 #
 # A decision tree classifies by asking questions: is this pixel dark? If so, is that one? It needs no gradients and no
-# scaling of the features, but it is unstable: other training data give quite another tree. A random forest cures that
+# scaling of the features, but it is unstable: other training data give quite another tree. A random forest eases that
 # by letting many trees vote. By the end you will be able to
 #
 # - measure how mixed a set of labels is, and find the question that unmixes it most;
@@ -111,7 +111,7 @@ def best_split(X: np.ndarray, y: np.ndarray) -> tuple | None:
     """A split (feature, threshold) of least weighted Gini. Rows with X[:, feature] <= threshold go left.
 
     X: (N, D) with N >= 1   y: (N,)   feature: an integer   threshold: any number that gives that division
-    Values may repeat or lie very close together, and a feature may be constant. Of equally good splits, any will do.
+    Values may repeat or lie just 1e-7 apart, and a feature may be constant. Of equally good splits, any will do.
     Return the best split even if it gains nothing. Return None only if there is no split: all rows of X are equal.
     Example: X = [[7, 1], [7, 2], [7, 4]] and y = [0, 0, 1] give (1, t) for any t with 2 <= t < 4.
     """
@@ -175,7 +175,7 @@ def grow_tree(
     A node is a leaf if no depth is left, if its labels are pure, or if its rows have no split. A leaf holds the commonest
     label of its rows, the lowest in a tie. Every other node holds a best split of its rows.
     If max_features is None, all features compete and rng is not needed. If it is a number from 1 to D, each node draws
-    that many different features afresh from all D, each equally likely, and takes the best split among them. If none
+    that many different features afresh from all D, every set equally likely, and takes the best split among them. If none
     of them has a split, make a leaf (drawing again is accepted too). "feature" always numbers the columns of the whole X.
     Example: X = [[1], [3]], y = [4, 0] and max_depth = 5 may give
     {"feature": 0, "threshold": 2.0, "left": {"label": 4}, "right": {"label": 0}}.
@@ -244,8 +244,9 @@ with check("predict_tree"):
 # ## Many trees from one data set
 #
 # A deep tree has low bias and high **variance**: change a few rows, and the root may change, with everything below it.
-# Averaging lowers variance. Take $T$ predictions that each have variance $\sigma^2$, and correlation $\rho$ between any
-# two. Their sum has $T$ variance terms and $T(T - 1)$ covariance terms, so their mean has variance
+# Averaging lowers variance. Take $T$ trees' predictions for one row. Over training sets and random draws, let each have
+# variance $\sigma^2$, and any two the correlation $\rho$. Their sum has $T$ variance terms and $T(T - 1)$ covariance
+# terms, so their mean has variance
 #
 # $$\frac{T \sigma^2 + T (T - 1) \rho \sigma^2}{T^2} = \rho \sigma^2 + \frac{1 - \rho}{T} \sigma^2.$$
 #
@@ -259,7 +260,7 @@ with check("predict_tree"):
 def bootstrap(n: int, rng: np.random.Generator) -> tuple:
     """A bootstrap sample of n >= 1 rows, as the pair of integer arrays (indices, out_of_bag).
 
-    indices: (n,), independent draws from 0..n-1, each equally likely
+    indices: (n,), independent draws from 0..n-1, each equally likely, in any order
     out_of_bag: the numbers in 0..n-1 that were never drawn, each once, in any order. There may be none.
     Example: if n = 5 and the draws are [3, 0, 3, 3, 1], then out_of_bag is [2, 4].
     """
