@@ -1,0 +1,538 @@
+# %% [markdown]
+# # Autoencoders and contrastive learning
+#
+# Images are cheap and labels are dear. Can a network learn useful features before it has seen a single label? It can, if
+# we make up a task whose answers are in the data. By the end you will be able to
+#
+# - train an autoencoder, and say how it relates to principal component analysis (PCA);
+# - differentiate through a random sample, and use that to generate new digits;
+# - compute a contrastive loss without overflow, and choose what a network learns to ignore.
+#
+# **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
+# checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
+# numpy and the standard library only, and never change a function's arguments.
+#
+# **Notation.** `X` has shape `(N, D)`, with one example in each row. In code, `dW` means $\partial L / \partial W$, and
+# has the shape of `W`. Any size may be 1. Logs are natural.
+
+# %% tags=["setup"]
+import matplotlib.pyplot as plt
+import numpy as np
+from selfcheck import check, expect
+
+plt.style.use("tableau-colorblind10")
+
+
+# %% [markdown]
+# ## Representations
+#
+# An **encoder** maps an example $x$ to a **code** $z$ of $K$ numbers. **Representation learning** seeks codes that make
+# later tasks easy. In **transfer learning** we train the encoder on a task with plenty of data, and reuse it, frozen or
+# fine-tuned, on a task with little. In **multitask learning** several tasks share one encoder at the same time. Each has
+# its own last layer, and we minimise a weighted sum of their losses, so their gradients add at the code. Both help only if
+# the tasks need similar features.
+#
+# As a warm-up, build the layer from which our networks are made:
+#
+# $$Z_{nk} = \tanh A_{nk}, \qquad A_{nk} = \sum_d X_{nd} W_{dk} + b_k.$$
+#
+# ### Exercise: `tanh_layer` (1 point)
+
+# %%
+def tanh_layer(X: np.ndarray, W: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The layer's output Z, of shape (N, K).
+
+    X: (N, D)   W: (D, K)   b: (K,)
+    Example: X = [[1, 2]], W = [[4], [-2]] and b = [log 2] give [[tanh(log 2)]], which is [[0.6]].
+    """
+    # BEGIN SOLUTION
+    return np.tanh(X @ W + b)
+    # END SOLUTION
+
+
+# %%
+with check("tanh_layer"):
+    X, W, b = np.array([[1.0, 0.0], [0.0, -1.0], [1.0, 1.0]]), np.log([[2, 3], [1 / 2, 4]]), np.log([1.5, 2 / 3])
+    expect(tanh_layer(X, W, b), [[0.8, 0.6], [0.8, -35 / 37], [5 / 13, 63 / 65]])
+
+
+# %% [markdown]
+# Now go backwards from `dZ`, the gradient of some loss in $Z$. First find the gradient in $A$, using the slope of $\tanh$.
+# Then add up every route to the loss: which entries of $A$ does $X_{nd}$ reach, and which do $W_{dk}$ and $b_k$ reach? If
+# the loss is a mean, the $1/N$ is already inside `dZ`.
+#
+# ### Exercise: `tanh_layer_backward` (2 points)
+
+# %%
+def tanh_layer_backward(dZ: np.ndarray, X: np.ndarray, W: np.ndarray, b: np.ndarray) -> tuple:
+    """The gradients (dX, dW, db) of `tanh_layer`, of shapes (N, D), (D, K) and (K,).
+
+    dZ: (N, K), the gradient of the loss in the layer's output   X: (N, D)   W: (D, K)   b: (K,)
+    Example: in the example above the slope is 0.64, so dZ = [[25]] gives ([[64, -32]], [[16], [32]], [16]).
+    """
+    # BEGIN SOLUTION
+    dA = dZ * (1 - tanh_layer(X, W, b) ** 2)
+    return dA @ W.T, X.T @ dA, dA.sum(axis=0)
+    # END SOLUTION
+
+
+# %%
+with check("tanh_layer_backward"):
+    X, W, b = np.array([[1.0, 2.0], [3.0, 3.0], [-1.0, 1.0]]), np.array([[0.5, -1.0], [-1.0, 2.0]]), np.array([1.5, -3.0])
+    dZ = np.array([[1.0, 2.0], [-1.0, 3.0], [2.0, -4.0]])
+    expect(tanh_layer_backward(dZ, X, W, b), ([[-1.5, 3], [-3.5, 7], [5, -10]], [[-4, 15], [1, 9]], [2, 1]), "where A is 0")
+    gradients = [[0.32, -0.64]], [[0.64, 0], [1.28, 0]], [0.64, 0]
+    expect(tanh_layer_backward(np.array([[1.0, 0.0]]), X[:1], W, b + np.log(2)), gradients, "where A is log 2")
+
+
+# %% [markdown]
+# ## Autoencoders
+#
+# The first made-up task is to copy the input. An **autoencoder** follows the encoder with a **decoder**, which turns the
+# code into a reconstruction $\hat x$. The loss is
+#
+# $$L = \frac1N \sum_n \tfrac12 \lVert x_n - \hat x_n \rVert^2.$$
+#
+# It is a sum over features and a mean over examples. Copying teaches nothing unless something makes it hard. Here that is
+# a **bottleneck**, $K < D$. A **denoising** autoencoder instead corrupts the input and asks for the clean version.
+#
+# ### Exercise: `reconstruction_loss` (2 points)
+
+# %%
+def reconstruction_loss(X: np.ndarray, X_hat: np.ndarray) -> tuple:
+    """The pair (loss, dX_hat): the loss L, one number, and its gradient in the reconstruction.
+
+    X, X_hat and dX_hat: (N, D)
+    Example: X = [[1, 2]] and X_hat = [[4, -2]] give (12.5, [[3, -4]]).
+    """
+    # BEGIN SOLUTION
+    errors = X_hat - X
+    return np.sum(errors**2) / (2 * len(X)), errors / len(X)
+    # END SOLUTION
+
+
+# %%
+with check("reconstruction_loss"):
+    X, X_hat = np.array([[1.0, 2.0, 0.0], [0.0, -1.0, 3.0]]), np.array([[4.0, -2.0, 0.0], [1.0, -1.0, 2.0]])
+    expect(reconstruction_loss(X, X_hat), (6.75, [[1.5, -2, 0], [0.5, 0, -0.5]]))
+
+
+# %% [markdown]
+# Our first autoencoder has a tanh code and a linear decoder, so that $\hat x$ can take any value:
+#
+# $$X \xrightarrow{\;W_1,\, b_1,\, \tanh\;} Z \xrightarrow{\;W_2,\, b_2\;} \hat X \longrightarrow L.$$
+#
+# Go forward, then visit the steps in reverse. $X$ is both the input and the target, but it is data, and needs no gradient.
+#
+# ### Exercise: `autoencoder_gradients` (4 points)
+
+# %%
+def autoencoder_gradients(W1: np.ndarray, b1: np.ndarray, W2: np.ndarray, b2: np.ndarray, X: np.ndarray) -> tuple:
+    """The pair (loss, (dW1, db1, dW2, db2)) for the network above, with `reconstruction_loss` as its loss.
+
+    W1: (D, K)   b1: (K,)   W2: (K, D)   b2: (D,)   X: (N, D)   W1 and W2 are separate parameters.
+    Example: W1 = [[0]], b1 = [0], W2 = [[3]], b2 = [1] and X = [[2]] give the code 0 and the reconstruction 1,
+    and so (0.5, ([[-6]], [-3], [[0]], [-1])).
+    """
+    # BEGIN SOLUTION
+    Z = tanh_layer(X, W1, b1)
+    loss, dX_hat = reconstruction_loss(X, Z @ W2 + b2)
+    _, dW1, db1 = tanh_layer_backward(dX_hat @ W2.T, X, W1, b1)
+    return loss, (dW1, db1, Z.T @ dX_hat, dX_hat.sum(axis=0))
+    # END SOLUTION
+
+
+# %%
+with check("autoencoder_gradients"):
+    # The two codes are 0.8 and 0.6.
+    X, W1, b1 = np.array([[1.0, 0.0, 2.0], [0.0, 1.0, -1.0]]), np.log([[6], [4], [1]]), np.log([0.5])
+    loss, grads = autoencoder_gradients(W1, b1, np.array([[5.0, -5.0, 2.5]]), np.array([-1.0, 2.0, 0.5]), X)
+    expect(loss, 6.3125, "the loss")
+    expect(grads[2:], ([[1.4, -1.4, 1.1]], [2, -2, 1.75]), "(dW2, db2)")
+    expect(grads[:2], ([[3.825], [8.8], [-1.15]], [12.625]), "(dW1, db1)")
+
+
+# %% [markdown]
+# ## Variational autoencoders
+#
+# To generate a new example we would decode a new code, but which? A **variational autoencoder** (VAE) decides in advance
+# that codes follow the prior $p(z) = \mathcal N(0, I)$, and that $p(x \mid z) = \mathcal N(\hat x(z), \beta I)$. Its
+# encoder outputs a distribution $q(z \mid x)$: independent Gaussians, with means $\mu_k$ and log-variances
+# $s_k = \log \sigma_k^2$. The likelihood is an intractable integral over $z$, but Jensen's inequality bounds it:
+#
+# $$\log p(x) = \log \mathbb E_q \frac{p(x \mid z)\, p(z)}{q(z \mid x)}
+# \ge \mathbb E_q \log p(x \mid z) - \mathrm{KL}\big(q(z \mid x) \,\|\, p(z)\big).$$
+#
+# This is the **evidence lower bound**. Multiply it by $-\beta$ and drop a constant, and we are left to minimise
+#
+# $$\mathbb E_q\, \tfrac12 \lVert x - \hat x(z) \rVert^2 + \beta\, \mathrm{KL}(q \,\|\, p).$$
+#
+# We estimate the expectation with one sample, but cannot differentiate a random number generator. The
+# **reparameterisation trick** draws noise $\varepsilon \sim \mathcal N(0, I)$ first, which involves no parameter. Then it
+# stretches and shifts that noise to have the wanted mean and variance. Recall what multiplying by $c$ does to a variance.
+#
+# ### Exercise: `reparameterize` (1 point)
+
+# %%
+def reparameterize(mu: np.ndarray, log_var: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """The sample Z that standard normal `noise` gives, for Gaussians with these means and log-variances.
+
+    All have shape (N, K). Positive noise gives a sample above the mean. Draw no random numbers of your own.
+    Example: mu = [[1]], log_var = [[log 9]] and noise = [[2]] give [[7]].
+    """
+    # BEGIN SOLUTION
+    return mu + np.exp(log_var / 2) * noise
+    # END SOLUTION
+
+
+# %%
+with check("reparameterize"):
+    mu, log_var = np.array([[1.0, -2.0, 0.5], [0.0, 3.0, -1.0]]), np.log([[9, 4, 1], [0.25, 16, 4]])
+    noise = np.array([[2.0, -1.0, 0.5], [-3.0, 0.5, 0.0]])
+    expect(reparameterize(mu, log_var, noise), [[7, -4, 1], [-1.5, 5, -1]])
+
+
+# %% [markdown]
+# With the noise held fixed, the sample is an ordinary function of $\mu$ and $s$, entry by entry. Differentiate it, and
+# the decoder's gradient can reach the encoder.
+#
+# ### Exercise: `reparameterize_backward` (2 points)
+
+# %%
+def reparameterize_backward(dZ: np.ndarray, log_var: np.ndarray, noise: np.ndarray) -> tuple:
+    """The gradients (dmu, dlog_var), where dZ is the gradient of a loss in the result of `reparameterize`.
+
+    All have shape (N, K).
+    Example: dZ = [[5]], log_var = [[log 9]] and noise = [[2]] give ([[5]], [[15]]).
+    """
+    # BEGIN SOLUTION
+    return dZ.copy(), dZ * noise * np.exp(log_var / 2) / 2
+    # END SOLUTION
+
+
+# %%
+with check("reparameterize_backward"):
+    dZ, log_var = np.array([[5.0, 2.0, -4.0], [1.0, -3.0, 2.0]]), np.log([[9, 4, 1], [0.25, 16, 4]])
+    noise = np.array([[2.0, -1.0, 0.5], [-3.0, 0.5, 0.0]])
+    expect(reparameterize_backward(dZ, log_var, noise), ([[5, 2, -4], [1, -3, 2]], [[15, -2, -1], [-0.75, -3, 0]]))
+
+
+# %% [markdown]
+# The KL divergence, $\mathbb E_q [\log q - \log p]$, needs no sampling. The coordinates are independent, so their
+# divergences add. For one of them, the constants in the two densities cancel:
+#
+# $$\log q(z) - \log p(z) = \tfrac12 \Big[ z^2 - \frac{(z - \mu)^2}{\sigma^2} - s \Big].$$
+#
+# Take the expectation of each term under $q$, and write $\sigma^2$ in terms of $s$. To check your algebra: the result and
+# both of its derivatives must vanish at $\mu = 0$, $s = 0$.
+#
+# ### Exercise: `kl_to_standard_normal` (4 points)
+
+# %%
+def kl_to_standard_normal(mu: np.ndarray, log_var: np.ndarray) -> tuple:
+    """The triple (loss, dmu, dlog_var). The loss is KL(q || N(0, I)), summed over the code and averaged over the rows.
+
+    The loss is one number. The arguments and both gradients have shape (N, K). log_var lies between -20 and 20.
+    Example: mu = [[3]] and log_var = [[log 4]] give (6 - log 2, [[3]], [[1.5]]).
+    """
+    # BEGIN SOLUTION
+    var = np.exp(log_var)
+    loss = np.sum(mu**2 + var - 1 - log_var) / (2 * len(mu))
+    return loss, mu / len(mu), (var - 1) / (2 * len(mu))
+    # END SOLUTION
+
+
+# %%
+with check("kl_to_standard_normal"):
+    mu, log_var = np.array([[1.0, -2.0, 0.0], [0.0, 3.0, -1.0]]), np.log([[9, 5, 1], [0.2, 3, 1]])
+    gradients = [[0.5, -1, 0], [0, 1.5, -0.5]], [[2, 1, 0], [-0.2, 0.5, 0]]
+    expect(kl_to_standard_normal(mu, log_var), (7.05 - np.log(27) / 4, *gradients))
+
+
+# %% [markdown]
+# ## Contrastive learning
+#
+# A code that rebuilds every pixel must keep details that we may not care about. **Contrastive learning** drops the decoder
+# and sets another task. Make two random **views** of one image, say by moving it slightly. The code of one is the
+# **anchor** $a$, and that of the other is the **positive** $c_0$. The codes $c_1, \dots, c_M$ of other images are the
+# **negatives**. Given the anchor, pick out the positive.
+#
+# Score every candidate against the anchor, and treat the scores as the logits of a classifier with $M + 1$ classes. Its
+# cross-entropy is the **InfoNCE** loss:
+#
+# $$u_j = \frac{a \cdot c_j}{\tau}, \qquad p_j = \frac{e^{u_j}}{\sum_{i=0}^{M} e^{u_i}}, \qquad \ell = -\log p_0.$$
+#
+# The positive is in the denominator too, so $\ell \ge 0$, and guessing costs $\log(M + 1)$. Many systems first scale the
+# codes to length 1; we use plain dot products.
+#
+# A low **temperature** $\tau$ sharpens the probabilities, and makes the scores large. But $e^{1000}$ overflows, and
+# $e^{-1000}$ rounds to 0. Subtracting the same number from every score changes no probability: which number is safe? Even
+# then $p_0$ may round to 0, so take its logarithm on paper first.
+#
+# ### Exercise: `info_nce` (5 points)
+
+# %%
+def info_nce(anchor: np.ndarray, positive: np.ndarray, negatives: np.ndarray, temperature: float = 1.0) -> float:
+    """The InfoNCE loss of one anchor, as one number. The vectors are used as they are, and are not normalised.
+
+    anchor: (K,)   positive: (K,)   negatives: (M, K), with M >= 1   temperature: above 0
+    Candidates may be equal. The result is right for scores as large as 5000 and as small as -5000.
+    Example: anchor = [1], positive = [0] and negatives = [[log 2], [log 3]] give p_0 = 1/6, and so log 6.
+    """
+    # BEGIN SOLUTION
+    scores = np.vstack([positive, negatives]) @ anchor / temperature
+    return np.logaddexp.reduce(scores) - scores[0]
+    # END SOLUTION
+
+
+# %%
+with check("info_nce"):
+    anchor, positive, negatives = np.log([2, 3]), np.array([2.0, 0.0]), np.array([[0.0, 1.0], [1.0, 1.0], [-1.0, 0.0]])
+    expect(info_nce(anchor, positive, negatives), np.log(13.5 / 4))
+    expect(info_nce(anchor, positive, negatives, temperature=0.5), np.log(61.25 / 16), "at temperature 0.5")
+    anchor, positive, negatives = np.array([10.0]), np.array([-1.0]), np.array([[1.0], [1.0]])
+    expect(info_nce(anchor, positive, negatives, 0.01), 2000 + np.log(2), "when sure and wrong")
+    expect(info_nce(anchor, positive, -negatives, 0.01), np.log(3), "when every score is -1000")
+
+
+# %% [markdown]
+# For the gradient, write $\ell = -u_0 + \log \sum_j e^{u_j}$. The derivative of the second term in $u_j$ is $p_j$, and
+# every score depends on the anchor. Finish the chain rule. You should find that descent pulls the anchor toward the
+# positive, and pushes it hardest from the negatives that it most mistakes for the positive.
+#
+# ### Exercise: `info_nce_gradient` (4 points)
+
+# %%
+def info_nce_gradient(
+    anchor: np.ndarray, positive: np.ndarray, negatives: np.ndarray, temperature: float = 1.0
+) -> np.ndarray:
+    """The gradient of `info_nce` in the anchor, of shape (K,). The arguments and the range of scores are as there.
+
+    Example: anchor = [0], positive = [3] and negatives = [[1], [-1]] make every p_j 1/3, and give [-2].
+    """
+    # BEGIN SOLUTION
+    candidates = np.vstack([positive, negatives])
+    scores = candidates @ anchor / temperature
+    p = np.exp(scores - np.logaddexp.reduce(scores))
+    return (p @ candidates - positive) / temperature
+    # END SOLUTION
+
+
+# %%
+with check("info_nce_gradient"):
+    anchor, positive, negatives = np.log([2, 3]), np.array([2.0, 0.0]), np.array([[0.0, 1.0], [1.0, 1.0], [-1.0, 0.0]])
+    expect(info_nce_gradient(anchor, positive, negatives), [-1, 2 / 3])
+    expect(info_nce_gradient(anchor, positive, negatives, temperature=0.5), [-438 / 245, 72 / 49], "at temperature 0.5")
+    anchor, positive, negatives = np.array([10.0, 0.0]), np.array([-1.0, 2.0]), np.array([[1.0, 0.0], [1.0, 1.0]])
+    expect(info_nce_gradient(anchor, positive, negatives, 0.01), [200, -150], "when sure and wrong")
+    expect(info_nce_gradient(anchor, positive, -negatives, 0.01), [0, -500 / 3], "when every score is -1000")
+
+# %% [markdown]
+# ## Experiment: a linear autoencoder finds PCA's subspace
+#
+# `digits.csv` holds 1,797 real digits of 8 by 8 pixels (`DATA.md` gives the source). We train on 1,200 with **Adam**, a
+# form of gradient descent that scales each parameter's step by the size of its recent gradients. Each experiment takes
+# seconds with matrix products, and far longer with loops.
+
+# %%
+rng = np.random.default_rng(0)
+table = rng.permutation(np.loadtxt("digits.csv", delimiter=",", skiprows=1))
+pixels, labels = table[:, :-1] / 8 - 1, table[:, -1]
+X_train, X_test = pixels[:1200], pixels[1200:]
+
+
+def train(gradients, shapes, steps, rate):
+    """Adam with a falling rate, from random layers of these shapes. Returns the parameters at each tenth step, and the losses."""
+    params = [part for m, n in shapes for part in (rng.normal(scale=0.5 / np.sqrt(m), size=(m, n)), np.zeros(n))]
+    means, squares, path, losses = [0] * len(params), [0] * len(params), [], []
+    for step in range(1, steps + 1):
+        loss, grads = gradients(*params)
+        for i, grad in enumerate(map(np.asarray, grads)):
+            means[i], squares[i] = 0.9 * means[i] + 0.1 * grad, 0.99 * squares[i] + 0.01 * grad**2
+            direction = means[i] / (1 - 0.9**step) / (np.sqrt(squares[i] / (1 - 0.99**step)) + 1e-8)
+            params[i] = params[i] - rate * (1 - step / steps) * direction
+        losses.append(loss)
+        if step % 10 == 0:
+            path.append(params.copy())
+    return path, losses
+
+
+def batch(size):
+    return X_train[rng.choice(len(X_train), size, replace=False)]
+
+
+# %% [markdown]
+# A linear decoder's outputs lie in a flat subspace: $b_2$ plus combinations of the $K$ rows of $W_2$. Of all such
+# subspaces, PCA's has the least squared error, and a linear encoder can project onto it. Will descent find it?
+#
+# Your autoencoder becomes linear if we shrink $W_1$ and $b_1$ and enlarge $W_2$ to match, because
+# $\tanh(\delta a) / \delta \to a$ as $\delta \to 0$. With $K = 4$, expect the loss to reach PCA's, about 4.79, and the
+# largest angle between the two subspaces to fall below one degree.
+
+# %%
+def linear_gradients(W1, b1, W2, b2, delta=1e-4):
+    loss, grads = autoencoder_gradients(delta * W1, delta * b1, W2 / delta, b2, X_train)
+    return loss, [np.multiply(grad, factor) for grad, factor in zip(grads, (delta, delta, 1 / delta, 1))]
+
+
+def largest_angle(rows, orthonormal_rows):
+    cosines = np.linalg.svd(orthonormal_rows @ np.linalg.qr(rows.T)[0], compute_uv=False)
+    return np.degrees(np.arccos(min(cosines.min(), 1)))
+
+
+_, variances, components = np.linalg.svd(np.cov(X_train.T, bias=True))
+pca_loss = variances[4:].sum() / 2
+path, linear_losses = train(linear_gradients, [(64, 4), (4, 64)], steps=1000, rate=0.02)
+angles = [largest_angle(W2, components[:4]) for _, _, W2, _ in path]
+decoder_rows = path[-1][2]
+overlaps = np.abs(decoder_rows @ components[:8].T) / np.linalg.norm(decoder_rows, axis=1, keepdims=True)
+print(f"loss: autoencoder {linear_losses[-1]:.4f}, PCA {pca_loss:.4f}; largest angle {angles[-1]:.3f} degrees")
+
+fig, (left, middle, right) = plt.subplots(1, 3, figsize=(12, 3.4), layout="constrained")
+left.loglog(np.arange(1, 1001), linear_losses, label="linear autoencoder")
+left.axhline(pca_loss, linestyle="--", color="C1", label="PCA")
+left.set(xlabel="step", ylabel="reconstruction loss", title="The same loss")
+left.set_yticks([5, 10, 20], labels=[5, 10, 20])
+left.minorticks_off()
+left.legend()
+middle.semilogy(np.arange(10, 1001, 10), angles)
+middle.set(xlabel="step", ylabel="largest angle (degrees)", title="The same subspace")
+image = right.imshow(overlaps, cmap="Blues", vmin=0, vmax=1, extent=(0.5, 8.5, 4.5, 0.5), aspect="auto")
+right.set(xlabel="principal component", ylabel="row of $W_2$", xticks=range(1, 9), yticks=range(1, 5), title="But other axes")
+fig.colorbar(image, label="|cosine|")
+plt.show()
+
+
+# %% [markdown]
+# ### Question 1 (2 points)
+#
+# Each row of $W_2$ is a mixture of the first four components, and not one of them. Show that the loss cannot prefer the
+# components themselves. Could a deep, nonlinear encoder with the same linear decoder beat PCA's training loss?
+
+# %% [markdown] tags=["written:subspace_not_axes", "points:2"]
+# For any invertible $K \times K$ matrix $R$, the parameters $W_1 R$, $b_1 R$ and $R^{-1} W_2$ give the same reconstructions,
+# and so the same loss. The loss fixes only the span of the rows of $W_2$; the random start picks the basis.
+#
+# No. Whatever the encoder does, the reconstructions lie in a flat subspace of dimension at most $K$. The best that it can do
+# is to choose the nearest point there, and PCA does that for the best subspace. To gain, the decoder must be nonlinear.
+#
+# **Marking guide.** 1 point: a change of basis in the code that the decoder undoes (a rotation is enough). 1 point: no,
+# because the decoder confines the outputs to a flat subspace, where PCA is optimal. "A local minimum" earns nothing.
+
+# %% [markdown]
+# ## Experiment: new digits
+#
+# We train a VAE with $K = 8$, once without its KL term and once with it, and decode draws from $\mathcal N(0, I)$. With
+# $\beta = 0$, expect broken samples: $\sigma$ shrinks below 0.1, and nothing puts the codes where we draw. With
+# $\beta = 0.2$ the codes have a spread near 1, and the samples look like digits, or blends of them.
+
+# %%
+def posterior(X, W, b):
+    # The factor lets mu and log_var range from -6 to 6.
+    return np.hsplit(np.multiply(6, tanh_layer(X, W, b)), 2)
+
+
+def vae_gradients(beta, W1, b1, W2, b2, W3, b3):
+    X, noise = batch(100), rng.normal(size=(100, 8))
+    mu, log_var = posterior(X, W1, b1)
+    Z = reparameterize(mu, log_var, noise)
+    H = tanh_layer(Z, W2, b2)
+    error, dX_hat = reconstruction_loss(X, tanh_layer(H, W3, b3))
+    kl, *from_kl = kl_to_standard_normal(mu, log_var)
+    dH, dW3, db3 = tanh_layer_backward(dX_hat, H, W3, b3)
+    dZ, dW2, db2 = tanh_layer_backward(dH, Z, W2, b2)
+    dposterior = np.hstack(reparameterize_backward(dZ, log_var, noise)) + beta * np.hstack(from_kl)
+    _, dW1, db1 = tanh_layer_backward(6 * dposterior, X, W1, b1)
+    return error + beta * kl, (dW1, db1, dW2, db2, dW3, db3)
+
+
+def two_layers(X, W1, b1, W2, b2):
+    return np.asarray(tanh_layer(tanh_layer(X, W1, b1), W2, b2))
+
+
+rng = np.random.default_rng(1)
+draws, samples, summary = rng.normal(size=(200, 8)), {}, {}
+fig, axes = plt.subplots(2, 1, figsize=(10, 3.6), layout="constrained", subplot_kw={"xticks": [], "yticks": []})
+for beta, panel in zip((0, 0.2), axes):
+    path, _ = train(lambda *params, beta=beta: vae_gradients(beta, *params), [(64, 16), (8, 64), (64, 64)], 3000, 0.01)
+    encoder, decoder = path[-1][:2], path[-1][2:]
+    mu, log_var = posterior(X_test, *encoder)
+    summary[beta] = mu.std(), np.exp(log_var / 2).mean()
+    samples[beta] = two_layers(draws, *decoder)
+    tiles = np.pad(samples[beta][:28].reshape(2, 14, 8, 8), [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=-1)
+    panel.imshow(np.block([list(row) for row in tiles]), cmap="gray_r", vmin=-1, vmax=1)
+    panel.set_title("Samples at β = {}: spread of μ {:.2f}, mean σ {:.2f}".format(beta, *summary[beta]))
+plt.show()
+
+
+# %% [markdown]
+# ## Experiment: transfer to a task with 100 labels
+#
+# A view is a digit moved by up to one pixel each way, with noise added. An autoencoder and a contrastive encoder both
+# learn codes of length 32 from such views, without labels. Each anchor's negatives are the other 31 images of its batch.
+# Only the anchors pass a gradient back; the candidates serve as fixed targets. Expect InfoNCE to fall below 1.
+#
+# Then we freeze the encoders, label 100 unmoved digits, and give each held-out digit the label of the nearest code. On
+# moved digits, expect about 40% accuracy from the pixels and the autoencoder, and 70 to 75% from the contrastive code. On
+# unmoved digits, expect the contrastive code to come last: ignoring something has a price.
+
+# %%
+def view(X):
+    padded = np.pad(X.reshape(-1, 8, 8), [(0, 0), (1, 1), (1, 1)], constant_values=-1)
+    moved = [image[i : i + 8, j : j + 8] for image, (i, j) in zip(padded, rng.integers(3, size=(len(X), 2)))]
+    return np.reshape(moved, X.shape) + rng.normal(scale=0.2, size=X.shape)
+
+
+def contrastive_gradients(W1, b1, W2, b2, temperature=0.5):
+    X = batch(32)
+    first, candidates = view(X), two_layers(view(X), W1, b1, W2, b2)
+    H = tanh_layer(first, W1, b1)
+    tasks = [(a, candidates[n], np.delete(candidates, n, axis=0), temperature) for n, a in enumerate(tanh_layer(H, W2, b2))]
+    dH, dW2, db2 = tanh_layer_backward(np.array([info_nce_gradient(*task) for task in tasks]) / len(X), H, W2, b2)
+    _, dW1, db1 = tanh_layer_backward(dH, first, W1, b1)
+    return np.mean([info_nce(*task) for task in tasks]), (dW1, db1, dW2, db2)
+
+
+def nearest_label_accuracy(encode, X):
+    labelled = np.asarray(encode(X_train[:100]))
+    nearest = [np.linalg.norm(labelled - z, axis=1).argmin() for z in encode(X)]
+    return np.mean(labels[nearest] == labels[1200:])
+
+
+rng = np.random.default_rng(2)
+copier = train(lambda *params: autoencoder_gradients(*params, view(batch(32))), [(64, 32), (32, 64)], 3000, 0.01)[0][-1]
+path, contrastive_losses = train(contrastive_gradients, [(64, 128), (128, 32)], 3000, 0.003)
+encoders = {
+    "pixels": lambda X: X,
+    "autoencoder": lambda X: tanh_layer(X, *copier[:2]),
+    "contrastive": lambda X: two_layers(X, *path[-1]),
+}
+trials = {"unmoved": X_test, "moved": view(X_test)}
+accuracy = {name: [nearest_label_accuracy(encode, X) for encode in encoders.values()] for name, X in trials.items()}
+
+fig, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
+left.plot(np.arange(10, 3001, 10), np.reshape(contrastive_losses, (-1, 10)).mean(axis=1), label="mean of ten steps")
+left.axhline(np.log(32), linestyle="--", color="C1", label="guessing: log 32")
+left.set(xlabel="step", ylabel="InfoNCE loss", ylim=0, title="Learning without labels")
+left.legend(loc="center right")
+for offset, hatch, (name, values) in zip((-0.2, 0.2), ("", "//"), accuracy.items()):
+    right.bar_label(right.bar(np.arange(3) + offset, values, 0.4, hatch=hatch, label=name), fmt="{:.0%}")
+right.set(xticks=range(3), xticklabels=list(encoders), ylabel="held-out accuracy", ylim=(0, 1.2), title="Transfer with 100 labels")
+right.set_yticks(np.linspace(0, 1, 6))
+right.legend(ncols=2, loc="upper right")
+plt.show()
+
+# %% [markdown]
+# ### Question 2 (2 points)
+#
+# Both encoders saw moved digits. Use the two losses to explain why only one copes with them. Then name a way of making
+# views that would harm the transfer to digit labels, even if InfoNCE fell just as low.
+
+# %% [markdown] tags=["written:choosing_the_views", "points:2"]
+# The autoencoder must put the ink back where it was, so its code has to keep the position, and moved copies get distant
+# codes. InfoNCE rewards giving two views of one image similar codes, and position is no help in matching them, so the
+# encoder learns to discard it. The views decide what is discarded. With half turns among them, a 6 and a 9 would get nearly
+# the same code. InfoNCE could still fall, by telling images apart by their handwriting.
+#
+# **Marking guide.** 1 point: reconstruction must keep the position, while InfoNCE rewards ignoring it. 1 point: a view that
+# removes something that the label depends on, such as a half turn or a reflection, with the digits that it confuses.
