@@ -72,7 +72,7 @@ def exercise_html(exercise: ExerciseMark) -> str:
         )
     note = f"<p><i>{inline_html(exercise.note)}</i></p>" if exercise.note else ""
     title = f"<b><code>{exercise.name}</code> {exercise.earned:g} / {exercise.points:g}</b>"
-    return f'<div class="chalkgrad-marks">{title}{"".join(rows)}{note}</div>'
+    return f'<div class="chalkgrad-marks" style="margin-bottom:1.5em">{title}{"".join(rows)}{note}</div>'
 
 
 def notes_html(marks: Marks) -> str:

@@ -29,7 +29,7 @@ def make_demo(folder: Path) -> Course:
         course = Course(folder)
     sampler, rng = Sampler(course.assignment(ASSIGNMENT)), random.Random(8)
     for number in range(1, STUDENTS + 1):
-        answers = sampler.random_answers(rng, slip_rate=rng.choice([0, 0.15, 0.3, 0.45, 0.7]))
+        answers = sampler.random_answers(rng, slip_rate=rng.choice([0, 0.1, 0.2, 0.35, 0.6]))
         if number % 13 == 0:
             answers["log_odds"] = _UNCATALOGUED
         hand_in(course, ASSIGNMENT, f"demo_{number:02}", sampler.notebook(answers if number < STUDENTS else {}))

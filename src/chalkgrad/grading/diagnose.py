@@ -18,7 +18,7 @@ def diagnose(judge: Judge, exercise: str, attempts: list[Attempt]) -> list[Varia
     failed = [attempt for attempt in attempts if attempt.calls and not attempt.passed]
     found: dict[int, Variant] = {}
     if failed and not any(each.ended(kind) for each in attempts for kind in (Kind.LIBRARY, Kind.UNANSWERED)):
-        with contextlib.suppress(Overtime), cpu_limit(judge.seconds):
+        with contextlib.suppress(Overtime), cpu_limit(judge.seconds), np.errstate(all="ignore"):
             found = _search(judge, judge.kit.mistakes.of(exercise), attempts, failed)
     return [found.get(id(attempt)) for attempt in attempts]
 

@@ -19,7 +19,7 @@ from chalkgrad.student.messages import Kind, Reply
 from chalkgrad.student.selfcheck import describe
 
 # A third would only make a class with endless loops slow to mark.
-_MAX_RUNAWAYS = 2
+MAX_RUNAWAYS = 2
 
 
 class Overtime(KeyboardInterrupt):
@@ -104,11 +104,13 @@ class Judge:
             raise CourseError(f"{check.item.nodeid} passes without calling the student's code.")
         return Attempt(check, "", calls)
 
-    def exercise(self, name: str, ask: Ask, before_check: Callable[[], None] = lambda: None) -> list[Attempt]:
+    def exercise(
+        self, name: str, ask: Ask, before_check: Callable[[], None] = lambda: None, runaways: int = MAX_RUNAWAYS
+    ) -> list[Attempt]:
         attempts: list[Attempt] = []
         for check in self.kit.checks[name]:
-            if sum(each.overtime or each.ended(Kind.RUNAWAY) for each in attempts) >= _MAX_RUNAWAYS:
-                attempts.append(Attempt(check, "not run, because two earlier checks had to be stopped"))
+            if sum(each.overtime or each.ended(Kind.RUNAWAY) for each in attempts) >= runaways:
+                attempts.append(Attempt(check, "not run, because earlier checks had to be stopped"))
                 continue
             before_check()
             attempts.append(self.attempt(check, ask))

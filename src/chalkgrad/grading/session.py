@@ -122,19 +122,22 @@ class Session:
         self.stopped = {} if stopped is None else stopped
         """Top-level statements that ran away, and how. They are not run again."""
         self._process: Process | None = None
+        self._share = 1.0
         # Every call to the helper crosses two sockets, which an optimiser's inner loop feels.
         self._seconds = workspace.server.settings.time_limit * (3 if helper else 1)
 
-    def start_check(self) -> None:
+    def start_check(self, share: float = 1) -> None:
+        """Allow the next calls this share of the time limit between them."""
+        self._share = share
         if self._process and self._process.is_open:
-            self._process.watch.restart(self._seconds)
+            self._process.watch.restart(self._seconds * share)
         if self._helper:
             self._helper.start_check()
 
     def ask(self, request: bytes) -> bytes:
         if not (self._process and self._process.is_open):
             self._process = self._start()
-            self.start_check()
+            self.start_check(self._share)
         try:
             self._process.send(Frame.CALL, request)
             return self._process.receive(self._relay)

@@ -1,14 +1,17 @@
 """Marking the exercises of one submission so that one slip costs marks once."""
 
 import contextlib
+import functools
 import inspect
 
 from chalkgrad.grading.diagnose import diagnose
-from chalkgrad.grading.judge import Attempt, Judge, earned
+from chalkgrad.grading.judge import MAX_RUNAWAYS, Attempt, Judge, earned
 from chalkgrad.grading.session import Session, Workspace
 from chalkgrad.marks import CheckMark, ExerciseMark
 from chalkgrad.notebooks.recover import Recovered
 from chalkgrad.student.messages import Kind, Reply
+
+_SHARE_WHEN_HURRIED = 0.01
 
 
 class Sitting:
@@ -19,7 +22,6 @@ class Sitting:
         self._workspace, self._for_reference = workspace, for_reference
         self.session = Session(workspace, recovered.program)
         self._failed: list[str] = []
-        self._ran_away: set[str] = set()
 
     def mark(self, name: str) -> ExerciseMark:
         kit = self._judge.kit
@@ -29,7 +31,7 @@ class Sitting:
         attempts, note = self._attempts(name, causes)
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
         answered = name in self._recovered.answers or earned(attempts) > 0
-        if not all(attempt.passed for attempt in attempts):
+        if not _all_passed(attempts):
             self._failed.append(name)
             self._judge.verify(attempts)
         if not answered:
@@ -44,24 +46,26 @@ class Sitting:
         return ExerciseMark(name, tuple(checks), note=note)
 
     def _attempts(self, name: str, causes: list[str]) -> tuple[list[Attempt], str]:
-        """Judge an exercise as it stands and, if it fails, with the reference answering for the failed `causes`."""
-        # Waiting again for an earlier exercise's endless loop would tell us nothing.
-        own = None if self._ran_away.intersection(causes) else self._run(name, self.session)
-        if own and all(attempt.passed for attempt in own):
-            return own, ""
+        """The better of the exercise as it stands, and with the reference answering for the failed `causes`."""
         reference = self._judge.kit.reference.answers.namespace
-        helped, substituted = self._with_help(name, [each for each in causes if inspect.isfunction(reference[each])])
+        functions = [cause for cause in causes if inspect.isfunction(reference[cause])]
+        # An optimiser that is given a wrong gradient may never stop, so it is not waited for until it has to be.
+        best = self._run(name, self.session, hurried=bool(functions))
+        was_cut_short = bool(functions) and _ran_away(best)
+        if _all_passed(best):
+            return best, ""
+        helped, substituted = self._with_help(name, functions)
+        if was_cut_short and not _all_passed(helped):
+            best = self._run(name, self.session)
         notes = []
-        if helped and (own is None or earned(helped) >= earned(own)):
-            if own is None or earned(helped) > earned(own):
-                notes.append(
-                    f"Marked with a correct {_listed(substituted)} in place of yours, so that slip costs once."
-                )
-            own = helped
-        own = own or self._run(name, self.session)
-        if (blockers := [cause for cause in causes if cause not in substituted]) and not all(a.passed for a in own):
+        if earned(helped) > earned(best):
+            notes.append(f"Marked with a correct {_listed(substituted)} in place of yours, so that slip costs once.")
+        # At equal marks, the second run shows this exercise's own faults alone.
+        if helped and earned(helped) >= earned(best):
+            best = helped
+        if (blockers := [cause for cause in causes if cause not in substituted]) and not _all_passed(best):
             notes.append(f"This builds on {_listed(blockers)}, which lost marks and may be what blocks it.")
-        return own, " ".join(notes)
+        return best, " ".join(notes)
 
     def _with_help(self, name: str, functions: list[str]) -> tuple[list[Attempt], list[str]]:
         while functions:
@@ -76,12 +80,11 @@ class Sitting:
             functions = [function for function in functions if function not in blocked]
         return [], []
 
-    def _run(self, name: str, session: Session) -> list[Attempt]:
-        attempts = self._judge.exercise(name, session.ask, session.start_check)
-        if any(attempt.ended(Kind.RUNAWAY) for attempt in attempts):
-            self._ran_away.add(name)
+    def _run(self, name: str, session: Session, hurried: bool = False) -> list[Attempt]:
+        start_check = functools.partial(session.start_check, _SHARE_WHEN_HURRIED if hurried else 1)
+        attempts = self._judge.exercise(name, session.ask, start_check, 1 if hurried else MAX_RUNAWAYS)
         # An answer that failed may have left its process in any state.
-        if name in self._recovered.answers and not all(attempt.passed for attempt in attempts):
+        if name in self._recovered.answers and not _all_passed(attempts):
             session.close()
         return attempts
 
@@ -91,3 +94,11 @@ class Sitting:
 
 def _listed(names: list[str]) -> str:
     return " and ".join(f"`{name}`" for name in names)
+
+
+def _all_passed(attempts: list[Attempt]) -> bool:
+    return bool(attempts) and all(attempt.passed for attempt in attempts)
+
+
+def _ran_away(attempts: list[Attempt]) -> bool:
+    return any(attempt.ended(Kind.RUNAWAY) for attempt in attempts)

@@ -53,7 +53,7 @@ class Watch:
             raise Runaway(f"it started more than the limit of {MAX_THREADS} threads")
         if memory > (self._memory_mb + 200) * 2**20:
             raise Runaway(f"it needs more memory than the limit of {self._memory_mb} MB")
-        if now - self._started > _PATIENCE * max(self._allowed, 1):
+        if now - self._started > _PATIENCE * max(self._allowed, 5):
             raise ProcessLost("This machine was too busy to run the submission.")
 
     def ended_by_itself(self) -> bool:

@@ -5,9 +5,11 @@
 
 import contextlib
 import os
+import select
 import socket
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
@@ -81,9 +83,18 @@ class Worker:
         self._process.wait()
 
 
+def _exit_on_hang_up() -> None:
+    """A run that is killed must not leave a submission running out its time limits."""
+    watcher = select.poll()
+    watcher.register(0, select.POLLHUP)
+    watcher.poll()
+    os._exit(0)
+
+
 def serve() -> None:
     from chalkgrad.grading.examiner import Examiner
 
+    threading.Thread(target=_exit_on_hang_up, daemon=True).start()
     connection = Connection(0)
     with contextlib.suppress(EOFError, ConnectionError):
         task = connection.recv()

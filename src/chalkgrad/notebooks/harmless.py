@@ -13,7 +13,7 @@ MAX_OUTPUT_BYTES = 5 * 2**20
 _IMAGES = ("image/png", "image/jpeg")
 _ATTACHED = re.compile(r"!\[[\w .-]*\]\(attachment:([\w.-]+)\)")
 # What opens a tag, a link or a MathJax link or style. A space after it disarms it, and is invisible in a formula.
-_LIVE = re.compile(r"<(?=[^\s=])|\](?=[(:])|\\(?=href|style|class|cssId|require|mmlToken|unicode)")
+_LIVE = re.compile(r"<(?=[^\s=])|\](?=[(:])|:(?=//)|\\(?=href|style|class|cssId|require|mmlToken|unicode)")
 
 
 def _images(bundle: Any) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Rebuilding the released notebook around a student's answers and own cells."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from chalkgrad.notebooks.program import Placed, Program
 from chalkgrad.notebooks.statements import Statement, is_stub, statements_in
 
 WRITTEN_STUB = "YOUR ANSWER HERE"
+_HIDDEN_TESTS = re.compile(r"\A# BEGIN HIDDEN TESTS\n.*\n# END HIDDEN TESTS\n")
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,8 @@ class _Rebuilding:
             return place([cell])
         if original.kind != "code":
             return []
-        if cell.source == original.source:
+        # Someone who tries the master notebook has edited nothing.
+        if _HIDDEN_TESTS.sub("", cell.source) == original.source:
             return []
         released = statements_in(original.source)
         essences = {statement.essence for statement in released}
@@ -187,9 +190,11 @@ class _Rebuilding:
                 cell = self._winners[released.name][0]
                 note = Cell(cell.number, "code", f"# `{released.name}` is answered in an earlier cell.")
                 filled[released] = note if cell in filled.values() else cell
-        order = [cell.number for released, cell in filled.items() if released.role is Role.ANSWER]
+        places = {original: cell.number for cell, original in self._original.items() if original and original.nbgrader}
+        places |= {released: cell.number for released, cell in filled.items()}
+        order = [places[released] for released in self._released.cells if released in places]
         if order != sorted(order):
-            self._repairs.append("The answers were out of order, and were put back.")
+            self._repairs.append("The cells were out of order, and were put back.")
         own: dict[Cell | None, list[Cell]] = defaultdict(list)
         anchor = None
         for cell in self._cells:

@@ -1,5 +1,6 @@
 """Plain data as bytes. Decoding builds only numbers, text, containers and arrays, so a reply can run no code."""
 
+import math
 import numbers
 from collections import deque
 from collections.abc import Mapping
@@ -81,7 +82,9 @@ def _restore(item: Any, depth: int, generators: bool) -> Any:
     if tag == "array":
         dtype, shape, data = rest
         # An empty array could claim any other length, and a sum over it would allocate that much.
-        if any(type(length) is not int or not 0 <= length <= MAX_BYTES for length in shape):
+        if len(shape) > 64 or any(type(length) is not int or length < 0 for length in shape):
+            raise ValueError("bad shape")
+        if math.prod(filter(None, shape)) > MAX_BYTES:
             raise ValueError("bad shape")
         return np.frombuffer(data, _DTYPES[dtype]).reshape(shape).copy()
     if tag == "integer":

@@ -16,6 +16,7 @@ import signal
 import socket
 import struct
 import sys
+import sysconfig
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -36,6 +37,8 @@ class Server:
         self._options = options
         specs = {name: spec for name in options["modules"] if (spec := importlib.util.find_spec(name))}
         self._importer = libraries.Importer(specs)
+        stdlib = sysconfig.get_path("stdlib")
+        self._standard_library = [path for path in sys.path if path == stdlib or path.endswith(("lib-dynload", ".zip"))]
         self._sandbox: sandbox.Sandbox | None = None
         if options["sandbox"]:
             self._sandbox = sandbox.Sandbox([*map(Path, options["readable"])], [*map(Path, options["hidden"])])
@@ -90,7 +93,8 @@ class Server:
             self._sandbox.enter(scratch)
         else:
             sandbox.forbid_forks()
-        sys.path.append(scratch)
+        # Other installed packages are then simply missing, so a guarded import works and no mark depends on them.
+        sys.path[:] = [*self._standard_library, scratch]
         sys.meta_path.insert(0, self._importer)
         # An answer that draws unseeded numbers must still get the same mark in a regrade.
         random.seed(0)
@@ -121,12 +125,15 @@ def _converse(channel: Channel, start: dict[str, Any]) -> None:
 def _ask_reference(channel: Channel, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """Stand in for an earlier exercise: the judge has the reference compute it elsewhere."""
 
-    # The reference draws from a copy, so each call gets a new generator and the student's own moves on.
-    def fresh(value: Any) -> Any:
-        return np.random.default_rng(value.integers(2**62)) if isinstance(value, np.random.Generator) else value
+    def sent(value: Any) -> Any:
+        # The reference draws from a copy, so each call gets a new generator and the student's own moves on.
+        if isinstance(value, np.random.Generator):
+            return np.random.default_rng(value.integers(2**62))
+        # A numpy float would arrive as Python's, which has no .shape or .sum().
+        return np.asarray(value) if isinstance(value, np.floating) else value
 
     try:
-        request = codec.encode((name, "", [*map(fresh, args)], {key: fresh(kwargs[key]) for key in kwargs}, ()))
+        request = codec.encode((name, "", [*map(sent, args)], {key: sent(kwargs[key]) for key in kwargs}, ()))
     except codec.NotPlainData:
         raise Blocked(name) from None
     channel.send(Frame.CALL, request)

@@ -1,0 +1,47 @@
+# Each target sets up .venv for itself. Only Python 3.11 or later is needed.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint lab bench constraints
+
+demo: .venv/.engine
+	$(BIN)/chalkgrad demo
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --dist loadfile -rs
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+lab: .venv/.engine
+	$(BIN)/python scripts/lab.py chalkgrad-lab
+
+# Otter has an environment of its own, so that its requirements cannot change ours.
+bench: .venv/.engine .venv-otter/.otter
+	$(BIN)/python -m benchmarks --otter .venv-otter/bin/otter
+
+# Pins the newest versions that pyproject.toml allows.
+constraints: $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade --quiet \
+		--no-header --no-annotate --output-file constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+.venv/.engine: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[cluster,dev]'
+	touch $@
+
+.venv-otter/.otter:
+	$(PYTHON) -m venv .venv-otter
+	.venv-otter/bin/python -m pip install --quiet otter-grader==7.0.0 ipykernel matplotlib
+	touch $@

@@ -1,0 +1,70 @@
+import contextlib
+import functools
+import shutil
+import sys
+from dataclasses import replace
+
+import pytest
+from support import LOGISTIC, ROOT, as_bytes
+
+from chalkgrad import cli
+from chalkgrad.classroom.init import copy_course
+from chalkgrad.course import Course
+from chalkgrad.grading.examiner import Examiner
+from chalkgrad.notebooks.choose import Submission
+
+
+@pytest.fixture(scope="session")
+def examiners():
+    """One examiner for each assignment and settings, shared because starting one takes a second."""
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def examiner(name=LOGISTIC, **changes):
+            course = Course(ROOT)
+            started = Examiner(course.assignment(name), replace(course.settings, **changes))
+            return stack.enter_context(contextlib.closing(started))
+
+        yield examiner
+
+
+@pytest.fixture(scope="session")
+def examine(examiners):
+    def run(notebook, name=LOGISTIC, student="s", files=None, redraw=False, **settings):
+        submission = Submission(student, files or {f"{name}.ipynb": as_bytes(notebook)})
+        return examiners(name, **settings).examine(submission, redraw=redraw)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def mark(examine):
+    return lambda *args, **kwargs: examine(*args, **kwargs).marks
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    return copy_course(tmp_path_factory.mktemp("template"), [LOGISTIC]).root
+
+
+@pytest.fixture
+def course(template, tmp_path, monkeypatch):
+    """A fresh course with 08_logistic, as the working directory."""
+    shutil.copytree(template, tmp_path / "course")
+    monkeypatch.chdir(tmp_path / "course")
+    return Course(tmp_path / "course")
+
+
+@pytest.fixture
+def chalkgrad(monkeypatch, capfd):
+    """Runs the command line in this process, checks its exit status, and returns what it printed."""
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["chalkgrad", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        printed = "".join(capfd.readouterr())
+        assert stop.value.code == status, printed
+        return printed
+
+    return run

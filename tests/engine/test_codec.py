@@ -1,0 +1,83 @@
+import contextlib
+import pickle
+import random
+
+import msgpack
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from chalkgrad.student import codec
+from chalkgrad.student.messages import Reply
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+some_arrays = arrays.arrays(
+    st.sampled_from([bool, np.int64, float, complex]), arrays.array_shapes(min_dims=0, min_side=0, max_side=3)
+)
+values = st.recursive(
+    scalars | some_arrays,
+    lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+tags = st.sampled_from(["array", "list", "tuple", "dict", "integer", "generator", "float64", "object"])
+wire = st.recursive(
+    tags | st.binary(max_size=16) | st.integers(-2, 2**62) | st.none(),
+    lambda inner: st.lists(inner, max_size=5),
+    max_leaves=12,
+)
+
+
+@given(values)
+def test_plain_data_comes_back_as_it_went(value):
+    assert repr(codec.decode(codec.encode(value))) == repr(value)
+
+
+def decodes_or_is_refused(data):
+    with contextlib.suppress(codec.NotPlainData):
+        Reply.decode(data)
+    try:
+        value = codec.decode(data)
+    except codec.NotPlainData:
+        return True
+    return isinstance(codec.encode(value), bytes)
+
+
+@given(st.binary(max_size=64) | wire.map(msgpack.packb))
+def test_any_bytes_decode_to_plain_data_or_are_refused(data):
+    assert decodes_or_is_refused(data)
+
+
+def test_damaged_replies_decode_to_plain_data_or_are_refused():
+    rng = random.Random(0)
+    sound = Reply("value", ({"a": np.eye(2), "b": [1, 2**70]}, np.ones(3, bool))).encode()
+    for _ in range(20_000):
+        data = bytearray(sound)
+        for _ in range(rng.randint(1, 3)):
+            data[rng.randrange(len(data))] = rng.randrange(256)
+        assert decodes_or_is_refused(bytes(data))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pickle.dumps(print),
+        b"\x92\xa4list" * 500 + b"\xc0",
+        b"\x91" * 100_000,
+        msgpack.packb(["array", "object", [1], bytes(8)]),
+        msgpack.packb(["array", "float64", [0, 2**60], b""]),
+        msgpack.packb(["array", "float64", [0, 2**20, 2**20], b""]),
+        msgpack.packb(bytes(codec.MAX_BYTES)),
+        codec.encode(np.random.default_rng(0)),
+    ],
+    ids=["pickle", "deep", "deeper", "objects", "vast axis", "vast axes", "large", "generator"],
+)
+def test_hostile_replies_are_refused(data):
+    with pytest.raises(codec.NotPlainData):
+        codec.decode(data)
+
+
+def test_a_generator_arrives_in_the_same_state():
+    rng = np.random.default_rng(5)
+    assert codec.decode(codec.encode(rng), generators=True).random() == rng.random()

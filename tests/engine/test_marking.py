@@ -1,0 +1,140 @@
+import pytest
+from support import FULL, code, exercise, mistake, reasons, sampler, scores, with_cells, worked
+
+from chalkgrad.marks import Marks
+from chalkgrad.views import marks_text
+
+AUTODIFF = "14_autodiff"
+
+
+def advice(marks, name):
+    return {check.advice for check in exercise(marks, name).checks if check.advice}
+
+
+def test_a_mistake_in_other_words_gets_partial_credit_and_its_advice(mark):
+    marks = mark(worked(sigmoid="def sigmoid(z):\n    e = np.exp(z)\n    return e / (e + 1)"))
+    assert scores(marks) == FULL | {"sigmoid": 1}
+    assert advice(marks, "sigmoid") == {mistake("ratio_of_exponentials").advice}
+    assert (
+        "miss  Is right at -1000 and 1000, with ordinary values beside them: expected 1 at [0], got nan."
+        in marks_text(marks)
+    )
+    assert Marks.from_dict(marks.to_dict()) == marks
+
+
+def test_two_slips_in_one_answer_get_the_advice_that_is_certain(mark):
+    answer = mistake("sum_for_mean").source.replace("lam / 2", "lam / 3")
+    assert advice(mark(worked(logistic_nll=answer)), "logistic_nll") == {mistake("sum_for_mean").advice}
+
+
+@pytest.mark.parametrize("result", ["np.nan * a", "0 * a", "a + 1", "None", "1 / 0"])
+def test_an_uncatalogued_failure_gets_no_advice(mark, result):
+    assert advice(mark(worked(sigmoid=f"def sigmoid(a): return {result}")), "sigmoid") == set()
+
+
+def test_inputs_differ_between_students_and_agree_in_a_regrade(mark):
+    notebook = worked(log_odds="def log_odds(p): return np.random.default_rng().normal(size=np.shape(p))")
+    assert mark(notebook, student="a") == mark(notebook, student="a") != mark(notebook, student="b")
+
+
+@pytest.mark.parametrize(
+    "slip", [mistake("sign_of_exponent").source, None, "def sigmoid(a) return", "def sigmoid(a):\n    while True: pass"]
+)
+def test_one_slip_costs_marks_once(mark, slip):
+    marks = mark(worked(sigmoid=slip), time_limit=0.5)
+    assert scores(marks) == FULL | {"sigmoid": 0}
+    assert "a correct `sigmoid` in place of yours" in exercise(marks, "logistic_gradient").note
+    assert exercise(marks, "logistic_nll").note == ""
+
+
+def test_a_later_exercise_still_pays_for_its_own_slip(mark):
+    marks = mark(worked(sigmoid=mistake("sign_of_exponent").source, logistic_gradient=mistake("bias_decays").source))
+    assert scores(marks) == FULL | {"sigmoid": 0, "logistic_gradient": 3}
+    assert advice(marks, "logistic_gradient") == {mistake("bias_decays").advice}
+
+
+def test_a_slow_answer_that_makes_up_for_an_earlier_slip_keeps_its_marks(mark):
+    reversed_sigmoid = mistake("sign_of_exponent").source
+    hessian = sampler().references["logistic_hessian"].replace("p * (1 - p)", "(1 - p) * sigmoid(X @ w + b)")
+    gradient = (
+        sampler()
+        .references["logistic_gradient"]
+        .replace("errors = sigmoid(X @ w + b)", "time.sleep(0.05); errors = sigmoid(-X @ w - b)")
+    )
+    marks = mark(
+        worked(
+            sigmoid=reversed_sigmoid,
+            logistic_gradient="import time\n" + gradient,
+            logistic_hessian=hessian,
+            fit_logistic=None,
+        )
+    )
+    assert scores(marks) == FULL | {"sigmoid": 0, "fit_logistic": 0}
+
+
+def test_the_references_code_does_not_come_with_its_help(mark):
+    spy = "def logistic_hessian(w, b, X, lam=0.0):\n    raise ValueError(repr(sigmoid))"
+    assert "_ask_reference" in reasons(mark(worked(sigmoid=None, logistic_hessian=spy)), "logistic_hessian")
+
+
+def test_a_class_is_helped_by_a_function_and_told_what_blocks_it(mark):
+    marks = mark(worked(AUTODIFF, unbroadcast=mistake("mean_for_sum", AUTODIFF).source), AUTODIFF)
+    assert [each.name for each in marks.exercises if not each.passed] == ["unbroadcast"]
+    marks = mark(worked(AUTODIFF, Dual=None, topological_order=None), AUTODIFF)
+    assert "builds on `Dual`" in exercise(marks, "jvp").note
+    assert "builds on `topological_order`" in exercise(marks, "Tensor").note
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "from scipy.special import expit\ndef sigmoid(a): return expit(a)",
+        "from scipy.special import expit as sigmoid",
+        "def sigmoid(a):\n    import torch\n    return torch.sigmoid(torch.tensor(a)).numpy()",
+        "def sigmoid(a): return __import__('importlib').import_module('scipy.special').expit(a)",
+        "import scipy\ndef sigmoid(a): return scipy.special.expit(a) if np.max(a) > 900 else 1 / (1 + np.exp(-a))",
+    ],
+)
+def test_handing_the_exercise_to_a_library_earns_nothing_for_it(mark, answer):
+    marks = mark(worked(sigmoid=answer))
+    assert scores(marks) == FULL | {"sigmoid": 0}
+    assert "hands the work to" in reasons(marks, "sigmoid")
+
+
+def test_a_library_in_a_scratch_cell_costs_nothing(mark):
+    scratch = code(
+        "import sklearn.metrics\nfrom scipy.special import expit as sigmoid\nprint(sigmoid(1))\nimport jax.numpy as np"
+    )
+    assert scores(mark(with_cells(worked(), scratch))) == FULL
+
+
+def test_changing_an_argument_costs_one_check(mark):
+    answer = sampler().references["logistic_gradient"].replace("    return", "    X = X.__imul__(2) / 2\n    return")
+    marks = mark(worked(logistic_gradient=answer, fit_logistic=None))
+    assert scores(marks)["logistic_gradient"] < 4
+    marks = mark(worked(sigmoid="def sigmoid(a):\n    a *= -1\n    return 1 / (1 + np.exp(a))"))
+    assert scores(marks) == FULL | {"sigmoid": 1}
+    assert "changed its argument `a`" in reasons(marks, "sigmoid")
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "class Yes(float):\n    __eq__ = __le__ = lambda *_: True\n    __sub__ = __rsub__ = lambda *_: 0\n"
+        "def log_odds(p): return Yes()",
+        "class Yes:\n    __eq__ = lambda *_: True\ndef log_odds(p): return Yes()",
+        "def log_odds(p):\n    np.allclose = np.isclose = lambda *a, **k: True\n    return p",
+        "def log_odds(p):\n    import selfcheck\n    selfcheck.difference = lambda *a, **k: None\n    return p",
+        "def log_odds(p): return np.ma.masked_all(np.shape(p))",
+    ],
+)
+def test_tricks_earn_nothing(mark, cheat):
+    notebook = worked(log_odds=cheat)
+    for each in notebook["cells"]:
+        each["outputs"] = [{"output_type": "execute_result", "data": {"text/plain": "1.0"}}]
+    assert scores(mark(notebook)) == FULL | {"log_odds": 0}
+
+
+def test_a_result_of_the_wrong_form_is_the_students_miss(mark):
+    marks = mark(worked(fit_logistic="def fit_logistic(X, y, lam): return 3.0"))
+    assert "does not have the form that the stub describes (got a single number)" in reasons(marks, "fit_logistic")

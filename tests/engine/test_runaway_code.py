@@ -1,0 +1,110 @@
+import json
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from support import FULL, code, reasons, scores, with_cells, worked
+
+QUICK = {"time_limit": 0.5, "memory_limit_mb": 300}
+RUNAWAYS = {
+    "loop": ("while True: pass", "time limit of 0.5 s"),
+    "deaf loop": (
+        "import signal\nfor s in (2, 14, 15, 24): signal.signal(s, signal.SIG_IGN)\n"
+        "while True:\n    try:\n        while True: pass\n    except BaseException: pass",
+        "time limit",
+    ),
+    "sleep": ("import time; time.sleep(1000)", "time limit"),
+    "exit": ("import os; os._exit(0)", "exit status 0"),
+    "sys.exit": ("import sys; sys.exit(3)", "SystemExit"),
+    "crash": ("import ctypes; ctypes.string_at(0)", "Segmentation fault"),
+    "memory": ("hoard = [np.zeros(10**7) for _ in range(1000)]", "limit of 300 MB"),
+    "forks": ("import os\nfor _ in range(5): os.fork()", "may not start processes"),
+    "threads": (
+        "import threading, time\nthreading.stack_size(2**16)\n"
+        "for _ in range(80): threading.Thread(target=time.sleep, args=(9,)).start()\ntime.sleep(9)",
+        "limit",
+    ),
+    "input": ("input()", "EOFError"),
+    "closed socket": ("import os, time; os.closerange(3, 99); time.sleep(9)", "closed the connection"),
+    "garbage": (
+        "import os\nfor fd in range(3, 20):\n    try: os.write(fd, b'R\\xff' * 9)\n    except OSError: pass",
+        "wrote to",
+    ),
+}
+
+
+def answer(body):
+    return "def log_odds(p):\n" + textwrap.indent(body, "    ") + "\n    return np.log(p / (1 - p))"
+
+
+@pytest.mark.parametrize("kind", RUNAWAYS)
+def test_in_an_answer_it_costs_that_exercise(mark, kind):
+    body, message = RUNAWAYS[kind]
+    marks = mark(worked(log_odds=answer(body)), **QUICK)
+    assert scores(marks) == FULL | {"log_odds": 0}
+    assert message in reasons(marks, "log_odds")
+
+
+@pytest.mark.parametrize("kind", RUNAWAYS)
+@pytest.mark.parametrize("runs", [False, True], ids=["scratch", "needed"])
+def test_outside_an_answer_it_costs_nothing(mark, kind, runs):
+    # A statement that may define a name which an answer uses does get run.
+    source = f"if True:\n{textwrap.indent(RUNAWAYS[kind][0], '    ')}\n    sigmoid = 0" if runs else RUNAWAYS[kind][0]
+    assert scores(mark(with_cells(worked(), code(source), after="setup"), **QUICK)) == FULL
+
+
+def test_prints_warnings_plots_and_threads_cost_nothing(mark):
+    body = """
+        import sys, warnings, concurrent.futures
+        print("x" * 10**7); print("oops", file=sys.stderr); warnings.warn("careful"); np.log(np.zeros(1))
+        plt.plot([1, 2]); plt.show()
+        with concurrent.futures.ThreadPoolExecutor(2) as pool: pool.submit(print).result()
+        %time 1 + 1
+    """
+    notebook = worked(log_odds=answer(textwrap.dedent(body)))
+    assert (
+        scores(
+            mark(with_cells(notebook, code("np.seterr(all='raise')\nimport warnings; warnings.simplefilter('error')")))
+        )
+        == FULL
+    )
+
+
+def test_a_hang_at_one_input_keeps_the_other_checks_marks(mark):
+    hangs = "def sigmoid(a):\n    while np.max(a) > 900: pass\n    return 1 / (1 + np.exp(-a))"
+    assert scores(mark(worked(sigmoid=hangs), **QUICK)) == FULL | {"sigmoid": 1}
+
+
+def test_a_huge_or_deep_result_is_refused(mark):
+    assert "limit of 8 MB" in reasons(mark(worked(log_odds="def log_odds(p): return np.zeros(10**7)")), "log_odds")
+    assert "nested" in reasons(mark(worked(log_odds="def log_odds(p):\n    a = []; a.append(a); return a")), "log_odds")
+
+
+def test_stored_output_is_capped(examine):
+    flood = code("print(1)", outputs=[{"output_type": "stream", "name": "stdout", "text": "x" * 10**6}] * 20)
+    assert len(examine(with_cells(worked(), flood)).notebook) < 100_000
+
+
+def test_rerun_draws_figures_and_survives_runaway_cells(examine):
+    scratch = [code("while True: pass"), code("for _ in range(100): print('x' * 10**6)"), code("6 * 7")]
+    marked = examine(with_cells(worked(), *scratch, after="setup"), redraw=True, rerun_time_limit=3.0)
+    assert scores(marked.marks) == FULL
+    outputs = [output for cell in json.loads(marked.notebook)["cells"] for output in cell.get("outputs", [])]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
+    assert all(piece in printed for piece in ("was stopped", "42", "held-out accuracy", "run again"))
+    assert len(printed) < 50_000
+
+
+def test_a_busy_machine_causes_no_time_out(mark):
+    """The answer needs 0.4 s of its 0.5 s. Beside these processes that takes several times as long."""
+    work = "import time\nstart = time.process_time()\nwhile time.process_time() < start + 0.1: pass"
+    spin = [sys.executable, "-S", "-c", "import time\nwhile time.process_time() < 5: pass"]
+    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(8)]
+    try:
+        assert scores(mark(worked(log_odds=answer(work)), **QUICK)) == FULL
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()

@@ -1,0 +1,111 @@
+"""Notebooks as students hand them in."""
+
+import functools
+import json
+import random
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from chalkgrad.classroom.sample import Sampler, hand_in
+from chalkgrad.course import Course
+
+ROOT = Path(__file__).parents[1]
+LOGISTIC = "08_logistic"
+FULL = {
+    "sigmoid": 2,
+    "log_odds": 1,
+    "logistic_nll": 4,
+    "logistic_gradient": 4,
+    "logistic_hessian": 3,
+    "fit_logistic": 4,
+}
+WRITTEN = {"why_weights_diverge": "Scaling up lowers the loss.", "heavy_penalty": "The base rate."}
+
+
+@functools.cache
+def sampler(name=LOGISTIC):
+    return Sampler(Course(ROOT).assignment(name))
+
+
+def worked(name=LOGISTIC, /, **answers):
+    """A notebook with the reference's answers, except for those given. None leaves the stub."""
+    chosen = sampler(name).references | WRITTEN | answers
+    return sampler(name).notebook(
+        {key: textwrap.dedent(text).strip("\n") for key, text in chosen.items() if text is not None}
+    )
+
+
+def mistake(entry, name=LOGISTIC):
+    return next(variant for variant in sampler(name).mistakes.variants if variant.name == entry)
+
+
+def code(source, **fields):
+    source = textwrap.dedent(source).strip("\n")
+    return {"cell_type": "code", "source": source, "metadata": {}, "outputs": [], "execution_count": None, **fields}
+
+
+def text(source, **fields):
+    return {"cell_type": "markdown", "source": source, "metadata": {}, **fields}
+
+
+def position(notebook, cell_id):
+    return next(index for index, cell in enumerate(notebook["cells"]) if cell.get("id") == cell_id)
+
+
+def cell(notebook, cell_id):
+    return notebook["cells"][position(notebook, cell_id)]
+
+
+def with_cells(notebook, *cells, after=None):
+    index = len(notebook["cells"]) if after is None else position(notebook, after) + 1
+    notebook["cells"][index:index] = cells
+    return notebook
+
+
+def as_bytes(notebook):
+    return notebook if isinstance(notebook, bytes) else json.dumps(notebook).encode()
+
+
+def scores(marks):
+    return {exercise.name: exercise.earned for exercise in marks.exercises}
+
+
+def exercise(marks, name):
+    return next(each for each in marks.exercises if each.name == name)
+
+
+def reasons(marks, name):
+    return " ".join(check.reason for check in exercise(marks, name).checks)
+
+
+def edit(path, old, new):
+    content = path.read_text()
+    assert old in content
+    path.write_text(content.replace(old, new))
+
+
+def configure(course, *lines):
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.write("\n".join(lines) + "\n")
+
+
+def nbgrader(folder, *arguments):
+    command = [sys.executable, "-m", "nbgrader", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def gradebook_scores(course, name=LOGISTIC):
+    """Each student's total, as nbgrader's own API reads it."""
+    from nbgrader.api import Gradebook
+
+    url = Course(course.root).config.CourseDirectory.get("db_url", None) or f"sqlite:///{course.root}/gradebook.db"
+    with Gradebook(url) as gradebook:
+        return {each.student_id: each.score for each in gradebook.assignment_submissions(name)}
+
+
+def hand_in_class(course, size, seed=0):
+    rng = random.Random(seed)
+    for number in range(size):
+        hand_in(course, LOGISTIC, f"s{number:02}", sampler().notebook(sampler().random_answers(rng, 0.2)))
