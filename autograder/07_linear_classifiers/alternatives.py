@@ -51,6 +51,13 @@ def centred_pseudoinverse(X, y, num_classes):
     return W, targets.mean(axis=0) - X.mean(axis=0) @ W
 
 
+@alternative("least_squares_classifier")
+def normal_equations_at_once(X, y, num_classes):
+    features = np.column_stack([X, np.ones(len(X))])
+    weights = np.linalg.solve(features.T @ features, features.T @ notebook.one_hot(y, num_classes))
+    return weights[:-1].tolist(), weights[-1].tolist()
+
+
 @alternative("fit_gaussian_classifier")
 def loop_over_examples(X, y, num_classes):
     counts, means = [0] * num_classes, np.zeros((num_classes, X.shape[1]))
@@ -75,6 +82,17 @@ def weighted_class_covariances(X, y, num_classes):
     for group in groups:
         cov += len(group) / len(X) * np.cov(group.T, bias=True)
     return np.array([len(group) / len(X) for group in groups]), np.array([group.mean(axis=0) for group in groups]), cov
+
+
+@alternative("fit_gaussian_classifier")
+def second_moments_as_lists(X, y, num_classes):
+    priors, means, cov = [], [], 0
+    for k in range(num_classes):
+        rows = X[y == k]
+        priors.append(len(rows) / len(X))
+        means.append(rows.mean(axis=0).tolist())
+        cov = cov + priors[-1] * (rows.T @ rows / len(rows) - np.outer(means[-1], means[-1]))
+    return priors, means, cov.tolist()
 
 
 @alternative("gaussian_posterior")

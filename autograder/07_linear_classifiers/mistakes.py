@@ -47,6 +47,13 @@ def bias_left_out(X, w, b):
 
 
 @mistake(
+    "signed_distance", "You add a constant to the norm, which distorts the result for a tiny w. The norm is never 0."
+)
+def padded_norm(X, w, b):
+    return (X @ w + b) / (np.linalg.norm(w) + 1e-12)
+
+
+@mistake(
     "project_onto_boundary",
     "Your step is off by a factor of the length of w. It should be the distance, not the score, times the unit normal, not w.",
 )
@@ -97,6 +104,14 @@ def distances_against_features(X, w, b):
 )
 def step_for_point(X, w, b):
     return np.outer(notebook.signed_distance(X, w, b), w / np.linalg.norm(w))
+
+
+@mistake(
+    "project_onto_boundary",
+    "You add a constant to the denominator, so the step falls short for a tiny w. The norm is never 0.",
+)
+def padded_squared_norm(X, w, b):
+    return X - np.outer(X @ w + b, w) / (w @ w + 1e-12)
 
 
 @mistake(
@@ -202,6 +217,17 @@ def classes_counted_from_labels(X, y, num_classes):
 def elementwise_inverse(X, y, num_classes):
     with_ones = np.column_stack([X, np.ones(len(X))])
     weights = (1 / (with_ones.T @ with_ones)) @ with_ones.T @ notebook.one_hot(y, num_classes)
+    return weights[:-1], weights[-1]
+
+
+@mistake(
+    "least_squares_classifier",
+    "Adding to the diagonal is a ridge penalty, which shrinks the weights of small features. Solve the system as it is.",
+)
+def small_ridge(X, y, num_classes):
+    with_ones = np.column_stack([X, np.ones(len(X))])
+    gram = with_ones.T @ with_ones + 1e-8 * np.eye(X.shape[1] + 1)
+    weights = np.linalg.solve(gram, with_ones.T @ notebook.one_hot(y, num_classes))
     return weights[:-1], weights[-1]
 
 
@@ -443,3 +469,28 @@ def one_shift_for_all_rows(X, priors, means, cov):
     scores = X @ W + np.log(priors) - np.sum(means.T * W, axis=0) / 2
     weights = np.exp(scores - scores.max())
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+@mistake(
+    "gaussian_posterior",
+    "You add a constant to the priors, which inflates a rare class. They are positive, so their logs are safe.",
+)
+def padded_priors(X, priors, means, cov):
+    return normalised(np.log(priors + 1e-12) - squared_distances(X, means, np.linalg.inv(cov)) / 2)
+
+
+@mistake(
+    "gaussian_posterior",
+    "You add a constant to the diagonal of cov, which distorts features on a small scale. It is already invertible.",
+)
+def padded_covariance(X, priors, means, cov):
+    return normalised(np.log(priors) - squared_distances(X, means, np.linalg.inv(cov + 1e-9 * np.eye(len(cov)))) / 2)
+
+
+@mistake(
+    "gaussian_posterior",
+    "Clipping makes large scores equal, and their differences are what matters. Shift each row by its largest score.",
+)
+def scores_clipped(X, priors, means, cov):
+    W = np.linalg.solve(cov, means.T)
+    return normalised(np.clip(X @ W + np.log(priors) - np.sum(means.T * W, axis=0) / 2, -700, 700))

@@ -16,33 +16,36 @@ def boundary(rng, rows, columns, length):
 
 def boundaries_of_any_length(rng):
     long, short = rng.uniform(2, 5), rng.uniform(0.1, 0.5)
-    return [boundary(rng, *case) for case in ((7, 3, long), (4, 4, short), (1, 2, long), (5, 1, short))]
+    cases = (7, 3, long), (4, 4, short), (1, 2, long), (5, 1, short), (3, 2, 1e-14 * long), (3, 2, 1e14 * long)
+    # A weight and a bias of 0, with one point exactly on the boundary.
+    through_the_origin = rng.normal(size=(3, 2)) * [[1, 1], [1, 0], [1, 1]], np.array([0, -long]), 0.0
+    return [*(boundary(rng, *case) for case in cases), through_the_origin]
 
 
 @pytest.mark.exercise("signed_distance", points=1)
 def test_distance_unit_normal(student, reference, rng):
-    """Gives the distance and its sign on both sides of the boundary, when w has length 1."""
+    """Gives the distance and its sign on both sides of the boundary, when w has norm 1."""
     args = boundary(rng, 7, 3, 1)
     assert_close(student.signed_distance(*args), reference.signed_distance(*args))
 
 
 @pytest.mark.exercise("signed_distance", points=1)
 def test_distance_any_normal(student, reference, rng):
-    """Is right for a w of any length, also with one example or one feature."""
+    """Is right for a w of any norm, however small or large, also with zeros, one example or one feature."""
     for args in boundaries_of_any_length(rng):
         assert_close(student.signed_distance(*args), reference.signed_distance(*args))
 
 
 @pytest.mark.exercise("project_onto_boundary", points=1)
 def test_projection_unit_normal(student, reference, rng):
-    """Finds the nearest point of the boundary from both sides, when w has length 1."""
+    """Finds the nearest point of the boundary from both sides, when w has norm 1."""
     args = boundary(rng, 7, 3, 1)
     assert_close(student.project_onto_boundary(*args), reference.project_onto_boundary(*args))
 
 
 @pytest.mark.exercise("project_onto_boundary", points=1)
 def test_projection_any_normal(student, reference, rng):
-    """Is right for a w of any length, also with one example or one feature."""
+    """Is right for a w of any norm, however small or large, also with zeros, one example or one feature."""
     for args in boundaries_of_any_length(rng):
         assert_close(student.project_onto_boundary(*args), reference.project_onto_boundary(*args))
 
@@ -103,7 +106,16 @@ def test_least_squares_biases(student, reference, rng):
     assert_least_squares(student, reference, rng, "b")
 
 
-@pytest.mark.exercise("least_squares_classifier", points=1)
+@pytest.mark.exercise("least_squares_classifier", points=0.5)
+def test_least_squares_small_scale(student, reference, rng):
+    """Adds no penalty, which would show for features on a small scale."""
+    X, y, classes = data(rng, columns=2)
+    W = part(student.least_squares_classifier(X / 1000, y, classes), ("W", "b"), "W")
+    expected = reference.least_squares_classifier(X / 1000, y, classes)[0]
+    assert_close(W, expected, "W", atol=1e-4)
+
+
+@pytest.mark.exercise("least_squares_classifier", points=0.5)
 def test_least_squares_absent_classes(student, reference, rng):
     """Has weights and a bias for every class, also for those that do not occur."""
     X, y, classes = data(rng, (5, 0, 3, 4, 0), columns=2)
@@ -138,9 +150,9 @@ def test_gaussian_covariance(student, reference, rng):
 @pytest.mark.exercise("fit_gaussian_classifier", points=1)
 def test_gaussian_small_cases(student, reference, rng):
     """Is right for a class of one example, and for a single feature on a small scale."""
-    for (X, y, classes), scale in ((data(rng, (4, 1, 6), columns=2), 1), (data(rng, (3, 5), columns=1), 0.01)):
+    for (X, y, classes), scale in ((data(rng, (4, 1, 6), columns=2), 1), (data(rng, (3, 5), columns=1), 1e-5)):
         got = student.fit_gaussian_classifier(scale * X, y, num_classes=classes)
-        assert_close(got, reference.fit_gaussian_classifier(scale * X, y, classes), atol=1e-12)
+        assert_close(got, reference.fit_gaussian_classifier(scale * X, y, classes), atol=1e-9 * scale**2)
 
 
 def model(rng, classes, columns):
@@ -153,22 +165,31 @@ def model(rng, classes, columns):
 
 @pytest.mark.exercise("gaussian_posterior", points=2)
 def test_posterior_equal_priors(student, reference, rng):
-    """Gives the (N, K) posterior for correlated features, when the priors are equal."""
-    for rows, classes, columns in ((7, 4, 3), (1, 3, 2), (5, 2, 1)):
+    """Gives the (N, K) posterior for correlated features on any scale, when the priors are equal."""
+    for rows, classes, columns, scale in ((7, 4, 3, 1), (1, 3, 2, 1), (5, 2, 1, 1), (4, 3, 2, 1e-5)):
         _, means, cov = model(rng, classes, columns)
-        args = rng.normal(scale=2, size=(rows, columns)), np.full(classes, 1 / classes), means, cov
+        X = rng.normal(scale=2, size=(rows, columns))
+        args = scale * X, np.full(classes, 1 / classes), scale * means, scale**2 * cov
         assert_close(student.gaussian_posterior(*args), reference.gaussian_posterior(*args))
+
+
+def assert_weighted_by_priors(student, X, priors, means, cov):
+    classes = len(priors)
+    # Starting from the answer's own posterior for equal priors means that a slip in the density does not cost this point.
+    weighted = priors * as_array(
+        student.gaussian_posterior(X, np.full(classes, 1 / classes), means, cov), (len(X), classes)
+    )
+    got = student.gaussian_posterior(X, priors, means, cov)
+    assert_close(got, weighted / weighted.sum(axis=1, keepdims=True), "from your own result for equal priors")
 
 
 @pytest.mark.exercise("gaussian_posterior", points=1)
 def test_posterior_priors(student, rng):
-    """Weights each class by its prior, as Bayes' rule says."""
-    priors, means, cov = model(rng, 4, 3)
-    X = rng.normal(scale=2, size=(6, 3))
-    # Starting from the answer's own posterior for equal priors means that a slip in the density does not cost this point.
-    weighted = priors * as_array(student.gaussian_posterior(X, np.full(4, 1 / 4), means, cov), (6, 4))
-    got = student.gaussian_posterior(X, priors, means, cov)
-    assert_close(got, weighted / weighted.sum(axis=1, keepdims=True), "from your own result for equal priors")
+    """Weights each class by its prior, as Bayes' rule says, even when a prior is tiny."""
+    assert_weighted_by_priors(student, rng.normal(scale=2, size=(6, 3)), *model(rng, 4, 3))
+    # Near x = 8.6 the densities favour the rare class by about as much as the priors favour the other.
+    X, means = rng.uniform(8.3, 8.9, size=(3, 1)), np.array([[-2.0], [2.0]])
+    assert_weighted_by_priors(student, X, np.array([1 - 1e-15, 1e-15]), means, np.eye(1))
 
 
 @pytest.mark.exercise("gaussian_posterior", points=1)

@@ -14,7 +14,7 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example $x_n$ in each row. There are $K$ classes, and the labels $y_n$
-# are integers from 0 to $K - 1$. Logs are natural.
+# are integers from 0 to $K - 1$. All other arrays hold floats, which may be on any scale. Logs are natural.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -58,7 +58,7 @@ plt.style.use("tableau-colorblind10")
 def signed_distance(X: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
     """The Euclidean distance of each row of `X` from the boundary w.x + b = 0, negative where w.x + b < 0.
 
-    X: (N, D)   w: (D,), of any length but 0   b: a number   result: (N,)
+    X: (N, D)   w: (D,), of any norm but 0   b: a number   result: (N,)
     Example: with w = [3, 4] and b = -10, the origin has the signed distance -2.
     """
     # BEGIN SOLUTION
@@ -82,7 +82,7 @@ with check("signed_distance"):
 def project_onto_boundary(X: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
     """For each row of `X`, the nearest point on the boundary w.x + b = 0.
 
-    X: (N, D)   w: (D,), of any length but 0   b: a number   result: (N, D)
+    X: (N, D)   w: (D,), of any norm but 0   b: a number   result: (N, D)
     Example: with w = [3, 4] and b = -10, the origin goes to [1.2, 1.6].
     """
     # BEGIN SOLUTION
@@ -173,7 +173,7 @@ with check("least_squares_classifier"):
 # probability $\pi_k$. Then draw $x$ from a Gaussian with that class's mean $\mu_k$, and a covariance $\Sigma$ that all
 # the classes share:
 #
-# $$\log p(x \mid y{=}k) = -\tfrac12 (x - \mu_k)^\top \Sigma^{-1} (x - \mu_k) - \tfrac12 \log \det (2 \pi \Sigma).$$
+# $$\log p(x \mid y{=}k) = -\tfrac12 (x - \mu_k)^\top \Sigma^{-1} (x - \mu_k) - \tfrac12 \log \det \Sigma + \text{const}.$$
 #
 # This model is also called **linear discriminant analysis**. Write $r_n = x_n - \mu_{y_n}$ for the offset of an example
 # from the mean of *its own* class, and $N_k$ for the size of class $k$. Up to a constant, the log-likelihood is
@@ -266,8 +266,8 @@ with check("gaussian_posterior"):
 # ## Experiment: outliers on the right side
 #
 # The cell below fits both classifiers to two clouds that a line can separate. It then adds 15 points to class 1, far
-# away on class 1's own side of the boundary, and fits again. The first line already classifies them correctly. Before
-# you run it, predict whether the line will move. Each experiment takes about a second.
+# away on class 1's own side of the boundary, and fits again. The first fit already classifies them correctly. Before
+# you run it, predict whether its line will move. Each experiment takes about a second.
 
 # %%
 rng = np.random.default_rng(0)
@@ -276,7 +276,7 @@ centres = np.repeat([[-1.0, 1.0], [1.0, -1.0], [9.0, -6.0]], [40, 40, 15], axis=
 X_toy = centres + rng.normal(size=(95, 2)) @ [[1, 0.75], [0, 0.66]]
 grid = np.stack(np.meshgrid(np.linspace(-5, 12, 40), np.linspace(-9, 5, 40)), axis=-1)
 
-fig, axes = plt.subplots(1, 2, figsize=(10, 4.2), sharey=True)
+fig, axes = plt.subplots(1, 2, figsize=(10, 4.4), sharey=True, layout="constrained")
 lines, errors = [], []
 for ax, rows, title in zip(axes, [80, 95], ["Two clouds", "With 15 easy points added"]):
     X, y = X_toy[:rows], y_toy[:rows]
@@ -295,7 +295,7 @@ for ax, rows, title in zip(axes, [80, 95], ["Two clouds", "With 15 easy points a
     ax.set(xlim=(-5, 12), ylim=(-9, 5), xlabel="$x_1$", title=title, aspect="equal")
 axes[1].axline(*project_onto_boundary(grid[[0, -1], [0, -1]], *lines[0]), color="black", ls=":", label="the first line")
 axes[0].set(ylabel="$x_2$")
-fig.legend(*axes[1].get_legend_handles_labels(), loc="lower center", ncols=5, bbox_to_anchor=(0.5, -0.06))
+fig.legend(*axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=5)
 plt.show()
 
 # %% [markdown]
@@ -324,12 +324,13 @@ plt.show()
 # ## Experiment: a class in the middle
 #
 # `iris.csv` holds measurements of 150 real flowers of three species (`DATA.md` gives the source). We use the two petal
-# measurements, fit on every other flower, and test on the rest.
+# measurements, fit on every second flower, and test on the rest.
 #
 # The species lie nearly along a line, with versicolor in the middle. Its target rises and then falls along that line,
 # which no linear score can do. Least squares gives it a score that is almost flat along the line, and that its
 # neighbours often beat. This is called **masking**. The Gaussian model's scores are linear too, but they need not match
 # any target. Expect about 75% held-out accuracy from least squares, and about 96% from the Gaussian model.
+# On the left, look for a boundary that runs along two of the species instead of between them.
 
 # %%
 table = np.loadtxt("iris.csv", delimiter=",", skiprows=1)
@@ -339,7 +340,7 @@ model = fit_gaussian_classifier(petals[::2], species[::2], 3)
 classifiers = {"Least squares": lambda X: X @ W + b, "Gaussian model": lambda X: gaussian_posterior(X, *model)}
 lengths, widths = np.meshgrid(np.linspace(0.5, 7.2, 120), np.linspace(-0.1, 2.8, 80))
 
-fig, axes = plt.subplots(1, 2, figsize=(10, 3.8), sharey=True)
+fig, axes = plt.subplots(1, 2, figsize=(10, 3.8), sharey=True, layout="constrained")
 accuracies = []
 for ax, (name, scores) in zip(axes, classifiers.items()):
     accuracies.append(np.mean(np.argmax(scores(petals[1::2]), axis=1) == species[1::2]))
