@@ -11,6 +11,11 @@ def slope_between_two_points(f, x, h):
     return float(f(x) - f(other)) / (x - other)
 
 
+@alternative("difference_quotient")
+def divided_before_subtracting(f, x, h):
+    return float(f(x + h) / h - f(x) / h)
+
+
 @alternative("numerical_jacobian")
 def entry_by_entry(f, x, h=1e-5):
     J = [[0.0] * len(x) for _ in f(x)]
@@ -73,6 +78,11 @@ def one_input_at_a_time(jacobians):
     return np.transpose(columns)
 
 
+@alternative("chain_jacobian")
+def one_output_at_a_time(jacobians):
+    return [reduce(np.matmul, reversed(jacobians), row).tolist() for row in np.eye(len(jacobians[-1]))]
+
+
 @alternative("vec")
 def fortran_order(A):
     return A.reshape(-1, order="F")
@@ -92,6 +102,12 @@ def by_broadcasting(A, B):
 def by_index_arithmetic(A, B):
     (m, n), (p, q) = A.shape, B.shape
     return [[A[i // p, j // q] * B[i % p, j % q] for j in range(n * q)] for i in range(m * p)]
+
+
+@alternative("kronecker")
+def by_pairs_of_rows(A, B):
+    kron = [[float(a * b) for a in left for b in right] for left in A for right in B]
+    return kron
 
 
 @alternative("sandwich_jacobian")

@@ -35,6 +35,18 @@ def size_of_the_step(f, x, h):
     return (f(x + h) - f(x)) / abs(h)
 
 
+@mistake(
+    "difference_quotient", "You drop the sign of h. When the step is negative, the second point lies to the left of x."
+)
+def always_to_the_right(f, x, h):
+    return (f(x + abs(h)) - f(x)) / abs(h)
+
+
+@mistake("difference_quotient", "You add a constant to h, which distorts the slope for a tiny step. h is never 0.")
+def padded_step(f, x, h):
+    return (f(x + h) - f(x)) / (h + 1e-12)
+
+
 def differences(f, x, steps):
     """One column for each row of `steps`."""
     return np.column_stack([f(x + step) - f(x - step) for step in steps])
@@ -139,6 +151,14 @@ def axis_squeezed_away(f, x, h=1e-5):
 
 
 @mistake(
+    "numerical_jacobian",
+    "You add a constant to the denominator, which distorts the slopes for a tiny step. Divide by 2h.",
+)
+def padded_denominator(f, x, h=1e-5):
+    return differences(f, x, h * np.eye(len(x))) / (2 * h + 1e-12)
+
+
+@mistake(
     "quadratic_form_gradient",
     "2 A x is right only for a symmetric A. One of the product rule's two sums runs down a column of A.",
 )
@@ -175,6 +195,13 @@ def row_for_gradient(A, x):
 @mistake("quadratic_form_gradient", "`*` multiplies entry by entry. A matrix times a vector needs `@`.")
 def entrywise_product(A, x):
     return (A + A.T) * x
+
+
+@mistake(
+    "quadratic_form_gradient", "Finite differences are lost to rounding when x is large. Derive the exact formula."
+)
+def gradient_estimated(A, x):
+    return differences(lambda point: point @ A @ point, x, 1e-5 * np.eye(len(x)))[0] / 2e-5
 
 
 def product(matrices):
@@ -335,6 +362,13 @@ def four_axes_kept(A, B):
     return np.einsum("ik,lj->ijkl", A, B)
 
 
+@mistake(
+    "sandwich_jacobian", "Your rows list the entries of A X B row by row. vec stacks the columns of the output too."
+)
+def outputs_flattened_by_rows(A, B):
+    return np.einsum("ik,lj->ijlk", A, B).reshape(len(A) * B.shape[1], -1)
+
+
 def gram_terms(R):
     """The product rule's two terms: through column i, and through column j."""
     identity = np.eye(R.shape[1])
@@ -399,3 +433,10 @@ def input_axes_first(R):
 @mistake("gram_derivative", "Your last two axes are swapped. The result at [i, j] has the shape of R.")
 def input_axes_swapped(R):
     return sum(gram_terms(R)).swapaxes(2, 3)
+
+
+@mistake("gram_derivative", "Finite differences are lost to rounding when R is large. Derive the exact formula.")
+def derivative_estimated(R):
+    m, n = R.shape
+    steps = 1e-5 * np.eye(R.size).reshape(-1, m, n)
+    return differences(lambda point: (point.T @ point).ravel(), R, steps).reshape(n, n, m, n) / 2e-5

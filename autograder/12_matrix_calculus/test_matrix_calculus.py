@@ -29,13 +29,15 @@ def assert_quotients(student, reference, rng, points_and_steps):
 def test_quotient_with_positive_steps(student, reference, rng):
     """Gives the forward difference for large steps and for small ones."""
     cases = [(rng.uniform(1.2, 2), rng.uniform(0.2, 0.6)), (0.0, 2.0), (rng.uniform(-2, -1.2), 1e-4), (0.5, 1e-6)]
-    assert_quotients(student, reference, rng, cases)
+    # A power of 2 keeps x + h exact, so that right answers agree even for so small a step.
+    assert_quotients(student, reference, rng, [*cases, (0.5, 2.0**-34)])
 
 
 @pytest.mark.exercise("difference_quotient", points=1)
 def test_quotient_with_negative_steps(student, reference, rng):
     """Gives the slope between x and x + h when h is negative."""
-    assert_quotients(student, reference, rng, [(rng.uniform(1.2, 2), -rng.uniform(0.2, 0.6)), (-0.7, -1e-3)])
+    cases = [(rng.uniform(1.2, 2), -rng.uniform(0.2, 0.6)), (-0.7, -1e-3), (0.5, -(2.0**-34))]
+    assert_quotients(student, reference, rng, cases)
 
 
 @scenario
@@ -64,9 +66,12 @@ def test_jacobian_layout(student, rng):
 
 @pytest.mark.exercise("numerical_jacobian", points=1)
 def test_jacobian_with_a_given_step(student, rng):
-    """Takes central differences with the given h, whatever the size of each input."""
+    """Takes central differences with the given h, large or tiny, whatever the size of each input."""
     A, x, h = either_sign(rng, (4, 3)), either_sign(rng, 3) * [1, 0, 10], rng.uniform(0.2, 0.4)
     assert_close(student.run(jacobian_of_waves, A, x, {"h": h}), central_differences_of_waves(A, x, h))
+    A, x, h = A * 1e10, x / 1e10, h / 1e10
+    got = student.run(jacobian_of_waves, A, x, {"h": h})
+    assert_close(got, central_differences_of_waves(A, x, h), f"with h = {h:.3g}", atol=10)
 
 
 @pytest.mark.exercise("numerical_jacobian", points=0.5)
@@ -100,9 +105,9 @@ def test_gradient_for_symmetric_matrices(student, reference, rng):
 
 @pytest.mark.exercise("quadratic_form_gradient", points=2)
 def test_gradient_for_any_matrix(student, reference, rng):
-    """Gives the gradient for a matrix that is not symmetric."""
-    for n in (5, 2):
-        args = rng.normal(size=(n, n)), either_sign(rng, n)
+    """Gives the exact gradient for a matrix that is not symmetric, also where x is huge or has a 0."""
+    for x in (either_sign(rng, 5), either_sign(rng, 2), either_sign(rng, 3) * [1e12, 0, 1]):
+        args = rng.normal(size=(len(x), len(x))), x
         assert_close(student.quadratic_form_gradient(*args), reference.quadratic_form_gradient(*args))
 
 
@@ -173,8 +178,10 @@ def test_sandwich_of_any_shapes(student, reference, rng):
 
 
 def assert_gram_entries(student, reference, rng, on_diagonal):
-    for m, n in ((3, 3), (4, 3), (2, 5), (1, 2), (3, 1)):
-        R = either_sign(rng, (m, n))
+    ordinary = [either_sign(rng, shape) for shape in ((3, 3), (4, 3), (2, 5), (1, 2), (3, 1))]
+    # A small finite-difference step vanishes beside a huge entry.
+    for R in (*ordinary, either_sign(rng, (2, 3)) * [[1e12, 1, 0], [1, 1e12, 1]]):
+        m, n = R.shape
         got, expected = as_array(student.gram_derivative(R), (n, n, m, n)), reference.gram_derivative(R)
         for i, j in np.argwhere(np.eye(n, dtype=bool) == on_diagonal):
             assert_close(got[i, j], expected[i, j], f"for R of shape {R.shape}, the derivative of K[{i}, {j}]")
@@ -182,11 +189,11 @@ def assert_gram_entries(student, reference, rng, on_diagonal):
 
 @pytest.mark.exercise("gram_derivative", points=2)
 def test_gram_off_the_diagonal(student, reference, rng):
-    """Gives the derivative of each K[i, j] with i different from j."""
+    """Gives the exact derivative of each K[i, j] with i different from j, also where R is huge or has a 0."""
     assert_gram_entries(student, reference, rng, on_diagonal=False)
 
 
 @pytest.mark.exercise("gram_derivative", points=1)
 def test_gram_on_the_diagonal(student, reference, rng):
-    """Gives the derivative of each K[i, i]."""
+    """Gives the exact derivative of each K[i, i], also where R is huge or has a 0."""
     assert_gram_entries(student, reference, rng, on_diagonal=True)

@@ -311,8 +311,8 @@ with check("gram_derivative"):
 # error**, and dividing by $h$ magnifies it.
 #
 # The cell differentiates $e^x$ at $x = 1$ with your two functions. Sketch the error against $h$ before you run it. Expect
-# the forward difference to get about 8 digits right at best, and the central difference about 11. Both cells of the
-# experiment should take about a second.
+# the forward difference to get about 8 digits right at best, and the central difference about 11. Each experiment
+# takes about a second.
 
 # %%
 steps = np.logspace(-16, 0, 161)
@@ -356,7 +356,7 @@ plt.show()
 # \operatorname{vec}(K)^\top M \operatorname{vec}(K).$$
 #
 # With $h = 10^{-5}$, expect every relative error to be below $10^{-8}$. A wrong formula usually gives an error near 1.
-# The pictures show the three Jacobians. Find the scaled copies of $A$ in the first, and explain the zeros in the second.
+# The pictures show the three Jacobians. Find the scaled copies of $A$ in the first, and see why the second has its zeros.
 
 # %%
 def positions(shape):
