@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import groupby
 
 import numpy as np
@@ -8,6 +9,11 @@ from chalkgrad.catalogue import alternative, notebook
 @alternative("expected_loss")
 def double_loop(joint, loss, actions):
     return float(sum(p * loss[y][a] for row, a in zip(joint, actions) for y, p in enumerate(row)))
+
+
+@alternative("expected_loss")
+def risks_weighted_by_the_marginal(joint, loss, actions):
+    return sum(row.sum() * (row / row.sum() @ loss[:, a]) for row, a in zip(joint, actions) if row.any())
 
 
 @alternative("posterior_risk")
@@ -23,6 +29,11 @@ def greatest_utility(posterior, loss):
 @alternative("bayes_action")
 def list_of_minima(posterior, loss):
     return [min(range(loss.shape[1]), key=lambda a: row @ loss[:, a]) for row in posterior]
+
+
+@alternative("bayes_action")
+def least_regret(posterior, loss):
+    return notebook.posterior_risk(posterior, loss - loss.min(axis=1, keepdims=True)).argmin(axis=1)
 
 
 @alternative("cost_threshold")
@@ -55,6 +66,12 @@ def risks_compared_in_a_loop(posterior, reject_cost, error_cost):
 @alternative("confusion_matrix")
 def product_of_indicators(y_true, y_pred, num_classes):
     return np.eye(num_classes)[y_true].T @ np.eye(num_classes)[y_pred]
+
+
+@alternative("confusion_matrix")
+def counter_of_pairs(y_true, y_pred, num_classes):
+    pairs = Counter(zip(y_true, y_pred))
+    return [[pairs[i, j] for j in range(num_classes)] for i in range(num_classes)]
 
 
 @alternative("accuracy")

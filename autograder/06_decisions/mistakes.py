@@ -28,6 +28,11 @@ def given_rule_ignored(joint, loss, actions):
     return (joint @ loss).min(axis=1).sum()
 
 
+@mistake("expected_loss", "You drop the sign. A negative cost is a gain, so the expected loss can be negative too.")
+def sign_dropped(joint, loss, actions):
+    return abs(np.sum(joint * loss[:, actions].T))
+
+
 @mistake("posterior_risk", "You read the loss as [action, state]. The states are its rows.")
 def loss_transposed(posterior, loss):
     return posterior @ loss.T
@@ -53,6 +58,11 @@ def one_action_for_each_state(posterior, loss):
     return np.column_stack([posterior @ loss[:, a] for a in range(len(loss))])
 
 
+@mistake("posterior_risk", "With integer costs your risks lose their fractions. Collect them in an array of floats.")
+def risks_in_the_type_of_the_loss(posterior, loss):
+    return (posterior @ loss).astype(loss.dtype)
+
+
 @mistake("bayes_action", "You take the action of most risk. A utility is maximised, but a loss is minimised.")
 def greatest_risk(posterior, loss):
     return (posterior @ loss).argmax(axis=1)
@@ -73,6 +83,17 @@ def best_in_the_likeliest_state(posterior, loss):
 @mistake("bayes_action", "Your ties go to the highest index. Keep the first action of least risk.")
 def last_of_tied_actions(posterior, loss):
     return loss.shape[1] - 1 - (posterior @ loss)[:, ::-1].argmin(axis=1)
+
+
+@mistake("bayes_action", "You round the risks, so small ones all look tied. Compare them as they are.")
+def risks_rounded(posterior, loss):
+    return (posterior @ loss).round(8).argmin(axis=1)
+
+
+@mistake("bayes_action", "You treat close risks as tied. Only equal ones are, so use no tolerance.")
+def close_risks_tied(posterior, loss):
+    risk = posterior @ loss
+    return np.isclose(risk, risk.min(axis=1, keepdims=True)).argmax(axis=1)
 
 
 @mistake("bayes_action", "You return the least risk itself. Return the action that has it.")
@@ -185,6 +206,16 @@ def size_from_the_labels(y_true, y_pred, num_classes):
 def absent_classes_dropped(y_true, y_pred, num_classes):
     present = np.union1d(y_true, y_pred)
     return tally(y_true, y_pred, num_classes)[np.ix_(present, present)]
+
+
+@mistake("confusion_matrix", "Your counts wrap round at 256. Count in ordinary integers.")
+def counts_in_one_byte(y_true, y_pred, num_classes):
+    return tally(y_true, y_pred, num_classes).astype(np.uint8)
+
+
+@mistake("accuracy", "You take the number of classes from y_true. A predicted class may be absent from it.")
+def classes_from_the_truth(y_true, y_pred):
+    return np.trace(notebook.confusion_matrix(y_true, y_pred, y_true.max() + 1)) / len(y_true)
 
 
 @mistake("accuracy", "You divide by the number of negatives. Accuracy is a share of all the examples.")
@@ -306,6 +337,36 @@ def rates_over_all_examples(y_true, scores):
     return fpr * (1 - y_true.mean()), tpr * y_true.mean()
 
 
+@mistake("roc_curve", "Adding 1 does not change a huge score, so your first threshold flags it. Start from infinity.")
+def one_above_the_highest(y_true, scores):
+    return rates_at(y_true, scores, np.append(scores.max() + 1, np.unique(scores)[::-1]))
+
+
+def thresholds_by_differences(scores):
+    falling = np.sort(scores)[::-1]
+    return falling[np.diff(falling, append=0) != 0]
+
+
+@mistake(
+    "roc_curve",
+    "You lose the last point when the lowest score is 0. Any number can be a score, so none can mark the end.",
+)
+def roc_ends_at_zero(y_true, scores):
+    return rates_at(y_true, scores, np.append(np.inf, thresholds_by_differences(scores)))
+
+
+@mistake("roc_auc", "A positive earns one half however many negatives share its score. Each tied pair counts half.")
+def one_tie_for_each_positive(y_true, scores):
+    negatives = scores[y_true == 0]
+    return np.mean([np.sum(s > negatives) + (s in negatives) / 2 for s in scores[y_true == 1]]) / len(negatives)
+
+
+@mistake("roc_auc", "You treat close scores as tied. Only equal ones are, so use no tolerance.")
+def close_scores_tied(y_true, scores):
+    positives, negatives = scores[y_true == 1, None], scores[y_true == 0]
+    return np.where(np.isclose(positives, negatives), 0.5, positives > negatives).mean()
+
+
 @mistake("roc_auc", "A tied pair earns nothing in your area. It counts half, as under a sloping step.")
 def ties_count_nothing(y_true, scores):
     return np.mean(scores[y_true == 1, None] > scores[y_true == 0])
@@ -395,3 +456,12 @@ def stops_at_full_recall(y_true, scores):
 def precision_from_rates(y_true, scores):
     fpr, tpr = rates_at(y_true, scores, np.unique(scores)[::-1])
     return tpr / (tpr + fpr), tpr
+
+
+@mistake(
+    "precision_recall_curve",
+    "You lose the last point when the lowest score is 0. Any number can be a score, so none can mark the end.",
+)
+def precision_recall_ends_at_zero(y_true, scores):
+    flagged = scores >= thresholds_by_differences(scores)[:, None]
+    return flagged @ y_true / flagged.sum(axis=1), flagged @ y_true / y_true.sum()

@@ -34,20 +34,23 @@ def ranked(rng, *groups):
 
 
 def untied(rng):
-    """Scores on both sides of [0, 1]; then a negative on top, and probabilities that differ very little."""
+    """Scores on both sides of [0, 1]; a negative on top, with scores that differ very little; then awkward ranges."""
     middle = rng.permutation(list("1110000"))
     y, scores = ranked(rng, *"0111", *middle, *"001")
-    return ranked(rng, *"110", *middle, *"1000"), (y, 0.5 + 1e-10 * scores)
+    ranks = scores.argsort().argsort()
+    awkward = 0.5 + 1e-10 * scores, 1e20 * scores, ranks / ranks.max(), ranks - ranks.max(), ranks - 1
+    return ranked(rng, *"110", *middle, *"1000"), *((y, values) for values in awkward)
 
 
 def tied(rng):
-    """Ties at the top, inside and at the bottom, within a class and across; one score for all; two examples."""
-    middle = rng.permutation(["1", "0", "11", "000", "0010"])
+    """Ties at the top, inside and at the bottom, within a class and across; one score for all; N = 2 and 1000."""
+    middle = rng.permutation(["1", "0", "11", "000", "00100"])
     return (
         ranked(rng, "101", *middle, "0001"),
         ranked(rng, "1", "110", "0", "00"),
         ranked(rng, "10010"),
         ranked(rng, *"10"),
+        (rng.permutation(1000) % 2, rng.integers(0, 6, size=1000)),
     )
 
 
@@ -60,18 +63,23 @@ def test_expected_loss_square(student, reference, rng):
 
 @pytest.mark.exercise("expected_loss", points=1)
 def test_expected_loss_any_shape(student, reference, rng):
-    """Works with more or fewer actions than states, and with an x that never occurs."""
+    """Works with more or fewer actions than states, an x that never occurs, a single x, and a negative result."""
     for states, actions in ((2, 4), (4, 3)):
         joint = np.insert(rng.dirichlet(np.ones(5 * states)).reshape(5, states), 2, 0, axis=0)
         args = joint, costs(rng, states, actions), rng.permutation(np.arange(6) % actions)
         assert_close(student.expected_loss(*args), reference.expected_loss(*args))
+    for rows, actions in ((4, 2), (1, 2), (4, 1)):
+        joint = rng.dirichlet(np.ones(3 * rows)).reshape(rows, 3)
+        args = joint, rng.integers(-9, 0, size=(3, actions)), rng.integers(actions, size=rows)
+        assert_close(student.expected_loss(*args), reference.expected_loss(*args), "with negative integer costs")
 
 
 @pytest.mark.exercise("posterior_risk", points=1)
 def test_risk_square(student, reference, rng):
-    """Gives the risks for a square loss that is not symmetric and has a non-zero diagonal."""
-    args = posteriors(rng, 5, 3), costs(rng, 3, 3)
-    assert_close(student.posterior_risk(*args), reference.posterior_risk(*args))
+    """Gives the risks for a square loss that is not symmetric and has a non-zero diagonal, in floats or integers."""
+    for loss in (costs(rng, 3, 3), rng.permutation(9).reshape(3, 3) - 10):
+        args = posteriors(rng, 5, 3), loss
+        assert_close(student.posterior_risk(*args), reference.posterior_risk(*args))
 
 
 @pytest.mark.exercise("posterior_risk", points=1)
@@ -103,12 +111,13 @@ def test_action_any_shape(student, reference, rng):
 
 @pytest.mark.exercise("bayes_action", points=1)
 def test_action_ties(student, reference, rng):
-    """Gives a tie to the lowest index."""
+    """Gives a tie to the lowest index, and tells unequal risks apart however small, large or close they are."""
     # Eighths and whole costs make the ties exact, in whatever order the terms are added.
     p = rng.permutation(9) / 8
     loss = np.array([[0.0, 1.0, 3.0, 6.0], [9.0, 6.0, 4.0, 3.0]]) + rng.integers(1, 5, size=(2, 1))
-    args = np.column_stack([1 - p, p]), loss
-    assert_close(student.bayes_action(*args), reference.bayes_action(*args))
+    for rescaled in (loss, loss + 2**40, loss - 2**40, loss / 2**40, loss.astype(int)):
+        args = np.column_stack([1 - p, p]), rescaled
+        assert_close(student.bayes_action(*args), reference.bayes_action(*args))
 
 
 @pytest.mark.exercise("cost_threshold", points=1)
@@ -123,8 +132,9 @@ def test_threshold_zero_diagonal(student, reference, rng):
 def test_threshold_any_diagonal(student, reference, rng):
     """Gives the threshold when the right actions have costs too, of either sign."""
     for loss in ([[1, 3], [12, 5]], [[-6, -2], [3, -4]], [[7, 15], [-1, -3]]):
-        loss = loss + rng.uniform(0, 0.4, size=(2, 2))
-        assert_close(student.cost_threshold(loss), reference.cost_threshold(loss))
+        floats = loss + rng.uniform(0, 0.4, size=(2, 2))
+        for table in (floats, floats * 1e-9, np.array(loss)):
+            assert_close(student.cost_threshold(table), reference.cost_threshold(table))
 
 
 def graded_confidence(rng, classes):
@@ -145,13 +155,13 @@ def test_reject_values(student, reference, rng):
 
 @pytest.mark.exercise("classify_or_reject", points=1)
 def test_reject_edges(student, reference, rng):
-    """Handles a probability at the threshold, tied classes, and rejection that is free or very dear."""
+    """Handles a probability at or just above the threshold, tied classes, and rejection that is free or very dear."""
     # Eighths make the comparison exact, however the inequality is arranged.
     eighths = [[1, 6, 1], [0, 1, 7], [8, 0, 0], [2, 3, 3], [4, 0, 4], [3, 1, 4], [1, 5, 2]]
     posterior = rng.permutation(eighths) / 8
-    for reject_cost in (1.0, 2.0, 3.0, 0.0, 9.0):
+    for reject_cost in (1.0, 2.0, 3.0, 0.0, 9.0, 4.0, 1 + 2**-30):
         args = posterior, reject_cost, 4.0
-        what = f"with reject_cost = {reject_cost:g} and error_cost = 4"
+        what = f"with reject_cost = {reject_cost:.10g} and error_cost = 4"
         assert_close(student.classify_or_reject(*args), reference.classify_or_reject(*args), what)
 
 
@@ -161,6 +171,8 @@ def test_confusion_counts(student, rng):
     for classes in (3, 2):
         counts = 1 + rng.permutation(classes**2).reshape(classes, classes)
         assert_close(student.confusion_matrix(*labels(rng, counts), classes), counts)
+    for counts in (rng.integers(260, 300, size=(2, 2)), np.array([[1]])):
+        assert_close(student.confusion_matrix(*labels(rng, counts), len(counts)), counts)
 
 
 @pytest.mark.exercise("confusion_matrix", points=1)
@@ -176,7 +188,8 @@ def test_confusion_absent_classes(student, rng):
 def test_accuracy(student, reference, rng):
     """Gives the share of all examples that are right, for two classes or more, some of them absent."""
     n = rng.integers(9, 15)
-    for counts in ([[n, 2], [4, 3]], [[3, 1, 2], [1, n, 0], [4, 1, 2]], [[0, 0, 0], [0, 0, 0], [2, 0, n]], [[1]]):
+    absent = [[0, 0, 0], [0, 0, 0], [2, 0, n]], [[n, 1, 2], [1, 3, 1], [0, 0, 0]], [[n, 1, 0], [1, 3, 0], [2, 1, 0]]
+    for counts in ([[n, 2], [4, 3]], [[3, 1, 2], [1, n, 0], [4, 1, 2]], *absent, [[1]], [[0, 2], [3, 0]]):
         args = labels(rng, counts)
         assert_close(student.accuracy(*args), reference.accuracy(*args))
 
@@ -230,7 +243,7 @@ def test_auc_ties(student, reference, rng):
 @pytest.mark.exercise("precision_recall_curve", points=2)
 def test_precision_recall_distinct_scores(student, reference, rng):
     """Gives a point for each score, from highest to lowest, also when there are no negatives."""
-    for args in (*untied(rng), ranked(rng, *"111")):
+    for args in (*untied(rng), ranked(rng, *"111"), ranked(rng, "1")):
         assert_close(student.precision_recall_curve(*args), reference.precision_recall_curve(*args))
 
 

@@ -13,7 +13,7 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** There are $N$ examples, $K$ classes and $A$ actions. Labels and actions are integers, counted from 0.
-# With two classes, 1 is **positive** and 0 is **negative**.
+# With two classes, 1 is **positive** and 0 is **negative**. Arrays of costs or scores may hold integers or floats.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -435,8 +435,8 @@ plt.show()
 # Of these biopsies 37% are malignant, far more than a screening programme would see. We keep all 357 benign cases and
 # draw ever fewer malignant ones, leaving the scores alone. Each curve and number is a mean over 50 draws, because one
 # draw of 15 cases is noisy. Expect the AUC to stay near 0.89, while average precision falls from above 0.8 to about
-# 0.4. In the last row, compare the model's accuracy with that of always saying benign. Its probabilities still
-# assume the old prior, so the threshold 0.5 no longer gives the MAP class.
+# 0.4. In the last row, compare the model's accuracy with that of always saying benign. The model's probabilities
+# still assume a prevalence of 37%, so the threshold 0.5 no longer gives the MAP class.
 
 # %%
 rng = np.random.default_rng(0)
