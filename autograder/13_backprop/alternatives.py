@@ -139,3 +139,27 @@ def gradients_by_example(params, X, y):
             grads[layer][1] += delta
             delta = params[layer][0] @ delta * (inputs[layer] > 0)
     return loss, grads
+
+
+@alternative("regression_gradients")
+def complex_steps(params, X, t):
+    W1, b1, W2, b2 = arrays = [part.astype(complex) for pair in params for part in pair]
+
+    def loss():
+        mu, s = (np.tanh(X @ W1 + b1) @ W2 + b2).T
+        return np.mean(np.log(2 * np.pi) + s + (t - mu) ** 2 * np.exp(-s)) / 2
+
+    grads = [np.zeros(array.shape) for array in arrays]
+    for array, grad in zip(arrays, grads):
+        for index in np.ndindex(array.shape):
+            array[index] += 1e-30j
+            grad[index] = loss().imag * 1e30
+            array[index] = array[index].real
+    return loss().real, [grads[:2], grads[2:]]
+
+
+@alternative("softmax_cross_entropy")
+def totals_less_the_labelled_logits(logits, y):
+    log_totals, one_hot = np.logaddexp.reduce(logits, axis=1), np.eye(logits.shape[1])[y]
+    dlogits = (np.exp(logits - log_totals[:, None]) - one_hot) / len(y)
+    return float(log_totals.sum() - np.sum(one_hot * logits)) / len(y), dlogits.tolist()

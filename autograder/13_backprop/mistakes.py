@@ -495,6 +495,17 @@ def forward_for_two_layers_only(params, X):
     return np.maximum(X @ W1 + b1, 0) @ W2 + b2
 
 
+@mistake(
+    "mlp_forward", "You skip the ReLU after every layer that is shaped like the last. Go by its position in params."
+)
+def last_layer_known_by_its_shape(params, X):
+    for W, b in params:
+        X = X @ W + b
+        if W.shape != params[-1][0].shape:
+            X = np.maximum(X, 0)
+    return X
+
+
 def backward(params, inputs, dA, slope):
     """`slope(layer)` multiplies the gradient in that layer's input."""
     grads = []

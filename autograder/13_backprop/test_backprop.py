@@ -88,7 +88,14 @@ def test_tanh_saturated(student, reference, rng):
 
 def assert_cross_entropy(student, reference, rng, name):
     # The second and third cases have no example of the last class.
-    for y, classes in (([0, 2, 1, 2, 2, 0, 3], 4), ([2, 0, 2], 5), ([1], 3), ([1, 0, 1, 1], 2)):
+    for y, classes in (
+        ([0, 2, 1, 2, 2, 0, 3], 4),
+        ([2, 0, 2], 5),
+        ([1], 3),
+        ([1, 0, 1, 1], 2),
+        ([1, 2, 0], 3),
+        ([0, 0], 1),
+    ):
         args = rng.normal(size=(len(y), classes)), rng.permutation(y)
         got, expected = student.softmax_cross_entropy(*args), reference.softmax_cross_entropy(*args)
         assert_part(got, expected, ("loss", "dlogits"), name)
@@ -126,6 +133,10 @@ def assert_gaussian(student, reference, rng, name):
     for rows in (7, 1):
         args = predictions(rng, either_sign(rng, rows))
         assert_part(student.gaussian_nll(*args), reference.gaussian_nll(*args), ("loss", "dmu", "dlog_var"), name)
+    # Narrow, accurate predictions, one of them exact: the loss is negative and dlog_var is positive.
+    mu = rng.normal(size=4)
+    args = mu, rng.uniform(-5, -4, size=4), mu + np.append(0, either_sign(rng, 3, 0.01, 0.05))
+    assert_part(student.gaussian_nll(*args), reference.gaussian_nll(*args), ("loss", "dmu", "dlog_var"), name)
 
 
 @pytest.mark.exercise("gaussian_nll", points=1)
@@ -166,7 +177,7 @@ def assert_layers(got, expected, layers=None):
 
 
 def assert_regression(student, reference, rng, layer):
-    for N, D, M in ((6, 4, 3), (1, 3, 5), (4, 1, 1)):
+    for N, D, M in ((6, 4, 3), (1, 3, 5), (4, 1, 1), (2, 2, 2)):
         params = [(either_sign(rng, (m, n), high=0.8), either_sign(rng, n, high=0.8)) for m, n in ((D, M), (M, 2))]
         args = params, rng.normal(size=(N, D)), rng.normal(size=N)
         assert_layers(student.regression_gradients(*args), reference.regression_gradients(*args), [layer])
@@ -208,13 +219,13 @@ def assert_forward(student, reference, rng, *shapes):
 @pytest.mark.exercise("mlp_forward", points=1)
 def test_forward_shallow(student, reference, rng):
     """Gives the logits of networks with two layers and with one."""
-    assert_forward(student, reference, rng, (4, 5, 3), (4, 3), (1, 4, 1))
+    assert_forward(student, reference, rng, (4, 5, 3), (4, 3), (1, 4, 1), (3, 3, 3), (3, 1, 2))
 
 
 @pytest.mark.exercise("mlp_forward", points=1)
 def test_forward_deep(student, reference, rng):
-    """Gives the logits of networks with three layers and more."""
-    assert_forward(student, reference, rng, (4, 6, 5, 3), (3, 4, 4, 4, 4, 4, 2))
+    """Gives the logits of networks with three layers and more, of equal and of different widths."""
+    assert_forward(student, reference, rng, (4, 6, 5, 3), (3, 4, 4, 4, 4, 4, 2), (4, 4, 4, 4))
 
 
 def assert_gradients(student, reference, params, X, y):
@@ -231,9 +242,11 @@ def test_gradients_of_one_layer(student, reference, rng):
 
 @pytest.mark.exercise("mlp_gradients", points=1)
 def test_gradients_of_two_layers(student, reference, rng):
-    """Gives the loss and gradients of a network with two layers."""
-    for sizes in ((4, 5, 3), (1, 4, 2)):
-        assert_gradients(student, reference, *network(rng, sizes))
+    """Gives the loss and gradients of a network with two layers, also for one example or one hidden unit."""
+    for sizes in ((4, 5, 3), (1, 4, 2), (3, 1, 2)):
+        params, X, y = network(rng, sizes)
+        assert_gradients(student, reference, params, X, y)
+        assert_gradients(student, reference, params, X[:1], y[:1])
 
 
 @pytest.mark.exercise("mlp_gradients", points=2)

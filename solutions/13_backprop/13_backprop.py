@@ -13,7 +13,8 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example in each row. The loss $L$ is a mean over the examples. In code,
-# `dW` means $\partial L / \partial W$, and has the shape of `W`. Logs are natural.
+# `dW` means $\partial L / \partial W$, and has the shape of `W`. Logs are natural. All arrays hold floats,
+# except class labels. Loops over single entries pass the checks, but are far too slow for the experiments.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -126,7 +127,8 @@ with check("relu_backward"):
 # %% [markdown]
 # For $\tanh a = (e^a - e^{-a}) / (e^a + e^{-a})$, apply the quotient rule, and write the result in terms of $\tanh a$
 # itself. The slope is almost 0 far from the origin, where the unit is **saturated** and passes little gradient back.
-# An active ReLU never saturates, which is one reason why deep networks favour it.
+# A ReLU is **active** where its input is positive. There it never saturates, which is one reason why deep networks
+# favour it.
 #
 # ### Exercise: `tanh_backward` (2 points)
 
@@ -390,8 +392,7 @@ def train(gradients, params, X, targets, steps, rate):
 # - with the pixels scrambled, in the same order in every image, both for training and for testing;
 # - trained on the originals, but with each test image moved one pixel to the right.
 #
-# Predict the last two results. Each experiment takes a few seconds with matrix products. Loops over single entries
-# are far too slow for it.
+# Predict the last two results. Each experiment takes a few seconds with matrix products.
 
 # %%
 rng = np.random.default_rng(0)
