@@ -64,6 +64,13 @@ def loop_with_logsumexp(W, b, X, y, lam=0.0):
 
 
 @alternative("softmax_nll")
+def normaliser_less_the_true_logit(W, b, X, y, lam=0.0):
+    logits = X @ W + b
+    losses = np.logaddexp.reduce(logits, axis=1) - np.take_along_axis(logits, y[:, None], axis=1)[:, 0]
+    return math.fsum(losses) / len(X) + lam * math.fsum(w * w for w in W.flat) / 2
+
+
+@alternative("softmax_nll")
 def one_hot_cross_entropy(W, b, X, y, lam=0.0):
     targets = y[:, None] == np.arange(W.shape[1])
     return -np.sum(targets * notebook.log_softmax(X @ W + b, axis=1)) / len(X) + lam * np.trace(W.T @ W) / 2
@@ -116,6 +123,18 @@ def damped_newton_with_first_bias_zero(X, y, num_classes, lam):
         while loss(theta - step) > loss(theta):
             step = step / 2
         theta = theta - step
+
+
+@alternative("fit_softmax")
+def fixed_curvature_bound_from_a_random_start(X, y, num_classes, lam):
+    features = np.column_stack([X, np.ones(len(X))])
+    bound = features.T @ features / (2 * len(X)) + np.diag([lam] * X.shape[1] + [0])
+    theta = np.random.default_rng(0).normal(1, size=(features.shape[1], num_classes))
+    while True:
+        gradient = np.vstack(notebook.softmax_gradient(theta[:-1], theta[-1], X, y, lam))
+        if np.abs(gradient).max() < 9.9e-5:
+            return theta[:-1].tolist(), (theta[-1] + 7).tolist()
+        theta -= np.linalg.solve(bound, gradient)
 
 
 harmless(

@@ -131,6 +131,13 @@ def shifted_in_place(a, axis=-1):
     return weights / weights.sum(axis=axis, keepdims=True)
 
 
+@mistake("softmax", "An array made like `a` has its type, so integer scores cut your probabilities down to integers.")
+def stored_as_integers(a, axis=-1):
+    weights, result = np.exp(a - a.max(axis=axis, keepdims=True)), np.zeros_like(a)
+    result[...] = weights / weights.sum(axis=axis, keepdims=True)
+    return result
+
+
 @mistake(
     "log_softmax",
     "A tiny probability rounds to 0, and its log is -inf. Take the log on paper, and never form the probability.",
@@ -253,6 +260,12 @@ def jacobian_of_the_log(a):
 )
 def probabilities_overflow(a):
     p = np.exp(a) / np.exp(a).sum()
+    return np.diag(p) - np.outer(p, p)
+
+
+@mistake("softmax_jacobian", "You shift by the first score, so one far above it still overflows. Shift by the maximum.")
+def shifted_by_the_first_score(a):
+    p = np.exp(a - a[0]) / np.exp(a - a[0]).sum()
     return np.diag(p) - np.outer(p, p)
 
 
@@ -537,3 +550,24 @@ def too_few_steps(X, y, num_classes, lam):
         dW, db = notebook.softmax_gradient(W, b, X, y, lam)
         W, b = W - 0.1 * dW, b - 0.1 * db
     return W, b
+
+
+def descend(X, y, num_classes, lam, finished, steps=5000):
+    step = 1 / (np.mean(np.sum(X**2, axis=1) + 1) / 2 + lam)
+    W, b = np.zeros((X.shape[1], num_classes)), np.zeros(num_classes)
+    for _ in range(steps):
+        dW, db = notebook.softmax_gradient(W, b, X, y, lam)
+        if finished(np.vstack([dW, db])):
+            break
+        W, b = W - step * dW, b - step * db
+    return W, b
+
+
+@mistake("fit_softmax", "Your step size is safe, but a flat loss needs more steps. Loop until the gradient is small.")
+def steps_run_out(X, y, num_classes, lam):
+    return descend(X, y, num_classes, lam, lambda gradient: np.abs(gradient).max() < 1e-4, steps=500)
+
+
+@mistake("fit_softmax", "You stop while an entry of the gradient is still large and negative. Compare absolute values.")
+def signed_gradient_tested(X, y, num_classes, lam):
+    return descend(X, y, num_classes, lam, lambda gradient: gradient.max() < 1e-4)

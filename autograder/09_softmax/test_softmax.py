@@ -4,10 +4,16 @@ import pytest
 from chalkgrad.checks import as_array, assert_close
 
 
+def tied_integers(rng):
+    return rng.permuted([[2, 2, 0, -1], [1, 1, 1, 1], [0, -3, 1, 0]], axis=1) + rng.integers(-2, 3)
+
+
 def assert_right_on_last_axis(got, expected, rng):
     for shape in ((3, 5), (6,), (2, 3, 4), (4, 4), (1, 4), (3, 1)):
         a = rng.normal(scale=2, size=shape)
         assert_close(got(a), expected(a), f"for shape {shape}")
+    a = tied_integers(rng)
+    assert_close(got(a), expected(a), "for integer scores with ties")
 
 
 def assert_right_on_any_axis(got, expected, rng):
@@ -24,6 +30,8 @@ def assert_stable(got, expected, rng):
     assert_close(got(a), expected(a))
     assert_close(got(a[1]), expected(a[1]), "for a vector near -1000")
     assert_close(got(a.T, axis=0), expected(a.T, axis=0), "with axis=0")
+    a = rng.uniform(-3, 3, size=4) + [-997, 997, 997, -997]
+    assert_close(got(a), expected(a), "for a vector that starts and ends far below its maximum")
 
 
 @pytest.mark.exercise("logsumexp", points=1)
@@ -78,15 +86,14 @@ def test_log_softmax_extremes(student, reference, rng):
 @pytest.mark.exercise("softmax_jacobian", points=1)
 def test_jacobian_values(student, reference, rng):
     """Gives the (K, K) Jacobian, on and off the diagonal."""
-    for size in (5, 2, 1):
-        a = rng.normal(size=size)
+    for a in (rng.normal(size=5), rng.normal(size=2), rng.normal(size=1), tied_integers(rng)[0]):
         assert_close(student.softmax_jacobian(a), reference.softmax_jacobian(a))
 
 
 @pytest.mark.exercise("softmax_jacobian", points=1)
 def test_jacobian_extremes(student, reference, rng):
     """Is right for scores near 1000 and -1000."""
-    for offsets in ([998, -998, 998, 998], [-998, -998, -998]):
+    for offsets in ([998, -998, 998, 998], [-998, -998, -998], [-998, 998, -998, 998, -998]):
         a = rng.uniform(-2, 2, size=len(offsets)) + offsets
         assert_close(student.softmax_jacobian(a), reference.softmax_jacobian(a))
 
@@ -99,7 +106,9 @@ def problem(rng, labels=(0, 0, 0, 0, 1, 1, 2, 3, 3), columns=3, classes=4):
 
 
 def ordinary_problems(rng):
-    return problem(rng), problem(rng, (0, 1, 1, 0, 1), columns=1, classes=2)
+    _, _, X, y = problem(rng)
+    integer_weights = tied_integers(rng), rng.permutation([-1, 0, 1, 2]), X, y
+    return problem(rng), problem(rng, (0, 1, 1, 0, 1), columns=1, classes=2), integer_weights
 
 
 def problems_with_absent_classes(rng):
@@ -202,6 +211,10 @@ def test_fit_overlapping_classes(student, reference, rng):
     assert_minimises(student, reference, X, y, 2, rng.uniform(0.3, 0.4))
     # Here dW is 0 from the start, which stops a loop that does not look at db.
     assert_minimises(student, reference, np.zeros((11, 1)), rng.permutation(np.repeat([0, 1, 2], [2, 6, 3])), 3, 0.3)
+    # One entry of db is four times the size of the rest, first negative and then positive, so a loop must watch both.
+    for counts in ([12, 1, 1, 1, 1], [4, 4, 1, 4, 4]):
+        y = rng.permutation(np.repeat(np.arange(5), counts))
+        assert_minimises(student, reference, np.zeros((len(y), 1)), y, 5, 0.05)
 
 
 @pytest.mark.exercise("fit_softmax", points=1)
@@ -209,4 +222,8 @@ def test_fit_separable_classes(student, reference, rng):
     """Finds a minimum for separable classes and a small penalty, where the loss is flat."""
     y = rng.permutation(np.repeat([0, 1, 2], [8, 4, 6]))
     X = np.array([[1.3, 0.3], [-0.3, 1.2], [-0.3, -0.7]])[y] + rng.uniform(-0.4, 0.4, size=(18, 2))
+    assert_minimises(student, reference, X, y, 3, 0.01)
+    # Features that share an offset keep the safe step short, so plain descent needs over a thousand steps.
+    y = rng.permutation(np.repeat([0, 1, 2], [5, 2, 3]))
+    X = 1 + 0.5 * np.eye(5)[y] + rng.uniform(-0.15, 0.15, size=(10, 5))
     assert_minimises(student, reference, X, y, 3, 0.01)

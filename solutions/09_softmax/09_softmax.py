@@ -14,7 +14,7 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example $x_n$ in each row. There are $K$ classes, and the labels $y_n$
-# are integers from 0 to $K - 1$. Logs are natural.
+# are integers from 0 to $K - 1$. Scores and weights may arrive as arrays of integers. Logs are natural.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -273,7 +273,8 @@ with check("softmax_gradient"):
 # entry of the gradient is small in size. That is enough for full marks.
 #
 # **Backtracking** finds longer steps, and needs far fewer. Try twice the last step size $\eta$, and halve it until the
-# loss falls by at least $\frac{\eta}{2} \lVert \nabla L \rVert^2$. Any $\eta \le 1 / \kappa$ passes that test.
+# loss falls by at least $\frac{\eta}{2} \lVert \nabla L \rVert^2$. Any $\eta \le 1 / \kappa$ passes that test, and any
+# positive $\eta$ will do to begin with.
 #
 # The minimiser is not unique. Adding one number to all the biases changes neither the probabilities nor the penalty, so
 # the checks accept any such shift. For the same reason the Hessian is singular, and Newton's method needs extra care.
@@ -357,9 +358,9 @@ plt.show()
 # %% [markdown]
 # ### Question 1 (2 points)
 #
-# Each row of the fitted $W$ sums to 0, although nothing in your code asks for that. Suppose that you add the same vector
-# $v$ to every column of $W$. What happens to the probabilities? Use the answer to explain why the rows sum to 0 at the
-# minimum, and why the biases need not.
+# Each row of the fitted $W$ sums to 0, or nearly so, although nothing in your code asks for that. Suppose that you add
+# the same vector $v$ to every column of $W$. What happens to the probabilities? Use the answer to explain why the rows
+# sum to exactly 0 at the minimum, whichever method finds it, and why the biases need not.
 
 # %% [markdown] tags=["written:rows_sum_to_zero", "points:2"]
 # Every logit of example $n$ rises by the same amount, $v \cdot x_n$, so by translation invariance the probabilities and
@@ -383,7 +384,7 @@ factors = np.arange(0.5, 10.1, 0.5)
 held_out_nll = [softmax_nll(c * W, c * b, X_test, y_test) for c in factors]
 training_nll = [softmax_nll(c * W, c * b, X_train, y_train) for c in factors]
 
-fig, ax = plt.subplots(figsize=(6, 3.4))
+fig, ax = plt.subplots(figsize=(6, 3.4), layout="constrained")
 ax.plot(factors, training_nll, "o-", label="training")
 ax.plot(factors, held_out_nll, "s--", label="held out")
 ax.set(xlabel="factor c on the logits", ylabel="mean NLL, without the penalty", title="Too timid, then too sure")
