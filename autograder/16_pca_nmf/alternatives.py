@@ -56,6 +56,15 @@ def entry_by_entry(V, W, H):
 
 
 @alternative("nmf_step")
+def dividing_only_where_possible(V, W, H):
+    def ratio(top, bottom):
+        return np.divide(top, bottom, out=np.ones(top.shape), where=bottom > 0)
+
+    H = H * ratio(W.T @ V, W.T @ W @ H)
+    return (W * ratio(V @ H.T, W @ H @ H.T)).tolist(), H.tolist()
+
+
+@alternative("nmf_step")
 def gradient_step_with_the_largest_constant(V, W, H):
     H = np.maximum(0, H - H / (W.T @ W @ H + 1e-6) * (W.T @ (W @ H - V)))
     return np.maximum(0, W - W / (W @ H @ H.T + 1e-6) * ((W @ H - V) @ H.T)), H
@@ -86,6 +95,15 @@ def one_pattern_at_a_time(V, k, steps, rng):
             rest = V - W @ H + np.outer(W[:, j], H[j])
             H[j] = np.maximum(1e-9, W[:, j] @ rest / (W[:, j] @ W[:, j]))
             W[:, j] = np.maximum(1e-9, rest @ H[j] / (H[j] @ H[j]))
+    return W, H
+
+
+@alternative("nmf")
+def small_start_with_the_largest_constant(V, k, steps, rng):
+    H, W = rng.uniform(0.01, 0.02, size=(V.shape[1], k)).T, rng.uniform(0.01, 0.02, size=(k, len(V))).T
+    for _ in range(steps):
+        H = H * (W.T @ V + 1e-6) / (W.T @ W @ H + 1e-6)
+        W = W * (V @ H.T + 1e-6) / (W @ H @ H.T + 1e-6)
     return W, H
 
 

@@ -161,6 +161,12 @@ def shares_of_the_features(X):
     return variances[: min(X.shape)] / variances.sum()
 
 
+@mistake("explained_variance_ratio", "A constant added to the total swamps small variances. The total is never 0 here.")
+def constant_in_the_total(X):
+    variances = notebook.pca(X, min(X.shape))[2]
+    return variances / (variances.sum() + 1e-12)
+
+
 def new_h(V, W, H, tiny=1e-12):
     return H * (W.T @ V) / (W.T @ W @ H + tiny)
 
@@ -215,6 +221,12 @@ def updated_in_place(V, W, H):
     return W, H
 
 
+@mistake("nmf_step", "You put a floor under the factors, so zeros do not stay 0. Guard only the denominators.")
+def factors_floored(V, W, H):
+    H = np.maximum(new_h(V, W, H), 1e-8)
+    return np.maximum(new_w(V, W, H), 1e-8), H
+
+
 def iterate(V, W, H, steps):
     for _ in range(steps):
         W, H = notebook.nmf_step(V, W, H)
@@ -252,3 +264,8 @@ def one_step_only(V, k, steps, rng):
 def generator_of_its_own(V, k, steps, rng):
     rng = np.random.default_rng(0)
     return iterate(V, rng.random((len(V), k)), rng.random((k, V.shape[1])), steps)
+
+
+@mistake("nmf", "Your loop makes one update too few, so steps = 1 returns the start itself.")
+def one_step_too_few(V, k, steps, rng):
+    return iterate(V, rng.random((len(V), k)), rng.random((k, V.shape[1])), steps - 1)

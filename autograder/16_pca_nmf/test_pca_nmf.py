@@ -23,6 +23,12 @@ def cloud(rng, rows, columns, spectrum=None):
     return centred + rng.uniform(2, 6, size=columns), np.pad(spectrum, (0, columns - len(spectrum)))
 
 
+def in_other_units(rng):
+    """A tiny cloud, which any fixed constant or cut-off swamps, and a huge one with a negative mean."""
+    X, spectrum = cloud(rng, 8, 4)
+    return [(scale * X, scale**2 * spectrum) for scale in (1e-7, -1e4)]
+
+
 @scenario
 def pca_with_fixed_signs(nb, X, k):
     """Makes each component's largest entry positive, so that the signs cannot affect the advice."""
@@ -61,13 +67,15 @@ def test_components(student, rng):
     """Gives orthonormal directions of greatest variance, in order and of either sign."""
     for rows, columns, k in ORDINARY:
         assert_principal(student, *cloud(rng, rows, columns), k)
+    for X, spectrum in in_other_units(rng):
+        assert_principal(student, X, spectrum, 3)
 
 
 @pytest.mark.exercise("pca", points=2)
 def test_mean_and_variances(student, rng):
     """Gives the mean, and the k largest variances over N in falling order."""
-    for rows, columns, k in (*ORDINARY, (4, 7, 4)):
-        X, spectrum = cloud(rng, rows, columns)
+    cases = [(*cloud(rng, rows, columns), k) for rows, columns, k in (*ORDINARY, (4, 7, 4))]
+    for X, spectrum, k in cases + [(*scaled, 3) for scaled in in_other_units(rng)]:
         mean, _, variances = pca_of(student, X, k)
         assert_close(mean, X.mean(axis=0), "the mean", rtol=TOLERANCE)
         assert_close(variances, spectrum[:k], "the variances", atol=TOLERANCE * spectrum[0])
@@ -108,9 +116,11 @@ def assert_ratios(student, X, spectrum):
 
 @pytest.mark.exercise("explained_variance_ratio", points=1)
 def test_ratios(student, rng):
-    """Gives each component's share of the variance, largest first."""
+    """Gives each component's share of the variance, largest first, whatever the scale of X."""
     for rows, columns in ((12, 5), (7, 2), (5, 1)):
         assert_ratios(student, *cloud(rng, rows, columns))
+    for X, spectrum in in_other_units(rng):
+        assert_ratios(student, X, spectrum)
 
 
 @pytest.mark.exercise("explained_variance_ratio", points=1)
@@ -144,6 +154,11 @@ def test_update_of_w(student, reference, rng):
     """Then updates W, using the new H."""
     for args in (factors(rng), factors(rng, 4, 6, 1), factors(rng, 3, 3, 3)):
         assert_close(step_of(student, *args)[0], reference.nmf_step(*args)[0], "W", rtol=1e-4)
+    V, W, H = factors(rng)
+    V[2], V[:, 1], V[4, 3] = 0, 0, 0
+    assert_close(
+        step_of(student, V, W, H)[0], reference.nmf_step(V, W, H)[0], "W, for zeros in V", rtol=1e-4, atol=1e-5
+    )
 
 
 @pytest.mark.exercise("nmf_step", points=1)
@@ -153,7 +168,7 @@ def test_update_with_zeros(student, rng):
     V[2], V[:, 1], W[2], H[:, 1], W[0, 1], H[2, 3] = 0, 0, 0, 0, 0, 0
     # Only the pattern of zeros is judged, so that a slip in the update does not cost this point too.
     for name, old, new in zip("WH", (W, H), step_of(student, V, W, H)):
-        assert_close(new[old == 0], old[old == 0], f"the entries of {name} that were 0", atol=1e-5)
+        assert_close(new[old == 0], old[old == 0], f"the entries of {name} that were 0", atol=0)
         assert (new[old > 0] > 0).all(), f"a positive entry of {name} is no longer positive"
 
 
@@ -207,7 +222,7 @@ def test_noise_and_blanks(student, rng):
 
 @pytest.mark.exercise("nmf", points=1)
 def test_steps_and_start(student, rng):
-    """Takes its start from rng, and fits better with more steps."""
+    """Takes its start from rng, updates it from the first step on, and fits better with more steps."""
     V, seed = made_of_parts(rng, 8, 11, 4), rng.integers(2**62)
     first, again, other, later = (
         np.matmul(*factors_of(student, V, 4, steps, start))
@@ -218,3 +233,9 @@ def test_steps_and_start(student, rng):
         "different seeds give the same factors. Draw the start from the rng you are given"
     )
     assert residual(V, later) < residual(V, first), "30 steps fit no better than 1 step from the same start"
+    # Whatever the start, one update empties the weights of a blank row.
+    V[3] = 0
+    product = np.matmul(*factors_of(student, V, 4, 1, seed))
+    assert product[3].max() <= 1e-3 * product.max(), (
+        "with steps = 1, a blank row of V is not blank in W H, as it would be after one update"
+    )

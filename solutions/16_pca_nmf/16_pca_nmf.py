@@ -57,7 +57,7 @@ def pca(X: np.ndarray, k: int) -> tuple:
 
     X: (N, D)   k: from 1 to min(N, D)
     mean: (D,)   components: (k, D), with orthonormal rows, each of either sign
-    variances: (k,), the variance along each component, divided by N (not N - 1), largest first
+    variances: (k,), the variance along each component (a mean over N, not N - 1), largest first
     N may be less than D, and variances may be equal or 0; any valid choice of components will do.
     Use any method that is accurate to 1e-5 (relative to the largest variance).
     Example: X = [[1, 5], [5, 5]] and k = 1 give ([3, 5], [[1, 0]], [4]), or the same with [[-1, 0]].
@@ -158,7 +158,8 @@ with check("pca_decode"):
 def explained_variance_ratio(X: np.ndarray) -> np.ndarray:
     """Each principal component's share of the total variance, largest first, of shape (min(N, D),).
 
-    X: (N, D), with rows that are not all equal. N may be less than D. Shares of 0 are included, and the sum is 1.
+    X: (N, D), with rows that are not all equal. N may be less than D. Shares of 0 are included, and the sum is 1,
+    however small or large the entries of X are.
     Example: X = [[2, 0], [-2, 0], [0, 1], [0, -1]] has the variances 2 and 0.5, and so gives [0.8, 0.2].
     """
     # BEGIN SOLUTION
@@ -210,7 +211,8 @@ def nmf_step(V: np.ndarray, W: np.ndarray, H: np.ndarray) -> tuple:
     """One multiplicative update of H, and then one of W that uses the new H. Returns new arrays, in the order (W, H).
 
     V: (N, D)   W: (N, k)   H: (k, D), all non-negative
-    V may have rows and columns of zeros, and so may W and H in the same places. An entry that is 0 stays 0, never NaN.
+    Any entry may be 0, and so may whole rows of V and W, and whole columns of V and H.
+    An entry of W or H that is 0 stays exactly 0, and never becomes NaN.
     Any constant up to 1e-6 may be added to the denominators.
     Example: V = [[6, 2]], W = [[2]] and H = [[1, 4]] give H = [[3, 1]]. That fits exactly, so W stays [[2]].
     """
@@ -230,7 +232,7 @@ with check("nmf_step"):
     expect(new_H, [[15 / 23, 14 / 28, 7 / 17, 6 / 29], [16 / 18, 9 / 18, 3 / 12, 21 / 24]], "the new H", rtol=1e-4)
     expect(new_W, [[0.729637, 1.861327], [2.890679, 0.94649], [2.10661, 1.518403]], "the new W", rtol=1e-4)
     new_W, new_H = nmf_step(np.array([[6.0, 0], [0, 0]]), np.array([[2.0], [0]]), np.array([[1.0, 0]]))
-    expect((new_W, new_H), ([[2], [0]], [[3, 0]]), "with a blank row and column", rtol=1e-4, atol=1e-5)
+    expect((new_W, new_H), ([[2], [0]], [[3, 0]]), "with a blank row and column", rtol=1e-4, atol=0)
 
 
 # %% [markdown]
@@ -277,7 +279,8 @@ with check("nmf"):
 #
 # `digits.csv` holds 1,797 real handwritten digits of 8 by 8 pixels (`DATA.md` gives the source). We fit PCA to 1,200 of
 # them and hold out the rest. To see whether a code keeps what matters, we give each held-out digit the label of the
-# training digit whose code is nearest. Random directions serve as a control.
+# training digit whose code is nearest. Random directions serve as a control: they keep distances roughly in
+# proportion, so they classify well too, but they need a longer code.
 #
 # Expect 16 components to explain about 85% of the variance, on the held-out digits too, and to classify about 98% of them
 # correctly. That is within one point of all 64 pixels. The whole experiment takes a few seconds.
@@ -370,7 +373,7 @@ for panel, patterns, title in zip(panels, (top, H), ("PCA: whole digits, with bo
     panel.suptitle(title)
     grid = panel.subplots(4, 4, subplot_kw={"xticks": [], "yticks": []})
     for axes, pattern in zip(grid.flat, patterns):
-        image = axes.imshow(pattern.reshape(8, 8) / np.abs(pattern).max(), cmap="RdBu", vmin=-1, vmax=1)
+        image = axes.imshow(pattern.reshape(8, 8) / np.abs(pattern).max(), cmap="RdBu_r", vmin=-1, vmax=1)
     panel.colorbar(image, ax=grid, location="bottom", shrink=0.7, ticks=[-1, 0, 1], label="pixel, relative to the pattern's largest")
 plt.show()
 
