@@ -56,6 +56,13 @@ def joined_layer_and_cosh(dout, x, h, Wx, Wh, b):
     return [dinputs[:, :D], dinputs[:, D:], dW[:D], dW[D:], da.sum(axis=0)]
 
 
+@alternative("rnn_step_backward")
+def slope_from_exponentials_as_lists(dout, x, h, Wx, Wh, b):
+    decay = np.exp(-2 * np.abs(x @ Wx + h @ Wh + b))
+    da = dout * 4 * decay / (1 + decay) ** 2
+    return [part.tolist() for part in (da @ Wx.T, da @ Wh.T, x.T @ da, h.T @ da, da.sum(axis=0))]
+
+
 @alternative("rnn_backward")
 def weights_after_the_loop(dH, X, h0, Wx, Wh, b):
     states, dA, carried = notebook.rnn_forward(X, h0, Wx, Wh, b), np.zeros(dH.shape), 0
@@ -101,6 +108,16 @@ def sigmoid_through_tanh(x, h, c, Wx, Wh, b):
     gates = (1 + np.tanh(a / 2)) / 2
     cell = gates[:, 1] * c + gates[:, 0] * np.tanh(a[:, 2])
     return [gates[:, 3] * np.tanh(cell), cell]
+
+
+@alternative("lstm_step")
+def python_numbers_in_lists(x, h, c, Wx, Wh, b):
+    H, states, cells = h.shape[1], [], []
+    for a, old in zip(x @ Wx + h @ Wh + b, c):
+        gate = [(1 + math.tanh(entry / 2)) / 2 for entry in a]
+        cells.append([gate[H + j] * old[j] + gate[j] * math.tanh(a[2 * H + j]) for j in range(H)])
+        states.append([gate[3 * H + j] * math.tanh(cells[-1][j]) for j in range(H)])
+    return [states, cells]
 
 
 @alternative("lstm_step")

@@ -132,6 +132,11 @@ def reshaped_without_a_transpose(X, h0, Wx, Wh, b):
     return states.swapaxes(0, 1).reshape(states.shape)
 
 
+@mistake("rnn_forward", "You lose an axis when its size is 1, as squeeze does. The result always has three axes.")
+def squeezed(X, h0, Wx, Wh, b):
+    return unroll(X, h0, Wx, Wh, b)[:, 1:].squeeze()
+
+
 def slope(x, h, Wx, Wh, b):
     return 1 - np.tanh(x @ Wx + h @ Wh + b) ** 2
 
@@ -268,6 +273,18 @@ def upstream_changed(dH, X, h0, Wx, Wh, b):
     return through_time(dH, X, h0, Wx, Wh, b, combine=lambda given, carried: np.add(given, carried, out=given))
 
 
+@mistake("rnn_backward", "You cap the gradient as you carry it. Return the true one; clipping is a separate step.")
+def carried_gradient_capped(dH, X, h0, Wx, Wh, b):
+    return through_time(dH, X, h0, Wx, Wh, b, combine=lambda given, carried: given + np.clip(carried, -1e3, 1e3))
+
+
+@mistake("rnn_backward", "You drop the gradient once it is tiny. Carry it through every step, however small it is.")
+def tiny_gradient_dropped(dH, X, h0, Wx, Wh, b):
+    return through_time(
+        dH, X, h0, Wx, Wh, b, combine=lambda given, carried: given + carried * (np.linalg.norm(carried) > 1e-12)
+    )
+
+
 def global_norm(grads):
     return np.sqrt(sum(np.sum(grad**2) for grad in grads))
 
@@ -361,6 +378,11 @@ def forget_before_input(x, h, c, Wx, Wh, b):
 def blocks_interleaved(x, h, c, Wx, Wh, b):
     a = x @ Wx + h @ Wh + b
     return gated(c, *(a[:, k::4] for k in range(4)))
+
+
+@mistake("lstm_step", "Your reshape mixes the rows of different sequences. Cut the columns into four blocks.")
+def blocks_across_rows(x, h, c, Wx, Wh, b):
+    return gated(c, *(x @ Wx + h @ Wh + b).reshape(4, *c.shape))
 
 
 @mistake("lstm_step", "Your candidate goes through a sigmoid, so it can never lower the cell. It takes a tanh.")

@@ -100,7 +100,7 @@ def test_forward(student, reference, rng):
 @pytest.mark.exercise("rnn_forward", points=1)
 def test_forward_any_size(student, reference, rng):
     """Handles a single step, a long sequence, and any other size of 1."""
-    assert_states(student, reference, rng, [(3, 1, 4, 2), (2, 30, 3, 4), *THIN])
+    assert_states(student, reference, rng, [*THIN, (3, 1, 4, 2), (2, 30, 3, 4)])
 
 
 @pytest.mark.exercise("rnn_forward", points=1)
@@ -182,12 +182,21 @@ def test_backward_recurrent_weights(student, reference, rng):
 
 @pytest.mark.exercise("rnn_backward", points=1)
 def test_backward_any_size(student, reference, rng):
-    """Gives all five gradients when a size is 1, and for a long sequence with large gradients."""
+    """Gives all five gradients when a size is 1, and for long sequences, however large or small they become."""
     assert_gradients(student, reference, rng, THIN, *GRADIENTS)
     # Small states and an orthogonal Wh keep the gradient alive over all the steps, so that truncation shows.
     X, h0, Wx, _, b = sequences(rng, 2, 30, 3, 4)
-    args = 100 * rng.normal(size=(2, 30, 4)), X / 10, h0 / 10, Wx, np.linalg.qr(rng.normal(size=(4, 4))).Q, b / 30
+    args = 1e12 * rng.normal(size=(2, 30, 4)), X / 10, h0 / 10, Wx, np.linalg.qr(rng.normal(size=(4, 4))).Q, b / 30
     assert_parts(student.rnn_backward(*args), reference.rnn_backward(*args), GRADIENTS, GRADIENTS, "with T = 30")
+    # Wx ignores the one feature that is not 0, so the states stay at 0 and each step scales the gradient exactly.
+    X, dH = np.zeros((1, 120, 3)), np.zeros((1, 120, 4))
+    X[..., 0], Wx[0], dH[:, -1] = rng.normal(size=120), 0, away_from_zero(rng, 4)
+    for stretch, fate in ((2, "explodes"), (0.5, "vanishes")):
+        args = dH, X, np.zeros((1, 4)), Wx, stretch * np.linalg.qr(rng.normal(size=(4, 4))).Q, np.zeros(4)
+        got, expected = student.rnn_backward(*args), reference.rnn_backward(*args)
+        where = f"with a gradient on the last state alone, which {fate} over 120 steps"
+        assert_parts(got, expected, GRADIENTS, GRADIENTS, where)
+        assert_close(got[1], expected[1], f"dh0, {where}", atol=0)
 
 
 def gradients_of_norm(rng, norm, shapes=((3, 4), (4, 2), (5,))):
@@ -211,18 +220,21 @@ def test_clip_large(student, reference, rng):
 @pytest.mark.exercise("clip_by_global_norm", points=1)
 def test_clip_threshold(student, reference, rng):
     """Clips just above the limit, and leaves smaller gradients alone, also when all are 0."""
-    for limit in (rng.uniform(2, 4), rng.uniform(0.4, 0.6)):
+    for limit in (rng.uniform(2, 4), rng.uniform(0.4, 0.6), rng.uniform(2e4, 4e4)):
         for ratio in (0.3, 0.99, 1.01, 0):
             grads = gradients_of_norm(rng, ratio * limit)
             assert_clips(student, reference, grads, limit, f"with a norm of {ratio} times the limit")
+    assert_clips(student, reference, [np.array([-5.0]), np.array([[0.0, 12.0]])], 13.0, "with a norm at the limit")
 
 
 @pytest.mark.exercise("clip_by_global_norm", points=1)
 def test_clip_any_shapes(student, reference, rng):
-    """Handles a single array, arrays with many axes, an array of zeros among others, and a huge norm."""
+    """Handles a single array, arrays with many axes, zeros, entries of one sign, and a huge norm."""
     for shapes in ([(6,)], [(2, 3, 4), (1,), (3, 1, 2, 2)]):
         assert_clips(student, reference, gradients_of_norm(rng, 1e9, shapes), 2.5, f"with the shapes {shapes}")
     assert_clips(student, reference, [np.zeros((2, 3)), *gradients_of_norm(rng, 7)], 2.5, "with an array of zeros")
+    grads = [np.zeros(2), *(-np.abs(grad) for grad in gradients_of_norm(rng, 7))]
+    assert_clips(student, reference, grads, 2.5, "with no positive entry")
 
 
 def lstm_inputs(rng, N, _, D, H):
@@ -252,4 +264,5 @@ def test_lstm_extremes(student, reference, rng):
     """Is right for pre-activations near 1000 and -1000, with ordinary ones beside them."""
     args = lstm_inputs(rng, *SIZES[0])
     saturate(rng, args[0], args[3])
+    args[2][-1, :2] = 900, -900  # Unlike h, the cell is unbounded.
     assert_parts(student.lstm_step(*args), reference.lstm_step(*args), ("h", "c"), ("h", "c"), "with saturated gates")

@@ -14,7 +14,7 @@
 #
 # **Notation.** `X` has shape `(N, T, D)`: $N$ sequences of $T$ steps, with $D$ features at each. A state has $H$
 # entries. Formulas count steps from 1, so $x_t$ is `X[:, t - 1]`, with one sequence in each row. In code, `dWx` means
-# $\partial L / \partial W_x$ for a loss $L$, and has the shape of `Wx`. Logs are natural.
+# $\partial L / \partial W_x$ for a loss $L$, and has the shape of `Wx`. Logs are natural. Every array but `y` holds floats.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -335,7 +335,7 @@ with check("lstm_step"):
 # ## Experiment: how far back does a gradient reach?
 #
 # On the left, $W_h$ is $s$ times an orthogonal matrix, so it stretches *every* vector by exactly $s$. We put a gradient
-# of length 1 on the last state, and your `rnn_backward` carries it to the first. After 100 steps, expect a length below
+# of length 1 on the last state, and your `rnn_backward` carries it to $h_0$. After 100 steps, expect a length below
 # $10^{-30}$ for $s = 0.5$, below $0.001$ for $s = 1$, and above $10^6$ for $s = 3$.
 #
 # On the right, we nudge an LSTM's initial cell, and follow the gap that this opens in its later states. A gradient
@@ -385,8 +385,8 @@ print("LSTM after 100 steps:", "   ".join(f"bias {bias}: {norms[-1]:.2g}" for bi
 # ### Question 1 (2 points)
 #
 # With $s = 1$, $W_h$ preserves lengths, yet the gradient shrinks. With $s = 3$ it grows far more slowly than $3^T$.
-# Explain both. Then suppose that we rescale *every* parameter gradient to a global norm of 1, scaling small ones up too.
-# With a loss at every step, would that cure vanishing?
+# Explain both. Then suppose that we rescale the gradients to a global norm of 1 at *every* update, scaling up as well as
+# down. With a loss at every step, would that cure vanishing?
 
 # %% [markdown] tags=["written:slopes_and_rescaling", "points:2"]
 # Each step also multiplies by the slopes $1 - h_t^2$, which are below 1 wherever the state is not 0. With $s = 1$
@@ -441,8 +441,8 @@ def share_of_real_words(written):
 
 # %% [markdown]
 # `story.txt` is a short story in simple words (`DATA.md` gives the source). We hold out its last tenth. Each update uses
-# 32 random pieces of 25 steps, so no gradient travels further than that: backpropagation is **truncated**. We clip the
-# gradient, and descend with **momentum**, adding in 0.9 of the previous update. The learning rate falls to 0.
+# 32 random pieces of 25 steps, each from a state of 0. No gradient travels further: backpropagation is **truncated**. We
+# clip the gradient, and descend with **momentum**, adding in 0.9 of the previous update. The learning rate falls to 0.
 #
 # The first loss should be near $\log K$, the cost of a blind guess. Expect the held-out loss to fall below 1.6, and to
 # beat a **bigram** model, which counts what follows each single character. The share of sampled words that occur in the
