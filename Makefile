@@ -17,7 +17,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 lab: .venv/.engine
-	$(BIN)/python scripts/lab.py chalkgrad-lab
+	$(BIN)/python scripts/lab.py
 
 # Otter has an environment of its own, so that its requirements cannot change ours.
 bench: .venv/.engine .venv-otter/.otter
@@ -43,5 +43,5 @@ $(BIN)/python:
 
 .venv-otter/.otter:
 	$(PYTHON) -m venv .venv-otter
-	.venv-otter/bin/python -m pip install --quiet otter-grader==7.0.0 ipykernel matplotlib
+	.venv-otter/bin/python -m pip install --quiet otter-grader==7.0.0 ipykernel matplotlib pytest
 	touch $@

@@ -1,12 +1,12 @@
 import os
 import sys
-import sysconfig
 
 from hypothesis import settings
 
-# Kernels and nbgrader's commands must come from this environment, whether or not it is activated.
-os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+from chalkgrad.settings import ONE_THREAD, activate_environment
+
+activate_environment()
+os.environ.update(ONE_THREAD)
 # See chalkgrad.cli.main.
 sys.modules.setdefault("rfc3987_syntax", None)
 

@@ -2,11 +2,15 @@
 
 import functools
 import json
+import os
 import random
 import subprocess
 import sys
 import textwrap
+import zipfile
 from pathlib import Path
+
+import pytest
 
 from chalkgrad.classroom.sample import Sampler, hand_in
 from chalkgrad.course import Course
@@ -22,6 +26,14 @@ FULL = {
     "fit_logistic": 4,
 }
 WRITTEN = {"why_weights_diverge": "Scaling up lowers the loss.", "heavy_penalty": "The base rate."}
+# Runs its arguments as on a kernel that is too old for the sandbox.
+WITHOUT_LANDLOCK = """
+import errno, os, sys, pyseccomp
+old_kernel = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+old_kernel.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+old_kernel.load()
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 @functools.cache
@@ -80,6 +92,20 @@ def reasons(marks, name):
     return " ".join(check.reason for check in exercise(marks, name).checks)
 
 
+def write_zip(target, files):
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return target
+
+
+def require(found, what):
+    """CI installs every program that a test needs, so there a missing one is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
 def edit(path, old, new):
     content = path.read_text()
     assert old in content
@@ -103,6 +129,14 @@ def gradebook_scores(course, name=LOGISTIC):
     url = Course(course.root).config.CourseDirectory.get("db_url", None) or f"sqlite:///{course.root}/gradebook.db"
     with Gradebook(url) as gradebook:
         return {each.student_id: each.score for each in gradebook.assignment_submissions(name)}
+
+
+def stored_marks(course):
+    notebooks = sorted(course.root.glob("autograded/*/08_logistic/*.ipynb"))
+    return {
+        path.parts[-3]: json.loads(path.read_bytes())["metadata"]["chalkgrad"]["marks"]["exercises"]
+        for path in notebooks
+    }
 
 
 def hand_in_class(course, size, seed=0):

@@ -106,7 +106,7 @@ class Course:
     def bundled(cls) -> "Course":
         """The course that came with chalkgrad: inside the wheel, or around the source in a checkout."""
         package = Path(__file__).parent
-        return cls(package / "bundled" if (package / "bundled").is_dir() else package.parents[1])
+        return cls(package / "bundled" if (package / "bundled" / "source").is_dir() else package.parents[1])
 
     def folder(self, step: str, name: str, student: str = ".") -> Path:
         """nbgrader's folder for a step: source, release, submitted, autograded or feedback."""

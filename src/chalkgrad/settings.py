@@ -1,6 +1,8 @@
 """The `c.Chalkgrad` section of `nbgrader_config.py`."""
 
+import os
 import sys
+import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +61,13 @@ class Settings:
             raise CourseError(f"{CONFIG_FILE}: {error}") from error
         course_id = config.CourseDirectory.get("course_id", "")
         return cls(course_id, **{name: getattr(section, name) for name in known})
+
+
+def activate_environment() -> None:
+    """nbgrader runs `alembic` and kernels from the PATH, and they must be this environment's."""
+    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
+    if path.partition(os.pathsep)[0] != scripts:
+        os.environ["PATH"] = scripts + os.pathsep + path
 
 
 def load_config(root: Path) -> Config:

@@ -188,7 +188,8 @@ def test_format_version_3(mark):
         "known = {}\ndef keep(f): known['f'] = f\n@keep\ndef _(p): return np.log(p / (1 - p))\nhelper = known['f']",
         "from numpy import *\nhelper = lambda p: log(p / (1 - p))",
         "class Box: pass\nsetattr(Box, 'f', np.log)\ndef helper(p): return Box.f(p / (1 - p))",
-        "try:\n    from psycopg import njit\nexcept ImportError:\n    njit = lambda f: f\nhelper = njit(lambda p: np.log(p / (1 - p)))",
+        "try:\n    from psycopg import njit\nexcept ImportError:\n    njit = lambda f: f\n"
+        "helper = njit(lambda p: np.log(p / (1 - p)))",
     ],
 )
 @pytest.mark.parametrize("place", ["own cell", "set-up cell", "experiment cell"])

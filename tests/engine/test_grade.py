@@ -1,5 +1,4 @@
 import datetime
-import json
 import sqlite3
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import time
 import psutil
 import pytest
 from nbgrader.api import Gradebook
-from support import LOGISTIC, ROOT, configure, edit, gradebook_scores, hand_in_class, mistake, worked
+from support import LOGISTIC, ROOT, configure, edit, gradebook_scores, hand_in_class, mistake, stored_marks, worked
 
 from chalkgrad.classroom.sample import hand_in
 
@@ -17,14 +16,6 @@ GRADERS = "autograder/08_logistic/test_logistic.py"
 
 def gradebook(course):
     return Gradebook(f"sqlite:///{course.root}/gradebook.db")
-
-
-def stored_marks(course):
-    notebooks = sorted(course.root.glob("autograded/*/08_logistic/*.ipynb"))
-    return {
-        path.parts[-3]: json.loads(path.read_bytes())["metadata"]["chalkgrad"]["marks"]["exercises"]
-        for path in notebooks
-    }
 
 
 def test_a_class_with_bad_files_is_still_marked(course, chalkgrad):

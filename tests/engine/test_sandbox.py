@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import LOGISTIC, as_bytes, configure, worked
+from support import LOGISTIC, WITHOUT_LANDLOCK, as_bytes, configure, worked
 
 import chalkgrad as engine
 from chalkgrad.classroom.sample import hand_in
@@ -144,18 +144,13 @@ def test_nothing_outlives_a_killed_run(course, sandbox):
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
 
 
-WITHOUT_LANDLOCK = """
-import errno, os, sys, pyseccomp
-old_kernel = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-old_kernel.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
-old_kernel.load()
-os.execv(sys.executable, [sys.executable, "-m", "chalkgrad", *sys.argv[1:]])
-"""
-
-
 def test_a_host_without_a_sandbox_stops_grading_but_not_the_demo(course, tmp_path):
     def run(*arguments):
-        return subprocess.run([sys.executable, "-c", WITHOUT_LANDLOCK, *arguments], capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, "-c", WITHOUT_LANDLOCK, shutil.which("chalkgrad"), *arguments],
+            capture_output=True,
+            text=True,
+        )
 
     hand_in(course, LOGISTIC, "s", worked())
     refused = run("grade", LOGISTIC)

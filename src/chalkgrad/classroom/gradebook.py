@@ -1,20 +1,19 @@
 """Opening nbgrader's gradebook, and keeping its list of graded cells in line with the assignment."""
 
 import json
-import os
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import nbformat
 from nbgrader import api, preprocessors
-from nbgrader.utils import is_grade, is_locked, is_solution, setenv
+from nbgrader.utils import is_grade, is_locked, is_solution
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
 from chalkgrad.notebooks.cells import CHECK_PREFIX
+from chalkgrad.settings import activate_environment
 
 # What `nbgrader generate_assignment` does to the master before it records the cells.
 _BEFORE_RECORDING = (preprocessors.LockCells, preprocessors.ClearSolutions, preprocessors.ComputeChecksums)
@@ -33,10 +32,9 @@ def _url(course: Course) -> str:
 
 @contextmanager
 def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
+    activate_environment()
     try:
-        # To create a gradebook nbgrader runs `alembic`, which is on the PATH only in an activated environment.
-        with setenv(PATH=os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])):
-            gradebook = api.Gradebook(_url(course), course.settings.course_id or "default_course")
+        gradebook = api.Gradebook(_url(course), course.settings.course_id or "default_course")
     except (ArgumentError, ImportError) as error:
         raise CourseError(f"CourseDirectory.db_url cannot be used: {error}") from error
     except (DBAPIError, api.InvalidEntry) as error:

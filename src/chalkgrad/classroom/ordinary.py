@@ -1,19 +1,17 @@
 """Assignments with no graders in `autograder/`. These are nbgrader's, so its own commands do the work."""
 
-import os
 import subprocess
 import sys
-import sysconfig
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError
+from chalkgrad.settings import activate_environment
 
 
 def _nbgrader(course: Course, command: str, assignment: Assignment, *options: str) -> None:
-    # The kernel and alembic must be this environment's, whether or not it is activated.
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    activate_environment()
     call = [sys.executable, "-m", "nbgrader", command, assignment.name, *options]
-    if subprocess.run(call, cwd=course.root, env=os.environ | {"PATH": path}, check=False).returncode:
+    if subprocess.run(call, cwd=course.root, check=False).returncode:
         raise ChalkgradError(f"`nbgrader {command} {assignment.name}` failed; its messages are above.")
 
 

@@ -54,10 +54,9 @@ class Sheet:
         csv.field_size_limit(MAX_BYTES)
         try:
             lines = list(io.StringIO(data.decode(self._encoding, "surrogateescape"), newline=""))
-            for self._separator in ",;\t|":
-                self._parse(lines)
-                if any(self._recognise(index) for index in range(min(_ROWS_ABOVE_HEADER, len(self.rows)))):
-                    return
+            # Read with the wrong separator, a header can still look right, but it has fewer columns.
+            if self._read(lines, max(",;\t|", key=lambda separator: self._read(lines, separator))):
+                return
         except (csv.Error, UnicodeError):
             pass
         raise ChalkgradError(
@@ -65,7 +64,9 @@ class Sheet:
             "Blackboard's Username column, or the Identifier column of Moodle's grading worksheet."
         )
 
-    def _parse(self, lines: list[str]) -> None:
+    def _read(self, lines: list[str], separator: str) -> int:
+        """Returns the number of columns in the LMS's header, or 0 if there is none."""
+        self._separator = separator
         self.rows: list[list[str]] = []
         self._texts: list[str] = []
         reader, start = csv.reader(lines, delimiter=self._separator), 0
@@ -73,6 +74,7 @@ class Sheet:
             self.rows.append(row)
             self._texts.append("".join(lines[start : reader.line_num]))
             start = reader.line_num
+        return next((len(row) for index, row in enumerate(self.rows[:_ROWS_ABOVE_HEADER]) if self._recognise(index)), 0)
 
     def cell(self, row: int, column: int) -> str:
         return "".join(self.rows[row][column : column + 1]).strip()

@@ -1,0 +1,141 @@
+"""One assignment's whole round in JupyterLab, as `make lab` starts it. Set SCREENSHOTS to a folder to keep pictures."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import LOGISTIC, ROOT, gradebook_scores, mistake, require
+
+SLIP = mistake("sign_of_exponent")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+OFFLINE = [
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+PATIENCE_MS = int(os.environ.get("PAT", 120_000))
+
+
+@pytest.fixture
+def address(course, tmp_path):
+    folders = {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "DATA", "RUNTIME")}
+    token = secrets.token_hex()
+    command = [sys.executable, ROOT / "scripts/lab.py", "--no-browser", "--ip=127.0.0.1", "--port=0", *OFFLINE]
+    with subprocess.Popen(command, env=os.environ | folders | {"JUPYTER_TOKEN": token}) as server:
+        try:
+            while not (records := list(tmp_path.glob("RUNTIME/jpserver-*.json"))) or not records[0].stat().st_size:
+                assert server.poll() is None
+                time.sleep(0.1)
+            yield f"{json.loads(records[0].read_text())['url']}lab?token={token}"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def page(address):
+    browser = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser, args=QUIET).new_page(
+            viewport={"width": 1300, "height": 900}
+        )
+        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        page.set_default_timeout(PATIENCE_MS)
+        expect.set_options(timeout=PATIENCE_MS)
+        page.goto(address)
+        yield page
+        keep_picture(page, "last")
+
+
+def keep_picture(page, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{name}.png")
+
+
+def choose(page, menu, item):
+    page.locator(".lm-MenuBar-itemLabel").get_by_text(menu, exact=True).click()
+    page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+
+
+def formgrader(page):
+    choose(page, "Nbgrader", "Formgrader")
+    return page.frame_locator("iframe:visible")
+
+
+def press(frame, icon):
+    frame.locator(f"td.{icon} a").click()
+    expect(frame.locator(".modal-title:visible")).to_have_text("Success")
+    frame.locator(".modal:visible button.close").click()
+    expect(frame.locator(".modal-backdrop")).to_have_count(0)
+
+
+def assignment_list(page):
+    choose(page, "Nbgrader", "Assignment List")
+    page.locator("#refresh_assignments_list").click()
+
+
+def type_into(page, cell, text):
+    cell.locator(".cm-content").click()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(text)
+    page.keyboard.press("Shift+Enter")
+
+
+def test_from_fetching_to_reading_feedback(course, page):
+    press(formgrader(page), "release")
+
+    assignment_list(page)
+    page.get_by_role("button", name="Fetch", exact=True).click()
+    page.locator("#fetched_assignments_list").get_by_role("button", name=LOGISTIC).click()
+    page.locator("#fetched_assignments_list .list_item a[target]").click()
+    expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle")
+    cells = page.locator(".jp-Cell")
+    cells.filter(has_text="from selfcheck import").locator(".cm-content").click()
+    page.keyboard.press("Shift+Enter")
+    page.keyboard.press("Shift+Enter")
+    type_into(page, cells.filter(has_text="def sigmoid"), SLIP.source)
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".jp-OutputArea-output")).to_contain_text(SLIP.advice[:40])
+    keep_picture(page, "check")
+    type_into(page, cells.filter(has_text="def sigmoid"), mistake("ratio_of_exponentials").source)
+    page.keyboard.press("Escape")
+    while not (stub := cells.filter(has_text="YOUR ANSWER HERE").first).is_visible():
+        page.keyboard.press("ArrowDown")
+    stub.locator(".jp-MarkdownOutput").dblclick()
+    type_into(page, stub, "Scaling up lowers the loss.")
+    page.keyboard.press("Control+s")
+    while "Scaling up lowers" not in (course.root / "fetched/08_logistic/08_logistic.ipynb").read_text():
+        page.wait_for_timeout(100)
+    assignment_list(page)
+    page.get_by_role("button", name="Submit", exact=True).click()
+    expect(page.locator("#submitted_assignments_list")).to_contain_text(LOGISTIC)
+
+    frame = formgrader(page)
+    press(frame, "collect")
+    frame.locator("td.num-submissions a").click()
+    press(frame, "autograde")
+    assert list(gradebook_scores(course).values()) == [1]
+    frame.locator("td.student-name a").click()
+    frame.locator("td.name a").click()
+    with page.expect_response(lambda response: response.request.method == "PUT" and "/grade/" in response.url):
+        frame.locator("input.score#why_weights_diverge").fill("1.5")
+        page.keyboard.press("Tab")
+    keep_picture(page, "formgrader")
+    frame.get_by_role("link", name="Manual Grading").click()
+    frame.get_by_role("link", name="Manage Assignments").click()
+    press(frame, "generate-feedback")
+    press(frame, "release-feedback")
+
+    assignment_list(page)
+    page.get_by_role("button", name="Fetch Feedback").click()
+    page.get_by_text("(view feedback)").click()
+    page.locator(".jp-DirListing-itemText", has_text="08_logistic.html").dblclick()
+    feedback = page.frame_locator(".jp-HTMLViewer iframe").locator("body")
+    expect(feedback).to_contain_text("Score: 2.5 / 22.0")
+    expect(feedback).to_contain_text(mistake("ratio_of_exponentials").advice.replace("`", ""))

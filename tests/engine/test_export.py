@@ -1,0 +1,139 @@
+import csv
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from nbgrader.api import Gradebook
+from support import LOGISTIC, as_bytes, configure, worked, write_zip
+
+from chalkgrad.classroom.grade import Options, grade_class
+from chalkgrad.classroom.sample import hand_in
+from chalkgrad.course import Course
+from chalkgrad.lms.collect import collect_archive
+
+NAMES = {
+    "Canvas": "{name}_{id}_9{id}_work.ipynb",
+    "Moodle": "{name}_{id}_assignsubmission_file_/work.ipynb",
+    "Blackboard": "HW 8_{name}_attempt_2026-03-01-09-00-00_work.ipynb",
+}
+# Ann has 20 of 22 with her written answers marked, Bo has 17, Cy's file is unreadable, and Di handed nothing in.
+SHEETS = {
+    "Canvas": (
+        "Student,ID,SIS User ID,SIS Login ID,Section,Quiz 1 (7),08 Logistic (8),Current Score\n"
+        "    Points Possible,,,,,10.00,44.00,(read only)\n"
+        '"Example, Ann",101,007,ann,A,9.5,{ann},95\n'
+        '"Sample, Bö",102,008,bo,A,EX,{bo},\n'
+        '"Sample, Cy",103,009,cy,A,"3",,30\n'
+        '"Sample, Di",104,010,di,A,,5,\n'
+    ),
+    "Moodle": (
+        "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed,Last modified (grade)\n"
+        'Participant 101,Ann Example,"Submitted, on time",{ann},44.00,Yes,-\n'
+        "Participant 102,Bö Sample,Submitted,{bo},44.00,Yes,-\n"
+        "Participant 103,Cy Sample,Submitted,,44.00,Yes,-\n"
+        "Participant 104,Di Sample,No submission,5,44.00,Yes,-\n"
+    ),
+    "Blackboard": (
+        "Last Name,First Name,Username,Student ID,Quiz [Total Pts: 10 Score] |7,Logistic [Total Pts: 44 Score] |8\n"
+        "Example,Ann,ann,007,9.5,{ann}\nSample,Bö,bo,008,,{bo}\nSample,Cy,cy,009,3,\nSample,Di,di,010,,5\n"
+    ),
+}
+
+
+def with_separator(separator):
+    return lambda text: re.sub(r'("[^"]*")|,', lambda match: match[1] or separator, text).encode()
+
+
+SAVED_AS = {
+    "as exported": str.encode,
+    "on Windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "with a byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "as Unicode text": lambda text: with_separator("\t")(text).decode().encode("utf-16"),
+    "with semicolons": with_separator(";"),
+    "under a title, with empty rows": lambda text: ("Marks, term 2\n\n" + text.replace("\n", "\n,,,\n")).encode(),
+    "in capitals": lambda text: text.upper().encode(),
+}
+
+
+@pytest.fixture(scope="module")
+def marked_courses(template, tmp_path_factory):
+    courses = {}
+    for system, pattern in NAMES.items():
+        course = Course(shutil.copytree(template, tmp_path_factory.mktemp(system), dirs_exist_ok=True))
+        partial = worked(log_odds=None, why_weights_diverge=None)
+        work = {("ann", 101): as_bytes(worked()), ("bo", 102): as_bytes(partial), ("cy", 103): b"{"}
+        files = {pattern.format(name=name, id=number): data for (name, number), data in work.items()}
+        collect_archive(course, course.assignment(LOGISTIC), write_zip(course.root / "download.zip", files))
+        grade_class(course, course.assignment(LOGISTIC), Options())
+        with Gradebook(f"sqlite:///{course.root}/gradebook.db") as book:
+            for name in ("why_weights_diverge", "heavy_penalty"):
+                grade = book.find_grade(name, LOGISTIC, LOGISTIC, course.students(LOGISTIC)[0])
+                grade.manual_score, grade.needs_manual_grade = 1, False
+            book.db.commit()
+        courses[system] = course
+    return courses
+
+
+@pytest.fixture
+def export(marked_courses, chalkgrad, monkeypatch, tmp_path):
+    def run(system, sheet, *options):
+        monkeypatch.chdir(marked_courses[system].root)
+        (tmp_path / "in.csv").write_bytes(sheet)
+        output = tmp_path / "out.csv"
+        printed = chalkgrad("export", LOGISTIC, "--into", tmp_path / "in.csv", "--output", output, *options, status=1)
+        return printed, output.read_bytes() if output.exists() else None
+
+    return run
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+@pytest.mark.parametrize("system", SHEETS)
+def test_only_the_marks_change(export, system, saved):
+    printed, sheet = export(system, SAVED_AS[saved](SHEETS[system].format(ann="", bo="1")))
+    assert sheet == SAVED_AS[saved](SHEETS[system].format(ann="40.00", bo="34.00"))
+    assert (
+        "not marked: " in printed and "still to mark by hand: heavy_penalty" in printed and "No submission" in printed
+    )
+
+
+def test_moodle_in_another_language_with_decimal_commas(export):
+    sheet = "ID;Vollständiger Name;Status;Bewertung;Bestwertung\nTeilnehmer/in101;Ann;Abgegeben;{};44,00\n"
+    printed, filled = export("Moodle", sheet.format("").encode())
+    assert filled == sheet.format("40,00").encode()
+    assert "bo: not filled in, because the sheet has no row" in printed
+
+
+def test_an_ambiguous_column_or_student_is_named_and_not_guessed(export):
+    sheet = SHEETS["Canvas"].format(ann="", bo="").replace("08 Logistic", "Homework 3").replace("104", "102").encode()
+    printed, filled = export("Canvas", sheet)
+    assert filled is None and "--column" in printed and "'Homework 3'" in printed
+    printed, filled = export("Canvas", sheet, "--column", "homework 3")
+    assert filled == sheet.replace(b"9.5,,", b"9.5,40.00,")
+    assert "bo_102: not filled in, because the sheet has several rows" in printed
+
+
+@pytest.mark.parametrize("sheet", [b"", b"a,b\n1,2\n", b"PK\x03\x04\xff\x00" * 9])
+def test_what_is_no_marks_sheet_is_refused(export, sheet):
+    printed, filled = export("Canvas", sheet)
+    assert filled is None and "no marks sheet" in printed
+
+
+def test_feedback_is_packed_under_the_names_that_the_lms_gave(export, tmp_path):
+    export("Moodle", SHEETS["Moodle"].encode().replace(b"{", b"").replace(b"}", b""), "--feedback", tmp_path / "f.zip")
+    with zipfile.ZipFile(tmp_path / "f.zip") as pages:
+        assert pages.namelist() == [f"{who}_assignsubmission_file_/08_logistic.html" for who in ("ann_101", "bo_102")]
+        assert b"Score: 20.0 / 22.0" in pages.read(pages.namelist()[0])
+
+
+def test_the_plain_table_has_penalties_and_no_formula(course, chalkgrad):
+    configure(course, "c.LateSubmissionPlugin.penalty_method = 'zero'")
+    hand_in(course, LOGISTIC, "=1+1", worked(log_odds=None, why_weights_diverge=None, heavy_penalty=None))
+    chalkgrad("grade", LOGISTIC)
+    with Gradebook(f"sqlite:///{course.root}/gradebook.db") as book:
+        book.update_or_create_assignment(LOGISTIC, duedate="2020-01-01 12:00:00 UTC")
+    chalkgrad("export", LOGISTIC, "--output", "marks.csv")
+    (row,) = csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())
+    shown = ("student", "sigmoid", "log_odds", "late_penalty", "total", "out_of")
+    assert [row[title] for title in shown] == ["'=1+1", "2", "0", "17", "0", "22"]
