@@ -15,6 +15,16 @@ def through_tanh(a):
     return (1 + np.tanh(np.asarray(a) / 2)) / 2
 
 
+@alternative("sigmoid")
+def one_branch_for_each_sign(a):
+    return np.vectorize(lambda v: 1 / (1 + math.exp(-v)) if v >= 0 else math.exp(v) / (1 + math.exp(v)))(a)
+
+
+@alternative("log_odds")
+def solved_for_the_exponent(p):
+    return -np.log(1 / p - 1)
+
+
 @alternative("log_odds")
 def log_of_the_ratio(p):
     return np.log(p / (1 - p))
@@ -35,7 +45,7 @@ def loop_over_examples(w, b, X, y, lam=0.0):
     for x, label in zip(X, y):
         error = (1 / (1 + np.exp(-(x @ w + b))) - label) / len(X)
         dw, db = dw + error * x, db + error
-    return [list(dw), db]
+    return [dw, float(db)]
 
 
 @alternative("logistic_hessian")
@@ -65,5 +75,4 @@ harmless(
     "fit_logistic",
     "An inexact Hessian changes the steps, but not the point at which the gradient vanishes.",
     "penalty = np.diag(np.append(np.full(X.shape[1], lam), 1))",
-    "theta = theta - np.linalg.solve(logistic_hessian(theta, 1, with_ones) + penalty, gradient)",
 )

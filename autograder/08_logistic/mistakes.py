@@ -18,6 +18,11 @@ def missing_brackets(a):
     return 1 / 1 + np.exp(-a)
 
 
+@mistake("sigmoid", "Your result has the type of a, so for integers it is cut to 0 or 1. Store it as floats.")
+def stored_as_integers(a):
+    return (1 / (1 + np.exp(-a))).astype(np.asarray(a).dtype)
+
+
 @mistake("log_odds", "These are the odds against. The odds for an event are p / (1 - p).")
 def odds_inverted(p):
     return np.log((1 - p) / p)
@@ -33,6 +38,11 @@ def no_logarithm(p):
 )
 def epsilon_added(p):
     return np.log((p + 1e-12) / (1 - p + 1e-12))
+
+
+@mistake("log_odds", "You keep p away from 1, which caps the log-odds. The entries are never 1, so do not clip them.")
+def clipped_near_one(p):
+    return np.log(p / np.maximum(1 - p, 1e-7))
 
 
 @mistake(
@@ -127,6 +137,18 @@ def slope_applied_twice(w, b, X, y, lam=0.0):
     return X.T @ errors / len(y) + lam * w, errors.mean()
 
 
+@mistake("logistic_gradient", "Your dw has the type of w, so for integer weights it loses its fractions. Use floats.")
+def gradient_stored_as_integers(w, b, X, y, lam=0.0):
+    errors = notebook.sigmoid(X @ w + b) - y
+    return (X.T @ errors / len(y) + lam * w).astype(w.dtype), errors.mean()
+
+
+@mistake("logistic_hessian", "Your slope is inf / inf for a huge logit. Compute it from the sigmoid, as p(1 - p).")
+def slope_overflows(w, b, X, lam=0.0):
+    odds = np.exp(X @ w + b)
+    return (X.T * (odds / (1 + odds) ** 2)) @ X / len(X) + lam * np.eye(len(w))
+
+
 @mistake("logistic_hessian", "You add lam to every entry. The penalty's Hessian is lam times the identity.")
 def penalty_everywhere(w, b, X, lam=0.0):
     p = notebook.sigmoid(X @ w + b)
@@ -186,3 +208,29 @@ def too_few_steps(X, y, lam):
         dw, db = notebook.logistic_gradient(w, b, X, y, lam)
         w, b = w - 0.1 * dw, b - 0.1 * db
     return w, b
+
+
+def descend(X, y, lam, size, step=None, limit=5000):
+    step = step or 1 / (np.mean(np.sum(X**2, axis=1) + 1) / 4 + lam)
+    w, b = np.zeros(X.shape[1]), 0.0
+    for _ in range(limit):
+        dw, db = notebook.logistic_gradient(w, b, X, y, lam)
+        if size(np.append(dw, db)) < 1e-5:
+            break
+        w, b = w - step * dw, b - step * db
+    return w, b
+
+
+@mistake("fit_logistic", "You stop when no entry of the gradient is positive. Test their absolute values.", rtol=1e-2)
+def stops_on_the_signed_gradient(X, y, lam):
+    return descend(X, y, lam, np.max)
+
+
+@mistake("fit_logistic", "You stop as soon as dw is small. The bias may still be moving, so test db too.", rtol=1e-2)
+def stops_on_dw_alone(X, y, lam):
+    return descend(X, y, lam, lambda gradient: np.abs(gradient[:-1]).max())
+
+
+@mistake("fit_logistic", "Your descent diverges under a large penalty. The step must shrink as lam grows.", rtol=1e-2)
+def step_ignores_the_penalty(X, y, lam):
+    return descend(X, y, lam, np.linalg.norm, step=0.5)

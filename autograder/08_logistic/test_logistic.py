@@ -10,6 +10,13 @@ def problem(rng, rows=11, columns=4):
     return rng.normal(size=columns) / 2, rng.uniform(0.5, 1.5), rng.normal(0.3, size=(rows, columns)), y
 
 
+def problems(rng):
+    """An ordinary problem, one example, one feature, and arrays of integers."""
+    yield from (problem(rng), problem(rng, rows=1, columns=3), problem(rng, rows=5, columns=1))
+    _, b, _, y = problem(rng, rows=7)
+    yield rng.permutation([-1, 0, 1]), b, rng.integers(-2, 3, size=(7, 3)), y
+
+
 def extreme_problem(rng):
     """Logits near 1000, -1000, 50 and -50, each with both labels."""
     logits = np.repeat([1000, -1000, 50, -50], [2, 3, 2, 2]) * rng.uniform(0.9, 1, size=9)
@@ -21,6 +28,8 @@ def test_sigmoid_values(student, reference, rng):
     """Gives the sigmoid of a number, a vector and a matrix."""
     for a in (rng.normal(scale=3, size=7), rng.normal(scale=3, size=(2, 5)), rng.uniform(0.5, 3)):
         assert_close(student.sigmoid(a), reference.sigmoid(a))
+    for a in (rng.permutation(np.arange(-2, 4)).reshape(2, 1, 3), 0):
+        assert_close(student.sigmoid(a), reference.sigmoid(a), "for integers")
 
 
 @pytest.mark.exercise("sigmoid", points=1)
@@ -34,14 +43,16 @@ def test_sigmoid_extremes(student, reference, rng):
 def test_log_odds_values(student, reference, rng):
     """Inverts the sigmoid for a number, a vector and a matrix, and for tiny probabilities."""
     tiny = 10 ** -rng.uniform([5, 17, 25], [10, 20, 30])
-    for p in (rng.uniform(0.01, 0.99, size=7), rng.uniform(0.01, 0.99, size=(2, 5)), rng.uniform(0.6, 0.9), tiny):
+    ordinary = rng.uniform(0.01, 0.99, size=7), rng.uniform(0.01, 0.99, size=(2, 5)), rng.uniform(0.6, 0.9)
+    half_and_nearly_one = np.array([0.5, 1 - rng.uniform(1e-9, 2e-9)]).reshape(1, 2, 1)
+    for p in (*ordinary, tiny, half_and_nearly_one):
         assert_close(student.log_odds(p), reference.log_odds(p))
 
 
 @pytest.mark.exercise("logistic_nll", points=2)
 def test_nll_without_penalty(student, reference, rng):
     """Gives the mean negative log-likelihood, with no penalty by default."""
-    for args in (problem(rng), problem(rng, rows=1, columns=3), problem(rng, rows=5, columns=1)):
+    for args in problems(rng):
         assert_close(student.logistic_nll(*args), reference.logistic_nll(*args))
 
 
@@ -67,7 +78,7 @@ def test_nll_extremes(student, reference, rng):
 @pytest.mark.exercise("logistic_gradient", points=2)
 def test_gradient_without_penalty(student, reference, rng):
     """Gives (dw, db), with no penalty by default."""
-    for args in (problem(rng), problem(rng, rows=1, columns=3), problem(rng, rows=5, columns=1)):
+    for args in problems(rng):
         assert_close(student.logistic_gradient(*args), reference.logistic_gradient(*args))
 
 
@@ -92,7 +103,7 @@ def test_gradient_extremes(student, reference, rng):
 @pytest.mark.exercise("logistic_hessian", points=2)
 def test_hessian_without_penalty(student, reference, rng):
     """Gives the (D, D) Hessian, with no penalty by default."""
-    for w, b, X, _ in (problem(rng), problem(rng, rows=2, columns=3), problem(rng, rows=5, columns=1)):
+    for w, b, X, _ in problems(rng):
         assert_close(student.logistic_hessian(w, b, X), reference.logistic_hessian(w, b, X))
 
 
@@ -105,6 +116,8 @@ def test_hessian_penalty(student, rng):
     assert_close(
         with_penalty - as_array(student.logistic_hessian(w, b, X, 0.0), (4, 4)), lam * np.eye(4), "the penalty"
     )
+    w, b, X, _ = extreme_problem(rng)
+    assert_close(student.logistic_hessian(w, b, X, lam), lam * np.eye(2), "at huge logits, where only lam is left")
 
 
 def assert_minimises(student, reference, X, y, lam):
@@ -122,8 +135,11 @@ def test_fit_overlapping_classes(student, reference, rng):
     for rows, columns in ((45, 3), (24, 1)):
         _, _, X, y = problem(rng, rows, columns)
         assert_minimises(student, reference, X + y[:, None], y, rng.uniform(0.1, 0.4))
-    # Here dw is 0 from the start, which stops a loop that does not look at db.
-    assert_minimises(student, reference, np.zeros((24, 2)), y, 0.3)
+    # Here dw is 0 from the start, which stops a loop that does not look at db, or at only one sign of it.
+    for labels, lam in ((y, 0.3), (1 - y, 10.0)):
+        assert_minimises(student, reference, np.zeros((24, 2)), labels, lam)
+    # Any fixed step above 0.2 diverges under the largest penalty.
+    assert_minimises(student, reference, rng.integers(-1, 2, size=(24, 2)) + y[:, None], y, 10.0)
 
 
 @pytest.mark.exercise("fit_logistic", points=1)
@@ -132,3 +148,6 @@ def test_fit_separable_classes(student, reference, rng):
     _, _, X, y = problem(rng, rows=30, columns=2)
     X[:, 0] = np.where(y, 1, -1) * rng.uniform(0.5, 1.5, size=30) + 0.5
     assert_minimises(student, reference, X, y, 0.01)
+    # With many features and few examples, descent at the safe step needs about a thousand steps.
+    X = rng.normal(size=(12, 10))
+    assert_minimises(student, reference, X - X.mean(axis=0), rng.permutation(np.arange(12) > 1).astype(int), 0.01)

@@ -14,6 +14,7 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example $x_n$ in each row. The labels $y_n$ are 0 or 1. Logs are natural.
+# Arrays may hold integers, as in the examples. Beware that `np.zeros_like` of such an array cannot store a fraction.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -27,7 +28,7 @@ plt.style.use("tableau-colorblind10")
 # ## From a score to a probability
 #
 # A linear function $a = w \cdot x + b$ can be any real number, so it cannot be a probability. Bayes' rule shows how to
-# turn it into one. Divide the top and the bottom by the numerator:
+# turn it into one. Write the rule as a fraction, and divide its top and bottom by the top:
 #
 # $$p(y{=}1 \mid x) = \frac{p(x, y{=}1)}{p(x, y{=}1) + p(x, y{=}0)} = \frac{1}{1 + e^{-a}},
 # \qquad a = \log \frac{p(x, y{=}1)}{p(x, y{=}0)}.$$
@@ -87,12 +88,12 @@ with check("log_odds"):
 # ## The loss
 #
 # Write $a_n = w \cdot x_n + b$ and $p_n = \sigma(a_n)$. The model gives the observed label the probability
-# $p_n^{y_n} (1 - p_n)^{1 - y_n}$. The examples are independent, so these multiply, and maximising their product is the
+# $p_n^{y_n} (1 - p_n)^{1 - y_n}$. For independent examples these multiply, and maximising their product is the
 # same as minimising the mean **negative log-likelihood** (NLL). We add a penalty on large weights:
 #
 # $$L(w, b) = -\frac1N \sum_n \big[ y_n \log p_n + (1 - y_n) \log (1 - p_n) \big] + \frac{\lambda}{2} \lVert w \rVert^2.$$
 #
-# The bias is not penalised. It only says how common each class is, and we have no reason to pull that toward one half.
+# The bias is not penalised. It sets the probability at $x = 0$, and we have no reason to pull that toward one half.
 #
 # Do not compute $L$ as it is written. At $a = 40$, $p$ rounds to exactly 1 and $\log(1 - p)$ is $-\infty$, although the
 # true value is about $-40$. Clipping $p$ hides the infinity but still gives the wrong number. Stay with the logits:
@@ -167,8 +168,9 @@ with check("logistic_gradient"):
 # $n$ contributes the outer product $p_n (1 - p_n)\, x_n x_n^\top$ to the mean. The labels have dropped out. What does
 # the penalty add?
 #
-# For any direction $v$, each contribution gives $p_n (1 - p_n) (v \cdot x_n)^2 \ge 0$. The loss never curves downward:
-# it is **convex**, and any point where the gradient vanishes is a global minimum.
+# For any direction $v$, each contribution gives $p_n (1 - p_n) (v \cdot x_n)^2 \ge 0$. The same holds with $b$ included,
+# as the weight of a feature that is always 1. The loss never curves downward: it is **convex**, and any point where the
+# gradient vanishes is a global minimum.
 #
 # ### Exercise: `logistic_hessian` (3 points)
 
@@ -176,6 +178,7 @@ with check("logistic_gradient"):
 def logistic_hessian(w: np.ndarray, b: float, X: np.ndarray, lam: float = 0.0) -> np.ndarray:
     """The Hessian of `logistic_nll` with respect to `w` alone, of shape (D, D).
 
+    It is right for logits as large as 1000 and as small as -1000.
     Example: w = [0], b = 0, X = [[2]] and lam = 0.5 give 1/4 * 2 * 2 + 0.5, which is [[1.5]].
     """
     # BEGIN SOLUTION
@@ -199,7 +202,7 @@ with check("logistic_hessian"):
 # **Gradient descent** repeats $w \leftarrow w - \eta\, \partial L / \partial w$, and likewise for $b$. Because
 # $p(1 - p) \le 1/4$, the curvature in any direction is at most
 # $\kappa = \frac{1}{4N} \sum_n (\lVert x_n \rVert^2 + 1) + \lambda$, so the step $\eta = 1 / \kappa$ always lowers the
-# loss. Expect hundreds or thousands of steps.
+# loss. A fixed step such as 0.5 diverges when $\lambda$ is large. Expect hundreds or thousands of steps.
 #
 # **Newton's method** jumps to the minimum of the local quadratic: $\theta \leftarrow \theta - H^{-1} \nabla L$, where
 # $\theta = (w, b)$. For the Hessian in $\theta$, treat $b$ as the weight of an extra feature that is always 1, and
@@ -214,7 +217,7 @@ def fit_logistic(X: np.ndarray, y: np.ndarray, lam: float) -> tuple:
     """The pair (w, b) that minimises `logistic_nll`, by any method. w has shape (D,), and b is one number.
 
     At your answer, every entry of the gradient must be below 1e-4 in size.
-    You may assume that lam >= 0.01, that both classes occur, and that the features are of size about 1.
+    You may assume that 0.01 <= lam <= 10, that both classes occur, and that the features are of size about 1.
     The classes may be separable. N is at most 500 and D at most 10; a fit should take under two seconds.
     Example: if X is all zeros and three labels in four are 1, then w = 0 and b = log 3.
     """
@@ -240,8 +243,8 @@ with check("fit_logistic"):
 # ## Experiment: when the classes can be separated
 #
 # The cell below draws two clouds that a line can separate, and runs gradient descent with your gradient, without a
-# penalty and with one. Before you run it, predict what happens to $\lVert w \rVert$ in each case. Both cells of the
-# experiment should take about a second.
+# penalty and with one. Before you run it, predict what happens to $\lVert w \rVert$ in each case. This experiment and
+# the next should each take about a second.
 
 # %%
 rng = np.random.default_rng(0)
@@ -249,7 +252,7 @@ y_toy = np.arange(40) % 2
 X_toy = rng.normal(scale=0.5, size=(40, 2)) + 2 * y_toy[:, None] - 1
 steps = np.arange(1, 2001)
 
-fig, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6))
+fig, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
 for label, marker in [(0, "o"), (1, "^")]:
     left.scatter(*X_toy[y_toy == label].T, marker=marker, label=f"y = {label}")
 left.set(xlabel="$x_1$", ylabel="$x_2$", title="Separable data")
@@ -284,8 +287,9 @@ plt.show()
 # ## Experiment: a diagnosis
 #
 # `biopsies.csv` holds 569 real biopsies (`DATA.md` gives the source). We fit on 100 of them and test on the rest. The
-# features are standardised with the training rows' mean and deviation, so that one $\lambda$ is fair to all of them.
-# Expect about 93% accuracy on the held-out rows.
+# features are standardised with the training rows' mean and standard deviation, so that one $\lambda$ is fair to all.
+# Expect about 93% accuracy on the held-out rows. Their loss is even a little below the training loss, which is the luck
+# of this split.
 
 # %%
 table = np.random.default_rng(1).permutation(np.loadtxt("biopsies.csv", delimiter=",", skiprows=1))
@@ -294,12 +298,13 @@ X_train, y_train, X_test, y_test = features[:100], table[:100, -1], features[100
 
 penalties = [0.01, 0.03, 0.1, 0.3, 1, 3, 10]
 fits = [fit_logistic(X_train, y_train, lam) for lam in penalties]
+fits = [(np.asarray(w), b) for w, b in fits]
 w, b = fits[0]
-p_test = sigmoid(X_test @ w + b)
+p_test = np.asarray(sigmoid(X_test @ w + b))
 accuracy = np.mean((p_test > 0.5) == y_test)
 print(f"held-out accuracy with λ = 0.01: {accuracy:.1%}")
 
-fig, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6))
+fig, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
 left.semilogx(penalties, [logistic_nll(*fit, X_train, y_train) for fit in fits], "o-", label="training")
 left.semilogx(penalties, [logistic_nll(*fit, X_test, y_test) for fit in fits], "s--", label="held out")
 left.set(xlabel="penalty λ", ylabel="mean NLL, without the penalty", title="Too much penalty costs fit")
