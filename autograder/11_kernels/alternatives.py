@@ -23,6 +23,11 @@ def rotated_features(X):
     return features @ np.linalg.qr(np.random.default_rng(0).normal(size=(features.shape[1],) * 2))[0]
 
 
+@alternative("quadratic_features")
+def redundant_features(X):
+    return [[0.0, 0.6, -0.8, *x, *-x, *(-a * b for a in x for b in x)] for x in X]
+
+
 @alternative("rbf_kernel")
 def rbf_by_loops(X, Z, gamma):
     return [[math.exp(-gamma * math.dist(x, z) ** 2) for z in Z] for x in X]
@@ -46,12 +51,12 @@ def cholesky_after_a_shift(K, tol=1e-8):
 
 @alternative("is_valid_gram")
 def general_eigenvalues(K, tol=1e-8):
-    return np.allclose(K, K.T, atol=tol) and np.all(np.linalg.eigvals(K).real > -tol)
+    return np.allclose(K, K.T, rtol=0, atol=tol) and np.all(np.linalg.eigvals(K).real > -tol)
 
 
 @alternative("rkhs_norm")
 def double_loop(alpha, K):
-    return math.sqrt(sum(a * b * K[i][j] for i, a in enumerate(alpha) for j, b in enumerate(alpha)))
+    return math.sqrt(abs(sum(a * b * K[i][j] for i, a in enumerate(alpha) for j, b in enumerate(alpha))))
 
 
 @alternative("rkhs_norm")
@@ -73,6 +78,11 @@ def coordinate_descent(K, t, lam):
         for i in range(len(t)):
             alpha[i] += (t[i] - K[i] @ alpha - lam * alpha[i]) / (K[i, i] + lam)
     return list(alpha)
+
+
+@alternative("svm_decision")
+def one_vote_for_each_class(alpha, y, b, K_new):
+    return K_new[:, y > 0] @ alpha[y > 0] - K_new[:, y < 0] @ alpha[y < 0] + b
 
 
 @alternative("svm_decision")

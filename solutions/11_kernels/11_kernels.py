@@ -14,7 +14,8 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** `X` has shape `(N, D)` and `Z` has shape `(M, D)`, with one example in each row. Labels $y_i$ are $-1$ or
-# $+1$, and targets $t_i$ are real numbers.
+# $+1$, and targets $t_i$ are real numbers. Arrays may hold integers, as in the examples. Beware that a copy of such an
+# array cannot store a fraction.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -37,8 +38,9 @@ plt.style.use("tableau-colorblind10")
 #
 # $$k(x, z) = (x \cdot z + c)^p.$$
 #
-# For $c > 0$, multiplying it out gives one feature for each monomial of degree at most $p$. There are $\binom{D + p}{p}$ of
-# them: over 11 million for 64 pixels and $p = 5$. The shortcut costs one dot product of length 64.
+# With $p = 1$ we call it the **linear kernel**. For $c > 0$, multiplying it out gives one feature for each monomial of
+# degree at most $p$. There are $\binom{D + p}{p}$ of them: over 11 million for 64 pixels and $p = 5$. The shortcut costs
+# one dot product of length 64.
 #
 # ### Exercise: `polynomial_kernel` (2 points)
 
@@ -59,6 +61,7 @@ with check("polynomial_kernel"):
     X, Z = np.array([[1.0, 2.0], [-2.0, 0.0]]), np.array([[3.0, -1.0], [0.0, 1.0], [1.0, 1.0]])
     expect(polynomial_kernel(X, Z, 2), [[4, 9, 16], [25, 1, 1]])
     expect(polynomial_kernel(X, Z, 3, c=2.0), [[27, 64, 125], [-64, 8, 0]], "with degree 3 and c = 2")
+    expect(polynomial_kernel(np.array([[1]]), np.array([[2]]), 2, c=0.5), [[6.25]], "with arrays of integers")
 
 
 # %% [markdown]
@@ -88,7 +91,7 @@ def quadratic_features(X: np.ndarray) -> np.ndarray:
 
 # %%
 with check("quadratic_features"):
-    X, Z = np.array([[1.0, 2.0, -1.0], [-2.0, 0.0, 3.0]]), np.array([[3.0, -1.0, 2.0], [0.0, 1.0, 0.0], [1.0, 1.0, 1.0]])
+    X, Z = np.array([[1, 2, -1], [-2, 0, 3]]), np.array([[3, -1, 2], [0, 1, 0], [1, 1, 1]])
     expect(np.inner(quadratic_features(X), quadratic_features(Z)), [[0, 9, 9], [1, 1, 4]], "the inner products")
 
 
@@ -104,7 +107,7 @@ with check("quadratic_features"):
 #
 # $$k(x, z) = e^{-\gamma \lVert x \rVert^2} e^{-\gamma \lVert z \rVert^2} \sum_{p=0}^\infty \frac{(2 \gamma)^p}{p!} (x \cdot z)^p.$$
 #
-# It holds polynomial kernels of every degree. This product is for proofs only: far from the origin, its first factors
+# The sum has polynomial kernels of every degree. This product is for proofs only: far from the origin, its first factors
 # underflow to 0 while the last overflows. In code, find the squared distances first.
 #
 # ### Exercise: `rbf_kernel` (3 points)
@@ -143,7 +146,8 @@ with check("rbf_kernel"):
 # good matrix does not prove it.
 #
 # With more points than features, some eigenvalues are 0, and rounding may report them as $-10^{-16}$. A test needs a
-# tolerance. Note that `np.linalg.eigvalsh` assumes symmetry, and reads only one triangle of its argument.
+# tolerance. Note that `np.linalg.eigvalsh` assumes symmetry, and reads only one triangle of its argument, and that
+# `np.allclose` adds a relative tolerance to yours unless you pass `rtol=0`.
 #
 # ### Exercise: `is_valid_gram` (3 points)
 
@@ -164,6 +168,7 @@ with check("is_valid_gram"):
     expect(is_valid_gram(np.array([[1.0, -1.0], [-1.0, 1.0]])), True, "with an eigenvalue of 0")
     expect(is_valid_gram(np.array([[1.0, 2, 2], [2, 1, 2], [2, 2, 1]])), False, "with the eigenvalues -1, -1 and 5")
     expect(is_valid_gram(np.array([[2.0, 1.0], [0.0, 2.0]])), False, "when not symmetric")
+    expect(is_valid_gram(np.array([[2.0, 1.0], [1.000001, 2.0]])), False, "with an asymmetry of 1e-6")
     expect(is_valid_gram(np.array([[1.0, 1e-5], [0.0, -1e-5]]), tol=1e-3), True, "with errors of 1e-5 and tol = 1e-3")
 
 
@@ -198,6 +203,7 @@ def rkhs_norm(alpha: np.ndarray, K: np.ndarray) -> float:
     """The norm of the function f = sum_i alpha_i k(., x_i), as one number.
 
     alpha: (N,), of either sign   K: (N, N), the Gram matrix of the x_i, which may be singular
+    If f is 0, rounding may make its squared norm slightly negative. The result must then be about 0, not NaN.
     Example: alpha = [3, -4] and K = [[1, 0], [0, 1]] give 5.
     """
     # BEGIN SOLUTION
@@ -209,6 +215,8 @@ def rkhs_norm(alpha: np.ndarray, K: np.ndarray) -> float:
 # %%
 with check("rkhs_norm"):
     expect(rkhs_norm(np.array([2.0, -1.0]), np.array([[3.0, 2.0], [2.0, 5.0]])), 3)
+    K = np.array([[1, 1 + 1e-14], [1 + 1e-14, 1]])
+    expect(rkhs_norm(np.array([1.0, -1.0]), K), 0, "when two bumps cancel", atol=1e-5)
 
 
 # %% [markdown]
@@ -222,7 +230,8 @@ with check("rkhs_norm"):
 # property, the remainder is 0 at every $x_i$. It cannot improve the fit and only adds to the norm, so the best $f$ has
 # none. This is the **representer theorem**: however large the space, we need only $N$ numbers.
 #
-# The values of $f = \sum_i \alpha_i k(\cdot, x_i)$ at the training points are $K \alpha$. The objective's gradient in $\alpha$ is
+# The values of $f = \sum_i \alpha_i k(\cdot, x_i)$ at the training points are $K \alpha$. The objective is convex in $\alpha$,
+# and its gradient is
 #
 # $$K (K \alpha - t) + \lambda K \alpha = K \big[ (K + \lambda I)\, \alpha - t \big].$$
 #
@@ -245,7 +254,7 @@ def kernel_ridge(K: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
 
 # %%
 with check("kernel_ridge"):
-    expect(kernel_ridge(np.array([[3.0, 2.0], [2.0, 5.0]]), np.array([5.0, -1.5]), 0.5), [2, -1])
+    expect(kernel_ridge(np.array([[3, 2], [2, 5]]), np.array([5.0, -1.5]), 0.5), [2, -1])
 
 
 # %% [markdown]
@@ -266,7 +275,7 @@ with check("kernel_ridge"):
 def svm_decision(alpha: np.ndarray, y: np.ndarray, b: float, K_new: np.ndarray) -> np.ndarray:
     """The score of each of M new points, of shape (M,). Return the scores themselves, not their signs.
 
-    alpha: (N,)   y: (N,), each -1 or +1   b: a number
+    alpha: (N,), each at least 0   y: (N,), each -1 or +1   b: a number
     K_new: (M, N), where K_new[m, i] is the kernel of new point m and training example i
     Example: alpha = [2, 2], y = [1, -1], b = 0.5 and K_new = [[1, 0.25]] give [2].
     """
@@ -286,7 +295,7 @@ with check("svm_decision"):
 #
 # Your ridge solver can train an SVM. Replace the usual hinge loss with its square, $\frac12 \max(0, 1 - y_i f(x_i))^2$. This
 # is $\frac12 (f(x_i) - y_i)^2$ where the margin $y_i f(x_i)$ is below 1, and 0 elsewhere. So we run ridge on the examples whose
-# margin is below 1, and repeat until that set stops changing. We fix $b = 0$.
+# margin is below 1, and repeat until that set stops changing, as it does here within a few rounds. We fix $b = 0$.
 #
 # Expect the linear kernel to do little better than a coin on fresh points, and the others to score above 95%. The last
 # is so narrow that it acts like a nearest-neighbour rule: it keeps every point, and its score is almost 0 between them.
@@ -304,7 +313,8 @@ def train_svm(K, y, lam):
     for _ in range(50):
         alpha = np.zeros(len(y))
         alpha[active] = y[active] * kernel_ridge(K[np.ix_(active, active)], 1.0 * y[active], lam)
-        before, active = active, y * svm_decision(alpha, y, 0.0, K) < 1
+        # Until the last round alpha may have negative entries, which svm_decision need not accept.
+        before, active = active, y * (K @ (alpha * y)) < 1
         if np.array_equal(before, active):
             break
     return alpha
@@ -365,7 +375,8 @@ print(f"Your features and your quadratic kernel differ by at most {difference:.0
 #
 # `digits.csv` holds real handwritten digits of 8 by 8 pixels (`DATA.md` gives the source). The odd digits have no shape
 # in common, so this is a hard task for a line. We fit kernel ridge to the labels $\pm 1$ of 300 digits, and test on 400
-# others. Expect about 88% from the linear kernel, and about 98% from the best Gaussian one.
+# others. Expect about 88% from the linear kernel, and about 98% from the best Gaussian one. The second figure is a
+# little optimistic, because the same 400 digits choose $\gamma$.
 
 # %%
 table = np.random.default_rng(1).permutation(np.loadtxt("digits.csv", delimiter=",", skiprows=1))[:700]
