@@ -34,6 +34,16 @@ def one_example_at_a_time(W1, b1, W2, b2, X):
     return loss / len(X), grads
 
 
+@alternative("autoencoder_gradients")
+def biases_as_extra_rows(W1, b1, W2, b2, X):
+    inputs = np.c_[X, np.ones(len(X))]
+    Z = np.tanh(inputs @ np.vstack([W1, b1]))
+    codes = np.c_[Z, np.ones(len(X))]
+    errors = codes @ np.vstack([W2, b2]) - X
+    first, second = inputs.T @ (errors @ W2.T * (1 - Z**2)) / len(X), codes.T @ errors / len(X)
+    return np.mean(errors**2) * X.shape[1] / 2, [part.tolist() for g in (first, second) for part in (g[:-1], g[-1])]
+
+
 @alternative("reparameterize")
 def root_of_the_variance(mu, log_var, noise):
     return noise * np.sqrt(np.exp(log_var)) + mu
@@ -44,11 +54,25 @@ def through_the_sample(dZ, log_var, noise):
     return dZ, 0.5 * dZ * notebook.reparameterize(np.zeros_like(dZ), log_var, noise)
 
 
+@alternative("reparameterize_backward")
+def stacked_in_one_array(dZ, log_var, noise):
+    return np.stack([dZ, dZ * noise * np.sqrt(np.exp(log_var) / 4)])
+
+
 @alternative("kl_to_standard_normal")
 def through_the_deviation(mu, log_var):
     sigma, N = np.exp(log_var / 2), len(mu)
     rows = np.sum(np.log(1 / sigma) + (sigma**2 + mu**2) / 2 - 0.5, axis=1)
     return [rows.mean(), mu / N, (sigma - 1 / sigma) * sigma / 2 / N]
+
+
+@alternative("kl_to_standard_normal")
+def full_covariance_formula(mu, log_var):
+    total = 0.0
+    for mean, variances in zip(mu, np.exp(log_var)):
+        covariance = np.diag(variances)
+        total += (np.trace(covariance) + mean @ mean - len(mean) - np.linalg.slogdet(covariance)[1]) / 2
+    return total / len(mu), mu / len(mu), np.expm1(log_var) / (2 * len(mu))
 
 
 @alternative("info_nce")

@@ -18,6 +18,12 @@ def no_activation(X, W, b):
     return X @ W + b
 
 
+@mistake("tanh_layer", "Your exponentials overflow when A is large, and their ratio is NaN. np.tanh is safe.")
+def tanh_from_exponentials(X, W, b):
+    A = X @ W + b
+    return (np.exp(A) - np.exp(-A)) / (np.exp(A) + np.exp(-A))
+
+
 @mistake("tanh_layer_backward", "This is the backward pass of a linear layer. Go back through the tanh first.")
 def slope_left_out(dZ, X, W, b):
     return dZ @ W.T, X.T @ dZ, dZ.sum(axis=0)
@@ -58,6 +64,13 @@ def layer_averages(dZ, X, W, b):
 def bias_skips_the_tanh(dZ, X, W, b):
     dA = dZ * (1 - np.tanh(X @ W + b) ** 2)
     return dA @ W.T, X.T @ dA, dZ.sum(axis=0)
+
+
+@mistake("tanh_layer_backward", "Your exponentials overflow when A is large. Get the slope from the layer's output.")
+def slope_from_exponentials(dZ, X, W, b):
+    A = X @ W + b
+    dA = dZ * (1 - ((np.exp(A) - np.exp(-A)) / (np.exp(A) + np.exp(-A))) ** 2)
+    return dA @ W.T, X.T @ dA, dA.sum(axis=0)
 
 
 @mistake(
@@ -213,6 +226,11 @@ def mean_stretched(mu, log_var, noise):
     return (mu + noise) * np.exp(log_var / 2)
 
 
+@mistake("reparameterize", "A small constant added to the variance swamps a tiny one. Nothing here needs it.")
+def constant_inside_the_root(mu, log_var, noise):
+    return mu + np.sqrt(np.exp(log_var) + 1e-8) * noise
+
+
 @mistake(
     "reparameterize_backward", "dlog_var is twice too large. The chain rule brings down the 1/2 from the exponent."
 )
@@ -243,6 +261,11 @@ def upstream_left_out(dZ, log_var, noise):
 @mistake("reparameterize_backward", "Your dlog_var has the variance where it needs the standard deviation.")
 def variance_in_the_slope(dZ, log_var, noise):
     return dZ, dZ * noise * np.exp(log_var) / 2
+
+
+@mistake("reparameterize_backward", "A small constant added to the variance swamps a tiny one. Nothing here needs it.")
+def constant_inside_the_slope(dZ, log_var, noise):
+    return dZ, dZ * noise * np.sqrt(np.exp(log_var) + 1e-8) / 2
 
 
 @mistake("kl_to_standard_normal", "You average over the code as well as the rows. The coordinates' divergences add.")
@@ -561,3 +584,14 @@ def softmax_shifted_by_the_positive(anchor, positive, negatives, temperature=1.0
     weights = np.exp((C - positive) @ anchor / temperature)
     p = weights / weights.sum()
     return (p @ C - positive) / temperature
+
+
+@mistake(
+    "info_nce_gradient",
+    "Your shift looks only at the negatives, so a positive far above them overflows. Include its score.",
+)
+def softmax_shifted_by_the_best_negative(anchor, positive, negatives, temperature=1.0):
+    C = np.vstack([positive, negatives])
+    scores = C @ anchor / temperature
+    weights = np.exp(scores - scores[1:].max())
+    return (weights / weights.sum() @ C - positive) / temperature

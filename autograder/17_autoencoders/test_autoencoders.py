@@ -14,7 +14,8 @@ def either_sign(rng, shape, high=1.0):
 
 def parts(result, names):
     """A returned tuple by name, so that each part can earn its own points."""
-    is_sequence = isinstance(result, (tuple, list)) and len(result) == len(names)
+    is_stack = isinstance(result, np.ndarray) and result.ndim == 3
+    is_sequence = (is_stack or isinstance(result, (tuple, list))) and len(result) == len(names)
     assert is_sequence, f"expected the {len(names)} parts ({', '.join(names)})"
     return dict(zip(names, result))
 
@@ -29,17 +30,24 @@ def layer(rng, N, D, K):
     return rng.normal(size=(N, D)), either_sign(rng, (D, K), high=0.7), either_sign(rng, K)
 
 
+def layers(rng):
+    for sizes in LAYER_SIZES:
+        yield layer(rng, *sizes)
+    # One row of A is exactly 0, and the others run from tiny to saturated on both sides.
+    X = np.array([[0], [1e-4], [6], [-6], [990], [-990]])
+    yield X, np.array([[rng.uniform(0.8, 1), rng.uniform(-1, -0.2)]]), np.zeros(2)
+
+
 @pytest.mark.exercise("tanh_layer", points=1)
 def test_layer(student, reference, rng):
-    """Gives the layer's output, of shape (N, K), also when a size is 1."""
-    for sizes in LAYER_SIZES:
-        args = layer(rng, *sizes)
+    """Gives the layer's output, of shape (N, K), also when a size is 1 or the tanh saturates."""
+    for args in layers(rng):
         assert_close(student.tanh_layer(*args), reference.tanh_layer(*args))
 
 
 def assert_layer_backward(student, reference, rng, *judged):
-    for N, D, K in LAYER_SIZES:
-        args = either_sign(rng, (N, K), high=2), *layer(rng, N, D, K)
+    for X, W, b in layers(rng):
+        args = either_sign(rng, (len(X), len(b)), high=2), X, W, b
         got, expected = student.tanh_layer_backward(*args), reference.tanh_layer_backward(*args)
         assert_parts(got, expected, ("dX", "dW", "db"), *judged)
 
@@ -57,8 +65,11 @@ def test_layer_parameter_gradients(student, reference, rng):
 
 
 def assert_reconstruction(student, reference, rng, name):
-    for shape in BATCH_SHAPES:
-        args = rng.normal(0.5, 2, size=shape), rng.normal(size=shape)
+    cases = [(rng.normal(0.5, 2, size=shape), rng.normal(size=shape)) for shape in BATCH_SHAPES]
+    # The rows are rebuilt exactly, nearly and very badly.
+    X = rng.normal(size=(3, 3))
+    cases.append((X, X + either_sign(rng, (3, 3)) * [[0], [1e-3], [500]]))
+    for args in cases:
         assert_parts(student.reconstruction_loss(*args), reference.reconstruction_loss(*args), ("loss", "dX_hat"), name)
 
 
@@ -108,28 +119,40 @@ def gaussians(rng, shape):
     return either_sign(rng, shape, high=2), signs * rng.uniform(0.3, 2.5, size=shape)
 
 
+def posteriors(rng):
+    for shape in BATCH_SHAPES:
+        yield gaussians(rng, shape)
+    # The two extremes are in separate calls, since a huge variance would swamp the tiny one's part of a loss.
+    for sign in (-1, 1):
+        yield either_sign(rng, (2, 3)), sign * rng.uniform(17, 20, size=(2, 3))
+    mu, log_var = gaussians(rng, (3, 3))
+    mu[0], log_var[:, 0] = 0, 0
+    yield mu, log_var
+
+
+def draws(rng):
+    for mu, log_var in posteriors(rng):
+        yield mu, log_var, either_sign(rng, mu.shape, high=3)
+    yield *gaussians(rng, (1, 3)), np.array([[0, 4.5, -4.5]])
+
+
 @pytest.mark.exercise("reparameterize", points=1)
 def test_reparameterize(student, reference, rng):
-    """Stretches and shifts the given noise, for variances above and below 1."""
-    for shape in BATCH_SHAPES:
-        args = *gaussians(rng, shape), either_sign(rng, shape, high=3)
+    """Stretches and shifts the given noise, for log-variances from -20 to 20."""
+    for args in draws(rng):
         assert_close(student.reparameterize(*args), reference.reparameterize(*args))
 
 
 @pytest.mark.exercise("reparameterize_backward", points=2)
 def test_reparameterize_backward(student, reference, rng):
-    """Gives dmu and dlog_var for any upstream gradient."""
+    """Gives dmu and dlog_var for any upstream gradient, and for log-variances from -20 to 20."""
     names = "dmu", "dlog_var"
-    for shape in BATCH_SHAPES:
-        args = *gaussians(rng, shape), either_sign(rng, shape, high=3)
+    for args in draws(rng):
         assert_parts(student.reparameterize_backward(*args), reference.reparameterize_backward(*args), names, *names)
 
 
 def assert_kl(student, reference, rng, name):
-    cases = [gaussians(rng, shape) for shape in BATCH_SHAPES]
-    # The two extremes are in separate calls, since a huge variance would swamp the tiny one's part of the loss.
-    cases += [(either_sign(rng, (2, 3)), sign * rng.uniform(17, 20, size=(2, 3))) for sign in (-1, 1)]
-    for args in cases:
+    for args in posteriors(rng):
         got, expected = student.kl_to_standard_normal(*args), reference.kl_to_standard_normal(*args)
         assert_parts(got, expected, ("loss", "dmu", "dlog_var"), name)
 
@@ -165,6 +188,7 @@ def ordinary(rng, temperature):
         yield with_scores(rng, either_sign(rng, count + 1, high=2), temperature, size)
     anchor, positive, negatives = with_scores(rng, either_sign(rng, 3, high=2), temperature)
     yield anchor, positive, np.vstack([negatives, positive, negatives[0]])
+    yield np.zeros_like(anchor), positive, negatives
 
 
 def assert_default_temperature(answer, right, rng):

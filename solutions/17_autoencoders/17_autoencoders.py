@@ -13,7 +13,7 @@
 # numpy and the standard library only, and never change a function's arguments.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example in each row. In code, `dW` means $\partial L / \partial W$, and
-# has the shape of `W`. Any size may be 1. Logs are natural.
+# has the shape of `W`. Every array holds floats, and any size may be 1. Logs are natural.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -42,7 +42,7 @@ plt.style.use("tableau-colorblind10")
 def tanh_layer(X: np.ndarray, W: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The layer's output Z, of shape (N, K).
 
-    X: (N, D)   W: (D, K)   b: (K,)
+    X: (N, D)   W: (D, K)   b: (K,)   The entries of A lie between -1000 and 1000.
     Example: X = [[1, 2]], W = [[4], [-2]] and b = [log 2] give [[tanh(log 2)]], which is [[0.6]].
     """
     # BEGIN SOLUTION
@@ -67,7 +67,7 @@ with check("tanh_layer"):
 def tanh_layer_backward(dZ: np.ndarray, X: np.ndarray, W: np.ndarray, b: np.ndarray) -> tuple:
     """The gradients (dX, dW, db) of `tanh_layer`, of shapes (N, D), (D, K) and (K,).
 
-    dZ: (N, K), the gradient of the loss in the layer's output   X: (N, D)   W: (D, K)   b: (K,)
+    dZ: (N, K), the gradient of the loss in the layer's output   X, W and b: as for `tanh_layer`
     Example: in the example above the slope is 0.64, so dZ = [[25]] gives ([[64, -32]], [[16], [32]], [16]).
     """
     # BEGIN SOLUTION
@@ -177,7 +177,8 @@ with check("autoencoder_gradients"):
 def reparameterize(mu: np.ndarray, log_var: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """The sample Z that standard normal `noise` gives, for Gaussians with these means and log-variances.
 
-    All have shape (N, K). Positive noise gives a sample above the mean. Draw no random numbers of your own.
+    All have shape (N, K). log_var lies between -20 and 20.
+    Positive noise gives a sample above the mean. Draw no random numbers of your own.
     Example: mu = [[1]], log_var = [[log 9]] and noise = [[2]] give [[7]].
     """
     # BEGIN SOLUTION
@@ -202,7 +203,7 @@ with check("reparameterize"):
 def reparameterize_backward(dZ: np.ndarray, log_var: np.ndarray, noise: np.ndarray) -> tuple:
     """The gradients (dmu, dlog_var), where dZ is the gradient of a loss in the result of `reparameterize`.
 
-    All have shape (N, K).
+    All have shape (N, K). log_var lies between -20 and 20.
     Example: dZ = [[5]], log_var = [[log 9]] and noise = [[2]] give ([[5]], [[15]]).
     """
     # BEGIN SOLUTION
@@ -262,7 +263,7 @@ with check("kl_to_standard_normal"):
 #
 # $$u_j = \frac{a \cdot c_j}{\tau}, \qquad p_j = \frac{e^{u_j}}{\sum_{i=0}^{M} e^{u_i}}, \qquad \ell = -\log p_0.$$
 #
-# The positive is in the denominator too, so $\ell \ge 0$, and guessing costs $\log(M + 1)$. Many systems first scale the
+# The positive is in the denominator too, so $\ell \ge 0$, and equal scores cost $\log(M + 1)$. Many systems first scale the
 # codes to length 1; we use plain dot products.
 #
 # A low **temperature** $\tau$ sharpens the probabilities, and makes the scores large. But $e^{1000}$ overflows, and
@@ -406,8 +407,8 @@ plt.show()
 # %% [markdown]
 # ### Question 1 (2 points)
 #
-# Each row of $W_2$ is a mixture of the first four components, and not one of them. Show that the loss cannot prefer the
-# components themselves. Could a deep, nonlinear encoder with the same linear decoder beat PCA's training loss?
+# Each row of $W_2$ mixes the first four components. Using $\hat X = (X W_1 + b_1) W_2 + b_2$, show that the loss cannot
+# prefer the components themselves. Could a deep, nonlinear encoder with the same linear decoder beat PCA's training loss?
 
 # %% [markdown] tags=["written:subspace_not_axes", "points:2"]
 # For any invertible $K \times K$ matrix $R$, the parameters $W_1 R$, $b_1 R$ and $R^{-1} W_2$ give the same reconstructions,
@@ -469,11 +470,12 @@ plt.show()
 # ## Experiment: transfer to a task with 100 labels
 #
 # A view is a digit moved by up to one pixel each way, with noise added. An autoencoder and a contrastive encoder both
-# learn codes of length 32 from such views, without labels. Each anchor's negatives are the other 31 images of its batch.
-# Only the anchors pass a gradient back; the candidates serve as fixed targets. Expect InfoNCE to fall below 1.
+# learn codes of length 32 from such views, without labels. The autoencoder's target is the view that it is given. Each
+# anchor's negatives are the other 31 images of its batch. Only the anchors pass a gradient back; the candidates serve as
+# fixed targets. Expect InfoNCE to fall below 1.
 #
 # Then we freeze the encoders, label 100 unmoved digits, and give each held-out digit the label of the nearest code. On
-# moved digits, expect about 40% accuracy from the pixels and the autoencoder, and 70 to 75% from the contrastive code. On
+# fresh views, expect about 40% accuracy from the pixels and the autoencoder, and 70 to 75% from the contrastive code. On
 # unmoved digits, expect the contrastive code to come last: ignoring something has a price.
 
 # %%
