@@ -51,6 +51,12 @@ def through_the_fourier_transform(X, W, b, stride=1, padding=0):
     return np.fft.irfft2(spectrum, shape)[:, :, :rows:stride, :cols:stride] + b[:, None, None]
 
 
+@alternative("conv2d")
+def as_nested_lists(X, W, b, stride=1, padding=0):
+    images = sliding_window_view(pad(X, padding), W.shape[2:], axis=(2, 3))[:, :, ::stride, ::stride]
+    return [[(np.einsum("cijuv,cuv->ij", x, w) + bias).tolist() for w, bias in zip(W, b)] for x in images]
+
+
 @alternative("conv2d_backward")
 def every_product_in_turn(dout, X, W, stride=1, padding=0):
     dX, dW, db = np.zeros_like(X), np.zeros_like(W), [0.0] * len(W)
@@ -107,6 +113,18 @@ def scatter_all_at_once(dout, X, size, stride):
     n, c, i, j = np.indices(dout.shape)
     dX = np.zeros_like(X)
     np.add.at(dX, (n, c, i * stride + winners // size, j * stride + winners % size), dout)
+    return dX
+
+
+@alternative("max_pool_backward")
+def one_offset_at_a_time(dout, X, size, stride):
+    top = sliding_window_view(X, (size, size), axis=(2, 3))[:, :, ::stride, ::stride].max(axis=(4, 5))
+    dX, unclaimed, (rows, cols) = np.zeros(X.shape), np.ones(dout.shape, bool), dout.shape[2:]
+    for u, v in np.ndindex(size, size):
+        place = np.s_[:, :, u : u + rows * stride : stride, v : v + cols * stride : stride]
+        wins = unclaimed & (X[place] == top)
+        dX[place] += wins * dout
+        unclaimed &= ~wins
     return dX
 
 

@@ -215,6 +215,11 @@ def maximum_starts_at_zero(X, size, stride):
     return windows(X, (size, size), stride).max(axis=(4, 5), initial=0)
 
 
+@mistake("max_pool", "Your running maximum starts at a finite number, and a whole window can lie below it.")
+def maximum_starts_very_low(X, size, stride):
+    return windows(X, (size, size), stride).max(axis=(4, 5), initial=-1e9)
+
+
 @mistake("max_pool", "Your windows move by their size. They move by the stride, which may be smaller or larger.")
 def size_for_stride(X, size, stride):
     return windows(X, (size, size), size).max(axis=(4, 5))
@@ -285,6 +290,11 @@ def last_tie_wins(dout, X, size, stride):
     return route(dout, X, size, stride, lambda flat: first_maximum(flat[:, :, ::-1])[:, :, ::-1])
 
 
+@mistake("max_pool_backward", "You count nearly equal entries as a tie. The larger wins, however small its lead.")
+def near_ties(dout, X, size, stride):
+    return route(dout, X, size, stride, lambda flat: first_maximum(np.isclose(flat, flat.max(axis=2, keepdims=True))))
+
+
 @mistake(
     "max_pool_backward", "You search a window column by column, so ties go to the left before the top. Go row by row."
 )
@@ -332,6 +342,11 @@ def slope_one_at_zero(dout, A):
     return dout * (A >= 0)
 
 
+@mistake("relu_backward", "You block the gradient where A is tiny but positive. Compare with 0 itself.")
+def threshold_above_zero(dout, A):
+    return dout * (A > 1e-8)
+
+
 @mistake(
     "relu_backward", "You apply the ReLU to the gradient. The sign of A decides what passes, whatever the sign of dout."
 )
@@ -376,6 +391,14 @@ def no_shift(logits, y):
 def one_maximum_for_all_rows(logits, y):
     weights = np.exp(logits - logits.max())
     return loss_and_gradient(np.log(weights / weights.sum(axis=1, keepdims=True)), y)
+
+
+@mistake(
+    "softmax_cross_entropy", "After one shift for all rows, a low row's sum rounds to 0. Shift each row by its maximum."
+)
+def one_maximum_inside_the_log(logits, y):
+    shifted = logits - logits.max()
+    return loss_and_gradient(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)), y)
 
 
 @mistake(

@@ -13,11 +13,20 @@ GENERAL = [
     # Padding wider than the kernel, a kernel taller than the image, and a single window.
     ((2, 1, 3, 4), (3, 1, 2, 1), {"stride": 2, "padding": 3}),
     ((3, 2, 1, 5), (4, 2, 3, 6), {"stride": 4, "padding": 1}),
+    # An image of one column, and every axis of the same length.
+    ((2, 3, 5, 1), (1, 3, 2, 1), {}),
+    ((3, 3, 3, 3), (3, 3, 3, 3), {"padding": 1}),
 ]
 
 # Images, size and stride.
 TILED = [((2, 3, 8, 10), 2, 2), ((4, 5, 6, 9), 3, 3)]
-LEFT_OVER = [((2, 3, 9, 11), 2, 2), ((3, 2, 13, 10), 2, 3), ((1, 1, 5, 7), 4, 4), ((2, 3, 1, 6), 1, 2)]
+LEFT_OVER = [
+    ((2, 3, 9, 11), 2, 2),
+    ((3, 2, 13, 10), 2, 3),
+    ((1, 1, 5, 7), 4, 4),
+    ((2, 3, 1, 6), 1, 2),
+    ((2, 1, 4, 1), 1, 1),
+]
 OVERLAPPING = [((2, 4, 8, 12), 3, 2), ((3, 1, 5, 7), 2, 1), ((1, 2, 4, 6), 4, 1)]
 
 
@@ -165,8 +174,10 @@ def test_pool_any_stride(student, reference, rng):
 
 @pytest.mark.exercise("max_pool", points=1)
 def test_pool_negative(student, reference, rng):
-    """Is right for entries of either sign, also where a whole window is negative."""
+    """Is right for entries of either sign and any size, also in a tie or where a whole window is negative."""
     assert_pools(student, reference, TILED, lambda shape: rng.normal(-1.5, size=shape) * 1000)
+    assert_pools(student, reference, OVERLAPPING[:1], lambda shape: rng.normal(-1.5, size=shape) * 1e30)
+    assert_pools(student, reference, OVERLAPPING[:1], lambda shape: rng.integers(-3, 1, size=shape) / 2)
 
 
 def assert_routes(student, reference, rng, cases, draw):
@@ -191,23 +202,26 @@ def test_pool_backward_overlap(student, reference, rng):
 
 @pytest.mark.exercise("max_pool_backward", points=1)
 def test_pool_backward_ties(student, reference, rng):
-    """In a tie, gives the whole gradient to the first maximum in reading order."""
+    """In a tie, gives the whole gradient to the first maximum in reading order. Nearly equal entries are no tie."""
     assert_routes(student, reference, rng, TILED, lambda shape: rng.integers(3, size=shape) / 2 + 0.25)
+    assert_routes(student, reference, rng, TILED[:1], lambda shape: 1 + rng.integers(3, size=shape) * 1e-13)
 
 
 @pytest.mark.exercise("max_pool_backward", points=1)
 def test_pool_backward_general(student, reference, rng):
-    """Is right for negative entries, blank patches, and ties in windows that overlap."""
+    """Is right for negative, huge and tiny entries, blank patches, and ties in windows that overlap."""
     assert_routes(student, reference, rng, OVERLAPPING, lambda shape: rng.integers(-4, 0, size=shape) / 2)
     assert_routes(student, reference, rng, OVERLAPPING[:1], lambda shape: np.maximum(rng.normal(-1.5, size=shape), 0))
+    assert_routes(student, reference, rng, OVERLAPPING[:1], lambda shape: rng.normal(-1.5, size=shape) * 1e30)
+    assert_routes(student, reference, rng, OVERLAPPING[:1], lambda shape: rng.normal(size=shape) * 1e-30)
 
 
 @pytest.mark.exercise("relu_backward", points=1)
 def test_relu_backward(student, reference, rng):
     """Passes the gradient only where the input is above 0, for an array of any shape."""
-    for shape in ((2, 3, 4, 5), (7,)):
+    for shape in ((2, 3, 4, 5), (9,), (1, 8, 1)):
         dout, A = rng.normal(size=shape), rng.normal(size=shape)
-        A.flat[:3] = 0, 0.01, -0.01
+        A.flat[:7] = 0, 0.01, -0.01, 1e-30, -1e-30, 1e30, -1e30
         assert_close(student.relu_backward(dout, A), reference.relu_backward(dout, A))
 
 
@@ -217,6 +231,13 @@ def test_cross_entropy(student, reference, rng):
     for rows, classes in ((7, 4), (1, 3)):
         args = rng.normal(scale=2, size=(rows, classes)), rng.integers(classes - 1, size=rows)
         assert_close(student.softmax_cross_entropy(*args), reference.softmax_cross_entropy(*args))
+    cases = {
+        "with tied logits and no example of class 0": (rng.normal(size=(4, 2)).repeat(2, axis=1), [3, 1, 3, 2]),
+        "with one class": (rng.normal(size=(3, 1)), [0, 0, 0]),
+    }
+    for what, (logits, y) in cases.items():
+        args = logits, np.array(y)
+        assert_close(student.softmax_cross_entropy(*args), reference.softmax_cross_entropy(*args), what)
 
 
 @pytest.mark.exercise("softmax_cross_entropy", points=1)

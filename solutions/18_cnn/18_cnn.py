@@ -17,6 +17,7 @@
 # blue. `W` has shape `(F, C, kh, kw)`: $F$ **filters**, each with a **kernel** of `kh` by `kw` weights for every channel.
 # Neither images nor kernels need be square. An output has `rows` by `cols` positions. Indices start at 0. In a backward
 # pass, `dout` is the gradient of a loss $L$ with respect to the layer's output, and `dX` is $\partial L / \partial X$.
+# Every array but `y` holds floats, which may be huge or tiny.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -36,8 +37,8 @@ plt.style.use("tableau-colorblind10")
 # - The **padding** $p$ adds that many zeros at *each* end, so that a window can be centred on the border.
 # - The **stride** $s$ is the distance between one window and the next.
 #
-# In the padded signal, window $i$ starts at index $is$ and ends at $is + k - 1$, where $k$ is the kernel's length. A
-# window counts only if it fits entirely, and entries left over at the far end are ignored. For a signal of length $n$,
+# In the padded signal, window $i$ starts at index $i \cdot s$ and ends at $i \cdot s + k - 1$, for a kernel of length $k$.
+# A window counts only if it fits entirely, and entries left over at the far end are ignored. For a signal of length $n$,
 # find the largest $i$ that fits, and remember that $i$ starts at 0.
 #
 # ### Exercise: `conv_output_size` (2 points)
@@ -111,8 +112,8 @@ with check("conv2d"):
     expect(conv2d(np.array([[[[1.0, 2, 4]]]]), np.array([[[[-1.0, 1]]]]), np.array([10.0])), [[[[11, 12]]]], "the example")
     X, W = np.arange(80.0).reshape(2, 2, 4, 5) % 7, np.arange(36.0).reshape(3, 2, 2, 3) % 5 - 2
     b = np.array([0.5, -1.0, 2.0])
-    expect(conv2d(X, W, b)[1, 2], [[1, 15, -6], [-6, -6, 1], [15, 1, -6]], "image 1, filter 2")
-    expect(conv2d(X, W, b, stride=3, padding=1)[1, 2], [[17, 11], [2, -6]], "the same with a stride and padding")
+    expect(conv2d(X, W, b)[1][2], [[1, 15, -6], [-6, -6, 1], [15, 1, -6]], "image 1, filter 2")
+    expect(conv2d(X, W, b, stride=3, padding=1)[1][2], [[17, 11], [2, -6]], "the same with a stride and padding")
 
 
 # %% [markdown]
@@ -178,8 +179,8 @@ with check("conv2d_backward"):
 # $$Y_{n,c,i,j} = \max_{0 \le u, v < k} X_{n,\,c,\,is+u,\,js+v}.$$
 #
 # It has no weights and, here, no padding. A feature can move within a window without changing that window's output.
-# A stride above 1 also shrinks the maps, so each unit of the next layer depends on more of the image. The part of the
-# image that a unit depends on is its **receptive field**.
+# A stride of $s$ also shrinks each side about $s$ times, so each unit of the next layer depends on more of the image. The
+# part of the image that a unit depends on is its **receptive field**.
 #
 # ### Exercise: `max_pool` (3 points)
 
@@ -379,7 +380,7 @@ def share_right(params, X, y):
 # after ten epochs: about 98%. The same people wrote both sets, so a new writer's digits would be harder.
 #
 # With loops over positions only, this takes a few seconds. With a loop for every index it takes many minutes, so lower
-# `epochs`.
+# `epochs`, and expect a little less accuracy. Experiments carry no marks.
 
 # %%
 rng = np.random.default_rng(0)
