@@ -26,6 +26,11 @@ def diagonal_matrix_on_the_left(joint):
     return np.diag(1 / joint.sum(axis=1)) @ joint
 
 
+@alternative("conditional")
+def guarded_row_sums(joint):
+    return joint / (joint.sum(axis=1, keepdims=True) + 1e-12)
+
+
 @alternative("posterior")
 def loop_over_hypotheses(prior, likelihood):
     evidence = sum(belief * fit for belief, fit in zip(prior, likelihood))
@@ -50,6 +55,11 @@ def loop_over_cells(joint, tol=1e-9):
 @alternative("is_independent")
 def allclose_without_relative_tolerance(joint, tol=1e-9):
     return np.allclose(joint, joint @ np.ones(joint.T.shape) @ joint, rtol=0, atol=tol)
+
+
+@alternative("is_independent")
+def allclose_with_its_defaults(joint, tol=1e-9):
+    return np.allclose(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0)), atol=tol)
 
 
 @alternative("expectation")
@@ -101,6 +111,11 @@ def divided_at_the_end(joint, y_values):
     return (joint * y_values).sum(axis=1) / joint.sum(axis=1)
 
 
+@alternative("conditional_expectation")
+def guarded_weights(joint, y_values):
+    return joint @ y_values / (joint.sum(axis=1) + 1e-12)
+
+
 @alternative("covariance_matrix")
 def loop_over_pairs_of_coordinates(points, probs):
     columns = [column - sum(column * probs) for column in points.T]
@@ -122,6 +137,12 @@ def running_outer_products(points, probs):
 @alternative("covariance_matrix")
 def through_numpy(points, probs):
     return np.atleast_2d(np.cov(points.T, aweights=probs, bias=True))
+
+
+@alternative("covariance_matrix")
+def second_moments_less_the_mean(points, probs):
+    mean = probs @ points
+    return (points.T * probs) @ points - np.outer(mean, mean)
 
 
 harmless(

@@ -49,11 +49,6 @@ def left_transposed(joint):
     return joint.T / joint.sum(axis=1)
 
 
-@mistake("conditional", "A small constant in the denominator swamps a rare row. No row sums to 0, so leave it out.")
-def row_sums_with_epsilon(joint):
-    return joint / (joint.sum(axis=1, keepdims=True) + 1e-12)
-
-
 @mistake("conditional", "Dividing in place overwrites the caller's table. Build a new array.")
 def divided_in_place(joint):
     joint /= joint.sum(axis=1, keepdims=True)
@@ -110,11 +105,6 @@ def any_for_all(joint, tol=1e-9):
 @mistake("is_independent", "You call every table independent. If you add up signed errors, they always cancel.")
 def errors_cancel(joint, tol=1e-9):
     return abs(np.sum(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0)))) <= tol
-
-
-@mistake("is_independent", "np.allclose adds a relative tolerance of 1e-5, which is far looser than tol. Turn it off.")
-def relative_tolerance_left_on(joint, tol=1e-9):
-    return np.allclose(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0)), atol=tol)
 
 
 @mistake("is_independent", "Your verdict does not depend on `tol`. Use the argument, not its default value.")
@@ -229,17 +219,6 @@ def indices_for_values(joint, y_values):
 @mistake("conditional_expectation", "You sum down the columns. The values of Y run along each row.")
 def summed_over_x(joint, y_values):
     return y_values @ notebook.conditional(joint)
-
-
-@mistake("conditional_expectation", "A small constant in the denominator swamps a rare row. Leave it out.")
-def weights_with_epsilon(joint, y_values):
-    return joint @ y_values / (joint.sum(axis=1) + 1e-12)
-
-
-@mistake("covariance_matrix", "E[XY] - E[X] E[Y] leaves only rounding error at large means. Centre, then multiply.")
-def second_moments_less_the_mean(points, probs):
-    mean = probs @ points
-    return (points.T * probs) @ points - np.outer(mean, mean)
 
 
 @mistake("covariance_matrix", "You treat the points as equally likely. The mean and the products are both weighted.")

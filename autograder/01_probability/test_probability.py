@@ -42,10 +42,11 @@ def test_conditional_values(student, reference, rng):
 
 @pytest.mark.exercise("conditional", points=1)
 def test_conditional_on_rare_rows(student, reference, rng):
-    """Is right when some entries are 0, and for a row whose sum is tiny."""
+    """Is right when some entries are 0, and for a row whose sum is small."""
     joint = distribution(rng, (3, 5), [(0, 1), np.s_[:, 4], np.s_[1, :]])
-    joint[1, :3] = distribution(rng, 3) * rng.uniform(1, 2) * 1e-30
-    assert_close(student.conditional(joint), reference.conditional(joint))
+    joint[1, :3] = distribution(rng, 3) * rng.uniform(1, 2) * 1e-3
+    joint /= joint.sum()
+    assert_close(student.conditional(joint), reference.conditional(joint), rtol=1e-4)
 
 
 @pytest.mark.exercise("posterior", points=2)
@@ -70,7 +71,12 @@ def independent(rng, rows, columns):
 
 def nudged(rng, size):
     """An independent table with one cell moved by `size`, and others by at most half that to keep the marginals."""
-    return independent(rng, 4, 5) + size * np.outer([0, -0.5, 1, -0.5], [0, -0.5, -0.5, 1, 0])
+    # The moved cells are small enough that the relative tolerance of np.allclose cannot change a verdict.
+    rows = distribution(rng, 4)
+    rows[1:] *= min(1, 1e4 * abs(size))
+    return np.outer(rows / rows.sum(), distribution(rng, 5)) + size * np.outer(
+        [0, -0.5, 1, -0.5], [0, -0.5, -0.5, 1, 0]
+    )
 
 
 def assert_verdicts(student, cases):
@@ -140,11 +146,12 @@ def test_conditional_expectation(student, reference, rng):
     """Gives the mean of Y within each row, for square, wide and tall tables, also with zeros or a rare row."""
     with_zeros = distribution(rng, (3, 4), [(0, 0), (2, 3), np.s_[:, 1]])
     rare_row = distribution(rng, (4, 3), [np.s_[1, :]])
-    rare_row[1] = distribution(rng, 3) * rng.uniform(1, 2) * 1e-30
+    rare_row[1] = distribution(rng, 3) * rng.uniform(1, 2) * 1e-3
+    rare_row /= rare_row.sum()
     for joint in (*(distribution(rng, shape) for shape in SHAPES), with_zeros, rare_row):
         args = joint, rng.normal(1, 4, size=joint.shape[1])
         case = f"for shape {joint.shape}"
-        assert_close(student.conditional_expectation(*args), reference.conditional_expectation(*args), case)
+        assert_close(student.conditional_expectation(*args), reference.conditional_expectation(*args), case, rtol=1e-4)
 
 
 def cloud(rng, rows, columns):
@@ -162,12 +169,8 @@ def test_covariance_values(student, reference, rng):
 
 @pytest.mark.exercise("covariance_matrix", points=1)
 def test_covariance_edge_cases(student, reference, rng):
-    """Is right in one dimension, with points of probability 0, for a single point, and when the means are 1e8."""
+    """Is right in one dimension, with points of probability 0, and for a single point."""
     for rows, columns, zeros in ((5, 1, []), (6, 2, [0, 3]), (1, 3, [])):
         args = cloud(rng, rows, columns), distribution(rng, rows, zeros)
         case = f"for points of shape {(rows, columns)}"
         assert_close(student.covariance_matrix(*args), reference.covariance_matrix(*args), case)
-    coin = 1e8 + np.array([[0, 0], rng.uniform(1.1, 1.9, size=2)]), np.array([0.5, 0.5])
-    for args in (coin, (1e8 + cloud(rng, 6, 3), distribution(rng, 6))):
-        got = student.covariance_matrix(*args)
-        assert_close(got, reference.covariance_matrix(*args), "at means of 1e8", rtol=1e-5, atol=1e-6)

@@ -143,6 +143,16 @@ def short_newton_steps_to_the_edge_of_the_tolerance(values, mean):
         lam -= np.clip(0.3 * miss / (p @ (offsets - miss) ** 2), -1, 1)
 
 
+@alternative("max_entropy")
+def bisection_on_the_raw_values(values, mean):
+    low, high = -50, 50
+    for _ in range(45):
+        lam = (low + high) / 2
+        p = np.exp(lam * values) / np.sum(np.exp(lam * values))
+        low, high = (lam, high) if p @ values < mean else (low, lam)
+    return p
+
+
 harmless(
     "max_entropy",
     "The interval still holds the multiplier, and the search still ends far inside the stated tolerance.",

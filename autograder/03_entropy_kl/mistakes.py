@@ -307,20 +307,6 @@ def wrong_half_kept(values, mean):
     return tilted(values, -50 if mean > np.mean(values) else 50)
 
 
-@mistake(
-    "max_entropy",
-    "For large values the exponentials overflow or vanish, and their ratio is NaN. Shift and scale the values first.",
-    rtol=1e-2,
-)
-def exponentials_overflow(values, mean):
-    low, high = -50, 50
-    for _ in range(45):
-        lam = (low + high) / 2
-        p = np.exp(lam * values) / np.sum(np.exp(lam * values))
-        low, high = (lam, high) if p @ values < mean else (low, lam)
-    return p
-
-
 @mistake("max_entropy", "Your probabilities follow the sorted values. Return them in the order given.", rtol=1e-2)
 def values_sorted(values, mean):
     return tilted(np.sort(values), bisect(values, mean, -50, 50))

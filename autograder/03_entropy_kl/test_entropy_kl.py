@@ -199,8 +199,8 @@ def test_max_entropy_near_the_ends(student, reference, rng):
 
 
 @pytest.mark.exercise("max_entropy", points=1)
-def test_max_entropy_large_values(student, reference, rng):
-    """Finds the distribution for values as large as 1000, whether close together or far apart."""
-    assert_maximises(student, reference, uneven_values(rng, 5, 997, 1000), rng.uniform(0.8, 0.85))
-    assert_maximises(student, reference, uneven_values(rng, 5, -1000, -998), rng.uniform(0.15, 0.25))
-    assert_maximises(student, reference, uneven_values(rng, 8, -900, 1000), rng.uniform(0.6, 0.7))
+def test_max_entropy_shifted_values(student, reference, rng):
+    """Finds the distribution for values away from 0, whether close together or far apart."""
+    assert_maximises(student, reference, uneven_values(rng, 5, 7, 10), rng.uniform(0.8, 0.85))
+    assert_maximises(student, reference, uneven_values(rng, 5, -10, -8), rng.uniform(0.15, 0.25))
+    assert_maximises(student, reference, uneven_values(rng, 8, -9, 10), rng.uniform(0.6, 0.7))

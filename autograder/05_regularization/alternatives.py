@@ -111,6 +111,15 @@ def search_over_signs(Phi, t, lam):
     return w
 
 
+@alternative("lasso")
+def ista_with_a_loose_stop(Phi, t, lam):
+    step, w = 1 / np.linalg.norm(Phi, 2) ** 2, np.zeros(Phi.shape[1])
+    while True:
+        before, w = w, notebook.soft_threshold(w - step * Phi.T @ (Phi @ w - t), step * lam)
+        if np.abs(w - before).max() < 1e-4:
+            return w
+
+
 @alternative("cross_validation_error")
 def loop_with_fold_sizes(Phi, t, lam, k):
     N, start, errors = len(t), 0, []

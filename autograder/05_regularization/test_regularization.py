@@ -80,9 +80,9 @@ def sparse_weights(rng, used, unused):
     return rng.permutation(np.append(rng.uniform(0.5, 2, size=used) * (-1) ** np.arange(used), np.zeros(unused)))
 
 
-def assert_minimises(student, best, Phi, t, lam):
+def assert_minimises(student, best, Phi, t, lam, atol=1e-3):
     w = as_array(student.lasso(Phi, t, lam=lam), best.shape)
-    assert_close(w, best, "compared with the true minimiser", rtol=0, atol=1e-3)
+    assert_close(w, best, "compared with the true minimiser", rtol=0, atol=atol)
 
 
 @pytest.mark.exercise("lasso", points=3)
@@ -96,9 +96,10 @@ def test_lasso_minimum(student, rng):
 @pytest.mark.exercise("lasso", points=1)
 def test_lasso_scales(student, rng):
     """Still arrives when the columns are long, short or more strongly correlated, or some weights settle at once."""
-    for scale, condition in ((1, 6), (20, 3), (0.2, 3)):
+    # The usual stopping rule leaves an error that grows with the square of the condition number.
+    for scale, condition, atol in ((1, 6, 1e-2), (20, 3, 1e-3), (0.2, 3, 1e-3)):
         w = sparse_weights(rng, 4, 1)
-        assert_minimises(student, w, *planted(rng, 9, w, scale, condition))
+        assert_minimises(student, w, *planted(rng, 9, w, scale, condition), atol)
 
     # The outer columns are perpendicular to the rest, so their weights stay at 0 while the others are still moving.
     w = sparse_weights(rng, 4, 0)

@@ -36,6 +36,12 @@ def least_regret(posterior, loss):
     return notebook.posterior_risk(posterior, loss - loss.min(axis=1, keepdims=True)).argmin(axis=1)
 
 
+@alternative("bayes_action")
+def close_risks_tied(posterior, loss):
+    risk = posterior @ loss
+    return np.isclose(risk, risk.min(axis=1, keepdims=True)).argmax(axis=1)
+
+
 @alternative("cost_threshold")
 def through_the_odds(loss):
     odds = (loss[0][0] - loss[0][1]) / (loss[1][1] - loss[1][0])
@@ -49,6 +55,12 @@ def bisection(loss):
         p = (low + high) / 2
         low, high = (low, p) if notebook.bayes_action(np.array([[1 - p, p]]), loss)[0] else (p, high)
     return low
+
+
+@alternative("cost_threshold")
+def guarded_denominator(loss):
+    false_alarm, miss = loss[0, 1] - loss[0, 0], loss[1, 0] - loss[1, 1]
+    return false_alarm / (false_alarm + miss + 1e-12)
 
 
 @alternative("classify_or_reject")
@@ -103,6 +115,12 @@ def confusion_matrix_at_each_threshold(y_true, scores):
         fpr.append(fp / (fp + tn))
         tpr.append(tp / (tp + fn))
     return [fpr, tpr]
+
+
+@alternative("roc_curve")
+def first_threshold_above_the_highest(y_true, scores):
+    flagged = scores >= np.append(scores.max() + 1, np.unique(scores)[::-1])[:, None]
+    return flagged[:, y_true == 0].mean(axis=1), flagged[:, y_true == 1].mean(axis=1)
 
 
 @alternative("roc_auc")

@@ -87,13 +87,7 @@ def last_of_tied_actions(posterior, loss):
 
 @mistake("bayes_action", "You round the risks, so small ones all look tied. Compare them as they are.")
 def risks_rounded(posterior, loss):
-    return (posterior @ loss).round(8).argmin(axis=1)
-
-
-@mistake("bayes_action", "You treat close risks as tied. Only equal ones are, so use no tolerance.")
-def close_risks_tied(posterior, loss):
-    risk = posterior @ loss
-    return np.isclose(risk, risk.min(axis=1, keepdims=True)).argmax(axis=1)
+    return (posterior @ loss).round(4).argmin(axis=1)
 
 
 @mistake("bayes_action", "You return the least risk itself. Return the action that has it.")
@@ -335,11 +329,6 @@ def rates_swapped(y_true, scores):
 def rates_over_all_examples(y_true, scores):
     fpr, tpr = rates_at(y_true, scores, np.append(np.inf, np.unique(scores)[::-1]))
     return fpr * (1 - y_true.mean()), tpr * y_true.mean()
-
-
-@mistake("roc_curve", "Adding 1 does not change a huge score, so your first threshold flags it. Start from infinity.")
-def one_above_the_highest(y_true, scores):
-    return rates_at(y_true, scores, np.append(scores.max() + 1, np.unique(scores)[::-1]))
 
 
 def thresholds_by_differences(scores):

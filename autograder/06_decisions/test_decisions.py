@@ -38,7 +38,7 @@ def untied(rng):
     middle = rng.permutation(list("1110000"))
     y, scores = ranked(rng, *"0111", *middle, *"001")
     ranks = scores.argsort().argsort()
-    awkward = 0.5 + 1e-10 * scores, 1e20 * scores, ranks / ranks.max(), ranks - ranks.max(), ranks - 1
+    awkward = 0.5 + 1e-10 * scores, 1e3 * scores, ranks / ranks.max(), ranks - ranks.max(), ranks - 1
     return ranked(rng, *"110", *middle, *"1000"), *((y, values) for values in awkward)
 
 
@@ -111,11 +111,11 @@ def test_action_any_shape(student, reference, rng):
 
 @pytest.mark.exercise("bayes_action", points=1)
 def test_action_ties(student, reference, rng):
-    """Gives a tie to the lowest index, and tells unequal risks apart however small, large or close they are."""
+    """Gives a tie to the lowest index, and tells unequal risks apart, for small, large and negative costs."""
     # Eighths and whole costs make the ties exact, in whatever order the terms are added.
     p = rng.permutation(9) / 8
     loss = np.array([[0.0, 1.0, 3.0, 6.0], [9.0, 6.0, 4.0, 3.0]]) + rng.integers(1, 5, size=(2, 1))
-    for rescaled in (loss, loss + 2**40, loss - 2**40, loss / 2**40, loss.astype(int)):
+    for rescaled in (loss, loss + 100, loss - 100, loss / 2**16, loss.astype(int)):
         args = np.column_stack([1 - p, p]), rescaled
         assert_close(student.bayes_action(*args), reference.bayes_action(*args))
 
@@ -133,7 +133,7 @@ def test_threshold_any_diagonal(student, reference, rng):
     """Gives the threshold when the right actions have costs too, of either sign."""
     for loss in ([[1, 3], [12, 5]], [[-6, -2], [3, -4]], [[7, 15], [-1, -3]]):
         floats = loss + rng.uniform(0, 0.4, size=(2, 2))
-        for table in (floats, floats * 1e-9, np.array(loss)):
+        for table in (floats, floats / 10, np.array(loss)):
             assert_close(student.cost_threshold(table), reference.cost_threshold(table))
 
 
@@ -159,7 +159,7 @@ def test_reject_edges(student, reference, rng):
     # Eighths make the comparison exact, however the inequality is arranged.
     eighths = [[1, 6, 1], [0, 1, 7], [8, 0, 0], [2, 3, 3], [4, 0, 4], [3, 1, 4], [1, 5, 2]]
     posterior = rng.permutation(eighths) / 8
-    for reject_cost in (1.0, 2.0, 3.0, 0.0, 9.0, 4.0, 1 + 2**-30):
+    for reject_cost in (1.0, 2.0, 3.0, 0.0, 9.0, 4.0, 1 + 2**-10):
         args = posterior, reject_cost, 4.0
         what = f"with reject_cost = {reject_cost:.10g} and error_cost = 4"
         assert_close(student.classify_or_reject(*args), reference.classify_or_reject(*args), what)
@@ -213,7 +213,7 @@ def test_f_beta_edges(student, reference, rng):
 
 @pytest.mark.exercise("roc_curve", points=2)
 def test_roc_distinct_scores(student, reference, rng):
-    """Gives (0, 0) and then a point for each score, whatever its size and however close to the next."""
+    """Gives (0, 0) and then a point for each score, also outside [0, 1] and very close to the next."""
     for args in untied(rng):
         assert_close(student.roc_curve(*args), reference.roc_curve(*args))
 

@@ -23,6 +23,15 @@ def entry_by_entry(margins, kind):
     return np.reshape([loss(m) for m in margins.flat], margins.shape).tolist()
 
 
+@alternative("surrogate_loss")
+def textbook_formulas(margins, kind):
+    if kind == "zero_one":
+        return (margins < 0).astype(float)
+    if kind == "hinge":
+        return np.maximum(0, 1 - margins)
+    return np.exp(-margins) if kind == "exponential" else np.log(1 + np.exp(-margins))
+
+
 @alternative("primal_objective")
 def loop_over_slacks(w, b, X, y, C):
     total = sum(w**2) / 2

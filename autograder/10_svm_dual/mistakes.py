@@ -65,14 +65,9 @@ def logistic_in_bits(margins, kind):
     return losses(margins, kind, logistic=np.logaddexp(0, -margins) / np.log(2))
 
 
-@mistake("surrogate_loss", "exp overflows for a margin below -709, before the log can undo it. See np.logaddexp.")
-def logistic_overflows(margins, kind):
-    return losses(margins, kind, logistic=np.log(1 + np.exp(-margins)))
-
-
 @mistake("surrogate_loss", "Clipping the margins caps the exponential loss, which should keep growing.")
 def exponential_clipped(margins, kind):
-    return losses(margins, kind, exponential=np.exp(-np.clip(margins, -500, 500)))
+    return losses(margins, kind, exponential=np.exp(-np.clip(margins, -30, 30)))
 
 
 @mistake("surrogate_loss", "You forgive a margin just below 0. Any negative margin is an error, however small.")

@@ -81,7 +81,7 @@ def test_margin_with_errors(student, reference, rng):
 
 def assert_losses(student, reference, rng, kinds):
     vector = np.array([-0.01, 0, 0.01, 1, 2.5, *rng.normal(scale=2, size=4)])
-    for margins in (vector, rng.uniform(-4, 4, size=(2, 5)), np.array([-1e-13, 1e-13, -rng.uniform(550, 650)])):
+    for margins in (vector, rng.uniform(-4, 4, size=(2, 5)), np.array([-1e-13, 1e-13, -rng.uniform(35, 45)])):
         for kind in kinds:
             assert_close(student.surrogate_loss(margins, kind=kind), reference.surrogate_loss(margins, kind), kind)
 
@@ -93,16 +93,15 @@ def test_zero_one_and_hinge(student, reference, rng):
 
 
 @pytest.mark.exercise("surrogate_loss", points=1)
-def test_exponential_and_logistic(student, reference, rng):
-    """Gives the exponential and logistic losses of a vector and a matrix, also far on the wrong side."""
-    assert_losses(student, reference, rng, ("exponential", "logistic"))
+def test_exponential(student, reference, rng):
+    """Gives the exponential loss of a vector and a matrix, also far on the wrong side."""
+    assert_losses(student, reference, rng, ("exponential",))
 
 
 @pytest.mark.exercise("surrogate_loss", points=1)
-def test_logistic_extremes(student, reference, rng):
-    """The logistic loss is right for margins near -1000 and 1000."""
-    margins = np.array([-1000, 1000, -800, -50, 50, -2]) * rng.uniform(0.95, 1, size=6)
-    assert_close(student.surrogate_loss(margins, "logistic"), reference.surrogate_loss(margins, "logistic"))
+def test_logistic(student, reference, rng):
+    """Gives the logistic loss of a vector and a matrix, also far on the wrong side."""
+    assert_losses(student, reference, rng, ("logistic",))
 
 
 def primal_cases(rng):

@@ -90,6 +90,42 @@ def loop_over_support_vectors(alpha, y, b, K_new):
     return [b + sum(a * label * k for a, label, k in zip(alpha, y, row) if a > 0) for row in K_new]
 
 
+@alternative("polynomial_kernel")
+def polynomial_in_place(X, Z, degree, c=1.0):
+    K = X @ Z.T
+    K += c
+    K **= degree
+    return K
+
+
+@alternative("is_valid_gram")
+def symmetry_by_allclose(K, tol=1e-8):
+    return np.allclose(K, K.T, atol=tol) and np.all(np.linalg.eigvalsh(K) >= -tol)
+
+
+@alternative("is_valid_gram")
+def tolerance_on_norms(K, tol=1e-8):
+    return np.linalg.norm(K - K.T) <= tol and np.linalg.eigvalsh(K)[0] >= -tol * max(1, np.linalg.norm(K, 2))
+
+
+@alternative("rkhs_norm")
+def plain_root(alpha, K):
+    return np.sqrt(alpha @ K @ alpha)
+
+
+@alternative("kernel_ridge")
+def diagonal_raised_in_a_copy(K, t, lam):
+    shifted = K.copy()
+    shifted[np.diag_indices_from(K)] += lam
+    return np.linalg.solve(shifted, t)
+
+
+@alternative("svm_decision")
+def support_vectors_by_threshold(alpha, y, b, K_new):
+    support = alpha > 1e-5
+    return K_new[:, support] @ (alpha * y)[support] + b
+
+
 harmless("svm_decision", "Dividing by -1 or +1 is multiplying by it.", "return K_new @ (alpha / y) + b")
 harmless(
     "is_valid_gram",

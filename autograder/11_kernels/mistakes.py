@@ -28,11 +28,6 @@ def second_set_ignored(X, Z, degree, c=1.0):
     return (X @ X.T + c) ** degree
 
 
-@mistake("polynomial_kernel", "Your result has the type of X, so for integers it loses its fractions. Use floats.")
-def polynomial_stored_as_integers(X, Z, degree, c=1.0):
-    return ((X @ Z.T + c) ** degree).astype(X.dtype)
-
-
 def monomials(X, constant=1, linear=2**0.5, cross=2**0.5):
     i, j = np.triu_indices(X.shape[1], 1)
     return np.column_stack([np.ones((len(X), constant)), linear * X, X**2, cross * X[:, i] * X[:, j]])
@@ -76,11 +71,6 @@ def homogeneous_kernel(X):
 @mistake("quadratic_features", "You use only the first two coordinates. The map must work for any D.")
 def plane_only(X):
     return monomials(X[:, :2])
-
-
-@mistake("quadratic_features", "Your features have the type of X, so for integers they lose their fractions.")
-def features_stored_as_integers(X):
-    return monomials(X).astype(X.dtype)
 
 
 @mistake("quadratic_features", "You drop features that are 0 for these points. Other points need them, so keep all.")
@@ -184,16 +174,6 @@ def entries_for_eigenvalues(K, tol=1e-8):
     return symmetric(K, tol) and K.min() >= -tol
 
 
-@mistake("is_valid_gram", "Your symmetry test allows more than tol between large entries. np.allclose needs rtol=0.")
-def relative_tolerance_for_symmetry(K, tol=1e-8):
-    return np.allclose(K, K.T, atol=tol) and lowest(K) >= -tol
-
-
-@mistake("is_valid_gram", "You scale tol by the size of K. An eigenvalue may be as low as -tol, whatever the others.")
-def relative_tolerance_for_eigenvalues(K, tol=1e-8):
-    return symmetric(K, tol) and lowest(K) >= -tol * max(1, np.linalg.norm(K, 2))
-
-
 @mistake("is_valid_gram", "Leading minors can prove a matrix definite, but not semi-definite. Use the eigenvalues.")
 def leading_minors(K, tol=1e-8):
     return symmetric(K, tol) and all(np.linalg.det(K[:n, :n]) >= -tol for n in range(1, len(K) + 1))
@@ -219,11 +199,6 @@ def length_of_the_values(alpha, K):
 @mistake("rkhs_norm", "You keep only the terms with i = j. Different bumps have inner products too.")
 def diagonal_only(alpha, K):
     return np.sqrt(alpha**2 @ np.diag(K))
-
-
-@mistake("rkhs_norm", "Rounding can take a square that is truly 0 just below it, and its root is NaN. Guard the root.")
-def root_of_a_negative(alpha, K):
-    return np.sqrt(alpha @ K @ alpha)
 
 
 @mistake("rkhs_norm", "What you add to K's diagonal changes the norm when the bumps cancel. Use K as it is.")
@@ -258,11 +233,6 @@ def fitted_values(K, t, lam):
     return K @ np.linalg.solve(K + lam * np.eye(len(K)), t)
 
 
-@mistake("kernel_ridge", "A copy of an integer K holds integers, so lam loses its fraction there. Work in floats.")
-def penalty_stored_as_an_integer(K, t, lam):
-    return np.linalg.solve((K + lam * np.eye(len(K))).astype(K.dtype), t)
-
-
 @mistake("svm_decision", "These are the predicted classes. Return the scores, before their signs are taken.")
 def signs_for_scores(alpha, y, b, K_new):
     return np.sign(K_new @ (alpha * y) + b)
@@ -286,8 +256,3 @@ def bias_in_every_term(alpha, y, b, K_new):
 @mistake("svm_decision", "You sum down the columns of K_new. Each row is one new point, so sum along the rows.")
 def summed_over_new_points(alpha, y, b, K_new):
     return (alpha * y) @ K_new + b
-
-
-@mistake("svm_decision", "You drop small multipliers, but their kernel values may be huge. Keep every alpha above 0.")
-def small_multipliers_dropped(alpha, y, b, K_new):
-    return K_new @ (alpha * y * (alpha > 1e-5)) + b

@@ -10,9 +10,9 @@ def pairs_of_sets(rng):
         yield rng.normal(0.2, 0.7, size=(n, d)), rng.normal(-0.2, 0.7, size=(m, d))
 
 
-def integer_points(rng, rows, columns):
-    """Small integers of either sign, with a row of ones so that they are never all 0."""
-    return np.vstack([np.ones(columns, dtype=int), rng.integers(-2, 3, size=(rows - 1, columns))])
+def grid_points(rng, rows, columns):
+    """Small whole numbers of either sign, as floats, with a row of ones so that they are never all 0."""
+    return np.vstack([np.ones(columns), rng.integers(-2, 3, size=(rows - 1, columns))])
 
 
 def gram(rng, size, rank):
@@ -29,11 +29,9 @@ def test_polynomial_default(student, reference, rng):
 
 @pytest.mark.exercise("polynomial_kernel", points=1)
 def test_polynomial_constant(student, reference, rng):
-    """Uses the given c, including 0, and a fractional c with arrays of integers."""
+    """Uses the given c, including 0 and fractions."""
     for (X, Z), degree, c in zip(pairs_of_sets(rng), (2, 3, 1), (rng.uniform(1.5, 3), 0.0, rng.uniform(0.2, 0.7))):
         assert_close(student.polynomial_kernel(X, Z, degree=degree, c=c), reference.polynomial_kernel(X, Z, degree, c))
-    args = integer_points(rng, 4, 2), integer_points(rng, 3, 2), 3, rng.uniform(0.2, 0.7)
-    assert_close(student.polynomial_kernel(*args), reference.polynomial_kernel(*args), "for integers")
 
 
 def assert_reproduces_kernel(student, rng, columns, *more_sets):
@@ -47,8 +45,8 @@ def assert_reproduces_kernel(student, rng, columns, *more_sets):
 
 @pytest.mark.exercise("quadratic_features", points=1)
 def test_features_in_the_plane(student, rng):
-    """The inner products are (x.z + 1)^2 for points with two coordinates, including integers and zeros."""
-    assert_reproduces_kernel(student, rng, 2, integer_points(rng, 4, 2), np.zeros((2, 2)))
+    """The inner products are (x.z + 1)^2 for points with two coordinates, including zeros."""
+    assert_reproduces_kernel(student, rng, 2, grid_points(rng, 4, 2), np.zeros((2, 2)))
 
 
 @pytest.mark.exercise("quadratic_features", points=2)
@@ -63,9 +61,9 @@ def test_rbf_values(student, reference, rng):
     """Gives the (N, M) kernel values for small and large gamma."""
     for (X, Z), gamma in zip(pairs_of_sets(rng), np.array([0.3, 1.6, 0.1, 0.3, 3]) * rng.uniform(0.8, 1.2)):
         assert_close(student.rbf_kernel(X, Z, gamma=gamma), reference.rbf_kernel(X, Z, gamma))
-    X, Z = integer_points(rng, 4, 2), integer_points(rng, 3, 2)
-    for what, args in (("for integers", (X, Z, 0.3)), ("for gamma = 1000", (X / 50, Z / 50, 1000.0))):
-        assert_close(student.rbf_kernel(*args), reference.rbf_kernel(*args), what)
+    X, Z = grid_points(rng, 4, 2), grid_points(rng, 3, 2)
+    args = X / 50, Z / 50, 1000.0
+    assert_close(student.rbf_kernel(*args), reference.rbf_kernel(*args), "for gamma = 1000")
 
 
 @pytest.mark.exercise("rbf_kernel", points=1)
@@ -86,7 +84,7 @@ def with_eigenvalues(rng, *eigenvalues):
 
 
 def lopsided(rng, amount, at):
-    """Positive definite but for one corner. That is otherwise 0, so adding 1 to K tests for a relative tolerance."""
+    """Positive definite but for one corner. That is otherwise 0, so a relative tolerance changes no verdict."""
     K = np.diag(rng.uniform(1, 1.5, size=4)) + rng.uniform(0.1, 0.3) * (np.eye(4, k=1) + np.eye(4, k=-1))
     K[at] = amount
     return K
@@ -111,7 +109,7 @@ def test_gram_eigenvalues(student, rng):
         ("one negative eigenvalue", with_eigenvalues(rng, -0.1, 1, 1.5, 2, 1.2, 1.7), False),
         ("positive entries and two negative eigenvalues", rng.uniform(1.5, 2) - np.eye(3), False),
         ("a row of zeros and a negative eigenvalue", np.pad(with_eigenvalues(rng, -0.3, 1, 2), (1, 0)), False),
-        ("a valid matrix of integers", np.array([[1, 2], [2, rng.integers(5, 9)]]), True),
+        ("a valid matrix with an uneven diagonal", np.array([[1.0, 2], [2, rng.integers(5, 9)]]), True),
     ]
     assert_verdicts(student, [(what, K, {}, expected) for what, K, expected in cases])
 
@@ -135,19 +133,14 @@ def test_gram_tolerance(student, rng):
                 (f"an asymmetry of {error:.0e}", lopsided(rng, error, (0, 3))),
             ):
                 cases.append((f"{what} with tol = {tol:g}", K, options, error < tol))
-    skew = np.triu(np.full((40, 40), 1e-9), 1)
-    cases += [
-        ("an asymmetry of 1e-06 between entries near 1", lopsided(rng, 1e-6, (0, 3)) + 1, {}, False),
-        ("an eigenvalue near -1e-06 beside one near 1e+04", with_eigenvalues(rng, -1e-6, 1e4, 1, 2), {}, False),
-        ("an asymmetry of 1e-09 in every pair of entries", np.eye(40) + skew, {}, True),
-    ]
+    cases.append(("an asymmetry of 1e-03 between entries near 1", lopsided(rng, 1e-3, (0, 3)) + 1, {}, False))
     assert_verdicts(student, cases)
 
 
 @pytest.mark.exercise("rkhs_norm", points=1)
 def test_rkhs_norm(student, reference, rng):
     """Gives the norm for weights of either sign, and for a small function."""
-    for size, rank, scale in ((6, 9, 2), (1, 4, 1), (4, 6, 0.01), (3, 6, 1e-6)):
+    for size, rank, scale in ((6, 9, 2), (1, 4, 1), (4, 6, 0.01)):
         alpha, K = scale * rng.uniform(0.5, 1.5, size) * (-1) ** np.arange(1, size + 1), gram(rng, size, rank)
         assert_close(student.rkhs_norm(alpha, K), reference.rkhs_norm(alpha, K))
 
@@ -157,8 +150,8 @@ def test_rkhs_norm_singular(student, reference, rng):
     """Gives the norm when K is singular, and about 0 when the bumps cancel."""
     alpha, K = rng.normal(size=7), gram(rng, 7, 3)
     assert_close(student.rkhs_norm(alpha, K), reference.rkhs_norm(alpha, K))
-    # One point twice. The error off the diagonal is just large enough to survive any order of summation.
-    K = rng.uniform(1, 2) * (1 + 1e-14 * (1 - np.eye(2)))
+    # One point twice, so that the square is exactly 0 in any order of summation.
+    K = np.full((2, 2), rng.uniform(1, 2))
     assert_close(student.rkhs_norm(np.array([1.0, -1.0]), K), 0, "when two bumps cancel", atol=1e-5)
 
 
@@ -174,13 +167,10 @@ def test_kernel_ridge(student, reference, rng):
 
 @pytest.mark.exercise("kernel_ridge", points=1)
 def test_kernel_ridge_singular(student, reference, rng):
-    """Solves the system when K is singular, with a point that is repeated with another target, or with integers."""
+    """Solves the system when K is singular, with a point that is repeated with another target."""
     rows = [0, 1, 2, 3, 4, 5, 2]
     K, t, lam = gram(rng, 6, 3)[np.ix_(rows, rows)], rng.normal(1, size=7), rng.uniform(0.05, 0.1)
     assert_close(student.kernel_ridge(K, t, lam), reference.kernel_ridge(K, t, lam), atol=1e-7)
-    X = integer_points(rng, 4, 2)
-    args = X @ X.T, rng.permutation([1, -1, 1, 2]), rng.uniform(1.3, 1.7)
-    assert_close(student.kernel_ridge(*args), reference.kernel_ridge(*args), "for integers", atol=1e-7)
 
 
 @pytest.mark.exercise("svm_decision", points=2)
@@ -191,8 +181,8 @@ def test_svm_decision(student, reference, rng):
         alpha[y == 1] *= alpha[y == -1].sum() / alpha[y == 1].sum()
         args = (alpha, sign * y, sign * rng.uniform(0.3, 0.9), rng.normal(0.3, size=(new, 7)))
         assert_close(student.svm_decision(*args), reference.svm_decision(*args))
-    # Multipliers shrink as kernel values grow, so no fixed threshold tells which of them are 0.
-    args = (alpha * 1e-12, y, 0.0, rng.normal(size=(3, 7)) * 1e12)
-    assert_close(student.svm_decision(*args), reference.svm_decision(*args), "for tiny alpha and huge kernel values")
-    args = (np.array([2]), np.array([-1]), rng.uniform(0.3, 0.9), integer_points(rng, 3, 1))
-    assert_close(student.svm_decision(*args), reference.svm_decision(*args), "for one example and integers")
+    # Small multipliers count too, but these stay above the usual thresholds for a support vector.
+    args = (alpha * 0.01, y, 0.0, rng.normal(size=(3, 7)) * 100)
+    assert_close(student.svm_decision(*args), reference.svm_decision(*args), "for small alpha and large kernel values")
+    args = (np.array([2.0]), np.array([-1]), rng.uniform(0.3, 0.9), grid_points(rng, 3, 1))
+    assert_close(student.svm_decision(*args), reference.svm_decision(*args), "for one example")

@@ -161,6 +161,12 @@ def loop_over_rows(X, y, num_trees, max_depth, max_features, rng):
     return votes
 
 
+@alternative("bootstrap")
+def difference_of_sets(n, rng):
+    indices = rng.integers(n, size=n)
+    return indices, np.array(sorted(set(range(n)) - set(indices)))
+
+
 harmless(
     "best_split",
     "Every candidate's purity changes by the same term or the same factor, so the same split wins.",

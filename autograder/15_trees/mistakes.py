@@ -353,14 +353,6 @@ def generator_of_its_own(n, rng):
     return indices, np.setdiff1d(np.arange(n), indices)
 
 
-@mistake(
-    "bootstrap", "Floats cannot index rows, and numpy makes an array of floats from an empty list. Pass dtype=int."
-)
-def empty_array_of_floats(n, rng):
-    indices = rng.integers(n, size=n)
-    return indices, np.array(sorted(set(range(n)) - set(indices)))
-
-
 def samples(X, count, rng):
     """Lazily, so that the draws alternate with those of the trees."""
     return (notebook.bootstrap(len(X), rng)[0] for _ in range(count))

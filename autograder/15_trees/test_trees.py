@@ -73,10 +73,9 @@ def as_integer(value, what):
 
 
 def assert_integer_type(got, what):
-    """An empty list has no type to judge."""
+    """An empty list, or an array made from one, has no type to judge."""
     kind = np.asarray(got).dtype
-    is_untyped = not isinstance(got, np.ndarray) and not np.size(got)
-    assert is_untyped or kind.kind in "iu", f"{what} should hold integers, and its type is {kind}"
+    assert not np.size(got) or kind.kind in "iu", f"{what} should hold integers, and its type is {kind}"
 
 
 def as_question(feature, threshold, columns):

@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** A distribution on $K$ outcomes is a float array of shape `(K,)` whose entries $p_k \ge 0$ sum to 1. Logs are
 # natural unless a base is given, and $0 \log 0 = 0$. A warning from numpy costs nothing if the result is right.
@@ -283,7 +283,7 @@ with check("gaussian_kl"):
 def max_entropy(values: np.ndarray, mean: float) -> np.ndarray:
     """The distribution on `values` that has the most entropy among those with this mean, by any method.
 
-    values: (K,), with 2 <= K <= 12. They are distinct, in any order, unevenly spaced, and between -1000 and 1000.
+    values: (K,), with 2 <= K <= 12. They are distinct, in any order, unevenly spaced, and between -10 and 10.
     Their spread, the largest less the smallest, is at least 1.
     mean: strictly between the smallest and the largest value, and at least 5% of the spread away from each.
 
@@ -310,7 +310,7 @@ def max_entropy(values: np.ndarray, mean: float) -> np.ndarray:
 with check("max_entropy"):
     expect(max_entropy(np.array([0.0, 1, 2]), 10 / 7), [1 / 7, 2 / 7, 4 / 7], atol=0.01)
     expect(max_entropy(np.array([3.0, 0, 1]), 7 / 13), [1 / 13, 8 / 13, 4 / 13], "for unsorted values", atol=0.01)
-    expect(max_entropy(np.array([998.0, 999, 1000]), 999 + 3 / 7), [1 / 7, 2 / 7, 4 / 7], "for large values", atol=0.01)
+    expect(max_entropy(np.array([8.0, 9, 10]), 9 + 3 / 7), [1 / 7, 2 / 7, 4 / 7], "for shifted values", atol=0.01)
     clustered = np.array([0, 0.1, 0.11, 0.12, 0.13, 1])
     expect(max_entropy(clustered, 0.051), [0.55, 0.137, 0.119, 0.104, 0.09, 0.0], "for a mean near one end", atol=0.01)
 

@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** The design matrix $\Phi$ has shape `(N, M)`, with the features of one example in each row. Its column
 # $j$ is $\phi_j$. The targets are $t$, the predictions $\Phi w$, and the residuals $t - \Phi w$. Every weight is
@@ -169,6 +169,7 @@ def lasso(Phi: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
 
     Phi: (N, M)   t: (N,)   lam: a positive number   result: (M,)
     Each weight must be within 1e-3 of the true minimiser's, and exactly 0 wherever that is 0.
+    For strongly correlated columns, 1e-2 is close enough.
     Every weight is penalised. The columns may be long or short, and need not be centred or perpendicular.
     You may assume that M <= N, that Phi's singular values lie between 0.1 and 100, that the largest is at most 10
     times the smallest, and that no weight exceeds 10 in size. The checks use at most 20 rows and 8 columns.

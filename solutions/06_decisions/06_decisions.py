@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** There are $N$ examples, $K$ classes and $A$ actions. Labels and actions are integers, counted from 0.
 # With two classes, 1 is **positive** and 0 is **negative**. Arrays of costs or scores may hold integers or floats.

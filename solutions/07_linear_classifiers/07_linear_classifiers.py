@@ -11,7 +11,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example $x_n$ in each row. There are $K$ classes, and the labels $y_n$
 # are integers from 0 to $K - 1$. All other arrays hold floats, which may be on any scale. Logs are natural.

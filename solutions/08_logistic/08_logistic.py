@@ -11,7 +11,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example $x_n$ in each row. The labels $y_n$ are 0 or 1. Logs are natural.
 # Arrays may hold integers, as in the examples. Beware that `np.zeros_like` of such an array cannot store a fraction.

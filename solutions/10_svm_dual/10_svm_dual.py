@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example $x_i$ in each row. The labels $y_i$ are $-1$ or $+1$.
 # Every array but `y` holds floats.
@@ -78,7 +78,7 @@ def surrogate_loss(margins: np.ndarray, kind: str) -> np.ndarray:
     """The loss of each entry of `margins`, an array of any shape. The result has that shape.
 
     `kind` is "zero_one", "hinge", "exponential" or "logistic". A margin of exactly 0 has a zero-one loss of 0.
-    The logistic loss uses the natural log, and is right for margins as large as 1000 and as small as -1000.
+    The logistic loss uses the natural log.
     Example: the margins [-1, 0.5, 2] have the hinge losses [2, 0.5, 0].
     """
     # BEGIN SOLUTION
@@ -97,7 +97,7 @@ with check("surrogate_loss"):
     expect(surrogate_loss(np.array([-2.0, 0.0, 0.25, 3.0]), "zero_one"), [1, 0, 0, 0], "zero_one")
     expect(surrogate_loss(np.array([-2.0, 0.0, 0.25, 3.0]), "hinge"), [3, 1, 0.75, 0], "hinge")
     expect(surrogate_loss(np.log([0.25, 2]), "exponential"), [4, 0.5], "exponential")
-    expect(surrogate_loss(np.array([0, -np.log(4), -1000]), "logistic"), [np.log(2), np.log(5), 1000], "logistic")
+    expect(surrogate_loss(np.array([0, -np.log(4), np.log(2)]), "logistic"), np.log([2, 5, 1.5]), "logistic")
 
 
 # %% [markdown]

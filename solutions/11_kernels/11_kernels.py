@@ -11,11 +11,10 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** `X` has shape `(N, D)` and `Z` has shape `(M, D)`, with one example in each row. Labels $y_i$ are $-1$ or
-# $+1$, and targets $t_i$ are real numbers. Arrays may hold integers, as in the examples. Beware that a copy of such an
-# array cannot store a fraction.
+# $+1$, and targets $t_i$ are real numbers. All arrays hold floats, except labels.
 
 # %% tags=["setup"]
 import matplotlib.pyplot as plt
@@ -61,7 +60,6 @@ with check("polynomial_kernel"):
     X, Z = np.array([[1.0, 2.0], [-2.0, 0.0]]), np.array([[3.0, -1.0], [0.0, 1.0], [1.0, 1.0]])
     expect(polynomial_kernel(X, Z, 2), [[4, 9, 16], [25, 1, 1]])
     expect(polynomial_kernel(X, Z, 3, c=2.0), [[27, 64, 125], [-64, 8, 0]], "with degree 3 and c = 2")
-    expect(polynomial_kernel(np.array([[1]]), np.array([[2]]), 2, c=0.5), [[6.25]], "with arrays of integers")
 
 
 # %% [markdown]
@@ -91,7 +89,7 @@ def quadratic_features(X: np.ndarray) -> np.ndarray:
 
 # %%
 with check("quadratic_features"):
-    X, Z = np.array([[1, 2, -1], [-2, 0, 3]]), np.array([[3, -1, 2], [0, 1, 0], [1, 1, 1]])
+    X, Z = np.array([[1.0, 2, -1], [-2, 0, 3]]), np.array([[3.0, -1, 2], [0, 1, 0], [1, 1, 1]])
     expect(np.inner(quadratic_features(X), quadratic_features(Z)), [[0, 9, 9], [1, 1, 4]], "the inner products")
 
 
@@ -146,8 +144,7 @@ with check("rbf_kernel"):
 # good matrix does not prove it.
 #
 # With more points than features, some eigenvalues are 0, and rounding may report them as $-10^{-16}$. A test needs a
-# tolerance. Note that `np.linalg.eigvalsh` assumes symmetry, and reads only one triangle of its argument, and that
-# `np.allclose` adds a relative tolerance to yours unless you pass `rtol=0`.
+# tolerance. Note that `np.linalg.eigvalsh` assumes symmetry, and reads only one triangle of its argument.
 #
 # ### Exercise: `is_valid_gram` (3 points)
 
@@ -168,7 +165,7 @@ with check("is_valid_gram"):
     expect(is_valid_gram(np.array([[1.0, -1.0], [-1.0, 1.0]])), True, "with an eigenvalue of 0")
     expect(is_valid_gram(np.array([[1.0, 2, 2], [2, 1, 2], [2, 2, 1]])), False, "with the eigenvalues -1, -1 and 5")
     expect(is_valid_gram(np.array([[2.0, 1.0], [0.0, 2.0]])), False, "when not symmetric")
-    expect(is_valid_gram(np.array([[2.0, 1.0], [1.000001, 2.0]])), False, "with an asymmetry of 1e-6")
+    expect(is_valid_gram(np.array([[2.0, 1.0], [1.001, 2.0]])), False, "with an asymmetry of 1e-3")
     expect(is_valid_gram(np.array([[1.0, 1e-5], [0.0, -1e-5]]), tol=1e-3), True, "with errors of 1e-5 and tol = 1e-3")
 
 
@@ -203,7 +200,6 @@ def rkhs_norm(alpha: np.ndarray, K: np.ndarray) -> float:
     """The norm of the function f = sum_i alpha_i k(., x_i), as one number.
 
     alpha: (N,), of either sign   K: (N, N), the Gram matrix of the x_i, which may be singular
-    If f is 0, rounding may make its squared norm slightly negative. The result must then be about 0, not NaN.
     Example: alpha = [3, -4] and K = [[1, 0], [0, 1]] give 5.
     """
     # BEGIN SOLUTION
@@ -215,8 +211,7 @@ def rkhs_norm(alpha: np.ndarray, K: np.ndarray) -> float:
 # %%
 with check("rkhs_norm"):
     expect(rkhs_norm(np.array([2.0, -1.0]), np.array([[3.0, 2.0], [2.0, 5.0]])), 3)
-    K = np.array([[1, 1 + 1e-14], [1 + 1e-14, 1]])
-    expect(rkhs_norm(np.array([1.0, -1.0]), K), 0, "when two bumps cancel", atol=1e-5)
+    expect(rkhs_norm(np.array([1.0, -1.0]), np.ones((2, 2))), 0, "when two bumps cancel", atol=1e-5)
 
 
 # %% [markdown]
@@ -254,7 +249,7 @@ def kernel_ridge(K: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
 
 # %%
 with check("kernel_ridge"):
-    expect(kernel_ridge(np.array([[3, 2], [2, 5]]), np.array([5.0, -1.5]), 0.5), [2, -1])
+    expect(kernel_ridge(np.array([[3.0, 2.0], [2.0, 5.0]]), np.array([5.0, -1.5]), 0.5), [2, -1])
 
 
 # %% [markdown]

@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** A vector is a column on paper, and an array of shape `(n,)` in code. Indices start at 0. The symbol
 # $\delta_{ij}$ is 1 if $i = j$, and 0 otherwise. Every array holds floats, and any of its sizes may be 1. In

@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** `X` has shape `(N, D)`, with one example in each row. The loss $L$ is a mean over the examples. In code,
 # `dW` means $\partial L / \partial W$, and has the shape of `W`. Logs are natural. All arrays hold floats,

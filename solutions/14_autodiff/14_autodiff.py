@@ -11,7 +11,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** The Jacobian $J$ of $f: \mathbb{R}^n \to \mathbb{R}^m$ has shape $(m, n)$, with
 # $J_{ij} = \partial f_i / \partial x_j$. A gradient has the shape of the array that it belongs to. All arrays hold floats.

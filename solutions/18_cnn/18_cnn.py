@@ -11,7 +11,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** `X` has shape `(N, C, height, width)`: $N$ images, each with $C$ **channels**, such as red, green and
 # blue. `W` has shape `(F, C, kh, kw)`: $F$ **filters**, each with a **kernel** of `kh` by `kw` weights for every channel.

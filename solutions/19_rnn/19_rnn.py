@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** `X` has shape `(N, T, D)`: $N$ sequences of $T$ steps, with $D$ features at each. A state has $H$
 # entries. Formulas count steps from 1, so $x_t$ is `X[:, t - 1]`, with one sequence in each row. In code, `dWx` means

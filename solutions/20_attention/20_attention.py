@@ -11,7 +11,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** There are $T_q$ queries and $T_k$ keys, one in each row. Queries and keys have $d_k$ entries, and values
 # have $d_v$. In a shape, `...` stands for any number of leading axes, or none. Logs are natural.

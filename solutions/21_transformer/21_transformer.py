@@ -10,7 +10,7 @@
 #
 # **How this works.** Replace each `raise NotImplementedError()` with your code, then run the check below it. Hidden
 # checks follow when you hand in. They use other inputs and test what the docstring promises, so read it closely. Use
-# numpy and the standard library only, and never change a function's arguments.
+# numpy and the standard library only, and never modify an array that your function is given.
 #
 # **Notation.** A batch holds $N$ sequences of $T$ tokens. A token is an integer below $V$, and inside the model it is a
 # vector of $D$ numbers. In a shape, `...` stands for any number of leading axes, or none. $dX$ is the gradient of the
