@@ -20,7 +20,7 @@ OFFLINE = [
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
 ]
-PATIENCE_MS = int(os.environ.get("PAT", 120_000))
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture
@@ -49,6 +49,8 @@ def page(address):
         page.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
         page.goto(address)
+        # To JupyterLab's offer of news, which covers some buttons.
+        page.get_by_role("button", name="No", exact=True).click()
         yield page
         keep_picture(page, "last")
 
@@ -71,7 +73,7 @@ def formgrader(page):
 def press(frame, icon):
     frame.locator(f"td.{icon} a").click()
     expect(frame.locator(".modal-title:visible")).to_have_text("Success")
-    frame.locator(".modal:visible button.close").click()
+    frame.get_by_role("button", name="OK").click()
     expect(frame.locator(".modal-backdrop")).to_have_count(0)
 
 
@@ -93,7 +95,7 @@ def test_from_fetching_to_reading_feedback(course, page):
     assignment_list(page)
     page.get_by_role("button", name="Fetch", exact=True).click()
     page.locator("#fetched_assignments_list").get_by_role("button", name=LOGISTIC).click()
-    page.locator("#fetched_assignments_list .list_item a[target]").click()
+    page.locator("#fetched_assignments_list").get_by_role("link", name=LOGISTIC).click()
     expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle")
     cells = page.locator(".jp-Cell")
     cells.filter(has_text="from selfcheck import").locator(".cm-content").click()
@@ -101,7 +103,7 @@ def test_from_fetching_to_reading_feedback(course, page):
     page.keyboard.press("Shift+Enter")
     type_into(page, cells.filter(has_text="def sigmoid"), SLIP.source)
     page.keyboard.press("Shift+Enter")
-    expect(page.locator(".jp-OutputArea-output")).to_contain_text(SLIP.advice[:40])
+    expect(page.locator(".jp-OutputArea-output").last).to_contain_text(SLIP.advice[:40])
     keep_picture(page, "check")
     type_into(page, cells.filter(has_text="def sigmoid"), mistake("ratio_of_exponentials").source)
     page.keyboard.press("Escape")

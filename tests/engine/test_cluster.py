@@ -21,8 +21,7 @@ SLOW = "def log_odds(p):\n    import time; time.sleep(0.2)\n    return np.log(p 
 DIES_FOR_ONE_STUDENT = """
 import os
 from chalkgrad.grading.worker import Worker
-examine = Worker.examine
-Worker.examine = lambda self, job: os._exit(1) if job.submission.student == "fatal" else examine(self, job)
+Worker.examine = lambda self, job, examine=Worker.examine: os._exit(1) if job.submission.student == "fatal" else examine(self, job)
 """
 
 

@@ -65,6 +65,8 @@ def _on_worker(parcel: _Parcel, job: Job | None) -> Any:
         return desk.worker.examine(job) if job else desk.worker.points()
     except ChalkgradError as error:
         return error
+    except Exception as error:
+        return CourseError(f"A Dask worker failed with {type(error).__name__}: {error}")
     finally:
         _idle_desks[parcel.run].append(desk)
 

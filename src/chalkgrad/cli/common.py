@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from chalkgrad.course import Course
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="An assignment, such as 08_logistic.", show_default=False)]
-Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Assignments. All, if none is named.")]
+Names = Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Assignments. All, if none is named.")]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Worker processes. One per core by default.")]
 
 

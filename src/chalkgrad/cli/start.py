@@ -9,7 +9,7 @@ from chalkgrad.cli.common import Names, cores, finish, say
 from chalkgrad.cli.instructor import grade_with_progress, show_run
 
 
-def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("chalkgrad-demo")) -> None:
+def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("chalkgrad-demo")) -> None:
     """Make a course with a made-up class, mark it, and say what to open."""
     from chalkgrad.classroom.demo import ASSIGNMENT, make_demo
     from chalkgrad.classroom.grade import Options
