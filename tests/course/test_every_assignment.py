@@ -1,0 +1,78 @@
+"""What holds for each bundled assignment. Its own test file has the oracle, and runs the solution in a kernel."""
+
+import contextlib
+import re
+import subprocess
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from support import ROOT, as_bytes, sampler
+
+from chalkgrad.authoring.build import pending_changes
+from chalkgrad.course import Course, files_in
+from chalkgrad.grading.examiner import Examiner
+from chalkgrad.grading.kit import Kit, read_master
+from chalkgrad.notebooks.cells import Role
+from chalkgrad.notebooks.choose import Submission
+
+COURSE = Course(ROOT)
+each_assignment = pytest.mark.parametrize("assignment", COURSE.assignments(), ids=COURSE.names())
+
+
+def test_the_audit_passes():
+    done = subprocess.run(["chalkgrad", "audit", "--seeds", "3"], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, [line for line in done.stdout.splitlines() if "FAIL" in line] or done.stderr
+    assert done.stdout.count("audit passed") == len(COURSE.names())
+
+
+@each_assignment
+def test_the_build_is_current(assignment):
+    assert list(pending_changes(COURSE, assignment)) == []
+
+
+@each_assignment
+def test_right_answers_get_full_marks_in_the_sandbox_and_the_release_gets_none(assignment):
+    made = sampler(assignment.name)
+    # The audit tries each alternative alone, outside the sandbox. Here they have to work together, inside it.
+    first, last = ({name: made.alternatives.of(name)[index].source for name in made.references} for index in (0, -1))
+    with contextlib.closing(Examiner(assignment, COURSE.settings)) as examiner:
+        for answers in (made.references, first, last, {}):
+            marks = examiner.examine(
+                Submission("s", {assignment.notebook_name: as_bytes(made.notebook(answers))})
+            ).marks
+            assert [each.name for each in marks.exercises if each.earned != each.points * bool(answers)] == []
+            assert marks.repairs == ()
+
+
+@each_assignment
+def test_the_release_runs_in_a_kernel_and_says_what_is_not_answered(assignment):
+    notebook = nbformat.read(assignment.release / assignment.notebook_name, as_version=4)
+    NotebookClient(notebook, allow_errors=True, resources={"metadata": {"path": str(assignment.release)}}).execute()
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code" and "nbgrader" in cell.metadata):
+        if cell.metadata.nbgrader.grade:
+            assert "not answered" in str(cell.outputs).lower(), cell.id
+        else:
+            assert not any(output.output_type == "error" for output in cell.outputs), cell.id
+
+
+@each_assignment
+def test_the_release_holds_no_secret(assignment):
+    notebook = nbformat.read(assignment.release / assignment.notebook_name, as_version=4)
+    shown = "\n".join(cell.source for cell in notebook.cells) + (assignment.release / "selfcheck.json").read_text()
+    master = read_master(assignment)
+    secrets = [cell.source[:60] for cell in master.having(Role.WRITTEN)]
+    for cell in master.having(Role.ANSWER):
+        solutions = re.findall(r"BEGIN SOLUTION\n(.*?)# END SOLUTION", cell.source, re.DOTALL)
+        secrets += [solution.strip() for solution in solutions if len(solution.strip()) > 30]
+    assert [secret for secret in (*secrets, "Marking guide", "SOLUTION", "@mistake") if secret in shown] == []
+    assert [name for name in files_in(assignment.release) if name.endswith(".py")] == ["selfcheck.py"]
+
+
+@each_assignment
+def test_it_has_an_oracle_and_its_place_on_the_course_page(assignment):
+    assert re.search(r"scipy|sklearn|autograd", (ROOT / f"tests/course/test_{assignment.name}.py").read_text())
+    section = (ROOT / "docs/course.md").read_text().split(f"\n## {assignment.name}\n")[1].split("\n## ")[0]
+    listed = {name: float(points) for name, points in re.findall(r"`(\w+)` \(([\d.]+)\)", section)}
+    assert listed == Kit(assignment).points
+    assert (ROOT / "docs" / re.search(r"\]\((pictures/.*?)\)", section)[1]).is_file()
