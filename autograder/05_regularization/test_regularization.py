@@ -89,7 +89,7 @@ def assert_minimises(student, best, Phi, t, lam, atol=1e-3):
 def test_lasso_minimum(student, rng):
     """Comes within 1e-3 of the minimiser, for correlated columns of different lengths."""
     small_weight = np.array([1.5, 0, -rng.uniform(0.004, 0.008), 0.7])
-    for rows, w in ((12, sparse_weights(rng, 3, 2)), (7, small_weight), (4, -sparse_weights(rng, 1, 0))):
+    for rows, w in ((7, small_weight), (12, sparse_weights(rng, 3, 2)), (4, -sparse_weights(rng, 1, 0))):
         assert_minimises(student, w, *planted(rng, rows, w))
 
 

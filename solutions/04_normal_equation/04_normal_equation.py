@@ -377,7 +377,7 @@ for degree in range(2, 13):
         try:
             found.append(np.linalg.norm(solver(Phi, Phi @ w_true) - w_true) / np.linalg.norm(w_true))
         except np.linalg.LinAlgError:
-            found.append(np.nan)
+            found.append(1.0)  # Rounding can make the matrix exactly singular, and then no digit is right.
 
 fig, ax = plt.subplots(figsize=(6, 3.8), layout="constrained")
 for (solver, found), style in zip(errors.items(), ["o-", "s--"]):

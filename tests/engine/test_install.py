@@ -19,7 +19,7 @@ def run(*command, cwd=None):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_works_and_hides_its_solutions(origin, tmp_path):
+def test_an_installed_copy_works_and_hides_its_solutions(origin, tmp_path, monkeypatch):
     if origin == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)
         (source,) = tmp_path.glob("*.whl")
@@ -29,6 +29,8 @@ def test_an_installed_copy_works_and_hides_its_solutions(origin, tmp_path):
     run(sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python", "install", "--no-deps", source)
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
     (packages / "requirements.pth").write_text("\n".join(site.getsitepackages()))
+    # nbconvert's templates are among the requirements' data files.
+    monkeypatch.setenv("JUPYTER_PATH", f"{sys.prefix}/share/jupyter")
     program = tmp_path / "venv/bin/chalkgrad"
 
     solution = packages / "chalkgrad/bundled/solutions/08_logistic/08_logistic.py"

@@ -47,6 +47,14 @@ def test_one_slip_costs_marks_once(mark, slip):
     assert exercise(marks, "logistic_nll").note == ""
 
 
+def test_a_right_answer_does_not_pay_for_an_earlier_one_that_passes_with_a_list(mark):
+    as_list = "def sigmoid(a): return (1 / (1 + np.exp(-np.asarray(a)))).tolist()"
+    marks = mark(worked(sigmoid=as_list, logistic_gradient="def logistic_gradient(*_, **__): return sigmoid(0).nope"))
+    assert scores(marks) == FULL | {"logistic_gradient": 0}
+    assert "a list where an array is due" in exercise(marks, "logistic_hessian").note
+    assert exercise(marks, "logistic_gradient").note == ""
+
+
 def test_a_later_exercise_still_pays_for_its_own_slip(mark):
     marks = mark(worked(sigmoid=mistake("sign_of_exponent").source, logistic_gradient=mistake("bias_decays").source))
     assert scores(marks) == FULL | {"sigmoid": 0, "logistic_gradient": 3}

@@ -21,6 +21,7 @@ class Sitting:
         self._judge, self._recovered = judge, recovered
         self._workspace, self._for_reference = workspace, for_reference
         self.session = Session(workspace, recovered.program)
+        self._marked: list[str] = []
         self._failed: list[str] = []
 
     def mark(self, name: str) -> ExerciseMark:
@@ -29,6 +30,9 @@ class Sitting:
         used = program.used_by(name) if self._failed else set()
         causes = [earlier for earlier in self._failed if earlier in used]
         attempts, note = self._attempts(name, causes)
+        if any(attempt.ended(Kind.ERROR) and not attempt.passed for attempt in attempts):
+            attempts, note = self._with_all_help(name, attempts, causes) or (attempts, note)
+        self._marked.append(name)
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
         answered = name in self._recovered.answers or earned(attempts) > 0
         if not _all_passed(attempts):
@@ -47,8 +51,7 @@ class Sitting:
 
     def _attempts(self, name: str, causes: list[str]) -> tuple[list[Attempt], str]:
         """The better of the exercise as it stands, and with the reference answering for the failed `causes`."""
-        reference = self._judge.kit.reference.answers.namespace
-        functions = [cause for cause in causes if inspect.isfunction(reference[cause])]
+        functions = self._functions(causes)
         # An optimiser that is given a wrong gradient may never stop, so it is not waited for until it has to be.
         best = self._run(name, self.session, hurried=bool(functions))
         was_cut_short = bool(functions) and _ran_away(best)
@@ -66,6 +69,24 @@ class Sitting:
         if (blockers := [cause for cause in causes if cause not in substituted]) and not _all_passed(best):
             notes.append(f"This builds on {_listed(blockers)}, which lost marks and may be what blocks it.")
         return best, " ".join(notes)
+
+    def _with_all_help(self, name: str, attempts: list[Attempt], causes: list[str]) -> tuple[list[Attempt], str] | None:
+        """Checks accept a list for an array, so an answer that passed can still make a right one that calls it raise."""
+        used = self._recovered.program.used_by(name)
+        functions = self._functions([earlier for earlier in self._marked if earlier in used])
+        if set(functions) <= set(causes):
+            return None
+        helped, substituted = self._with_help(name, functions)
+        if earned(helped) <= earned(attempts):
+            return None
+        return helped, (
+            f"This raises an error with your {_listed(substituted)}, so it was marked with the reference's. "
+            "Does one of yours return a list where an array is due?"
+        )
+
+    def _functions(self, names: list[str]) -> list[str]:
+        reference = self._judge.kit.reference.answers.namespace
+        return [name for name in names if inspect.isfunction(reference[name])]
 
     def _with_help(self, name: str, functions: list[str]) -> tuple[list[Attempt], list[str]]:
         while functions:
