@@ -72,11 +72,9 @@ def independent(rng, rows, columns):
 def nudged(rng, size):
     """An independent table with one cell moved by `size`, and others by at most half that to keep the marginals."""
     # The moved cells are small enough that the relative tolerance of np.allclose cannot change a verdict.
-    rows = distribution(rng, 4)
-    rows[1:] *= min(1, 1e4 * abs(size))
-    return np.outer(rows / rows.sum(), distribution(rng, 5)) + size * np.outer(
-        [0, -0.5, 1, -0.5], [0, -0.5, -0.5, 1, 0]
-    )
+    rows = np.append(1, min(1, 1e3 * abs(size)) * rng.uniform(1, 2, size=3))
+    nudge = size * np.outer([0, -0.5, 1, -0.5], [0, -0.5, -0.5, 1, 0])
+    return np.outer(rows / rows.sum(), distribution(rng, 5)) + nudge
 
 
 def assert_verdicts(student, cases):

@@ -201,5 +201,7 @@ def test_posterior_far_away(student, reference, rng):
     along, across = np.linalg.svd(normals)[2][-1], normals[0] / np.linalg.norm(normals[0])
     X = rng.normal(size=(7, 4))
     X[2:] += [100 * along, -3000 * along, 8000 * across, -8000 * across, 6000 * means[0] / np.linalg.norm(means[0])]
+    # At the last point every class has a huge score, so clipping the scores makes them equal.
+    X = np.vstack([X, np.linalg.pinv(np.linalg.solve(cov, means.T).T) @ [1500, 2000, 1000]])
     args = X, priors, means, cov
     assert_close(student.gaussian_posterior(*args), reference.gaussian_posterior(*args))

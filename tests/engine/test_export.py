@@ -53,6 +53,7 @@ SAVED_AS = {
     "as Unicode text": lambda text: with_separator("\t")(text).decode().encode("utf-16"),
     "with semicolons": with_separator(";"),
     "under a title, with empty rows": lambda text: ("Marks, term 2\n\n" + text.replace("\n", "\n,,,\n")).encode(),
+    "with numbers formatted": lambda text: re.sub(r",(10\d),", r",\1.00,", text).replace("44.00", "4.40E+01").encode(),
     "in capitals": lambda text: text.upper().encode(),
 }
 

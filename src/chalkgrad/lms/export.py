@@ -68,7 +68,11 @@ def _choose_column(sheet: Sheet, name: str, title: str | None, result: Exported)
         titles = ", ".join(repr(column.title) for column in found or sheet.columns) or "none"
         raise ChalkgradError(f"Say with --column which column of the {sheet.system} sheet to fill. It has: {titles}.")
     if not number(found[0].out_of):
-        raise ChalkgradError(f"The sheet does not say how many points {found[0].title!r} is out of. Export it again.")
+        where = {"Canvas": "Points Possible row", "Moodle": "Maximum Grade column"}.get(sheet.system, "header")
+        holds = f"holds {found[0].out_of!r}" if found[0].out_of else "is missing or empty"
+        raise ChalkgradError(
+            f"The sheet does not say how many points {found[0].title!r} is out of: its {where} {holds}. Export it again."
+        )
     result.notes.append(f"Filling {sheet.system}'s column {found[0].title!r}, out of {found[0].out_of}.")
     return found[0]
 

@@ -39,7 +39,7 @@ def plain(text: str) -> str:
 
 def number(text: str) -> float | None:
     text = text.strip()
-    return float(text.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d*)?", text) else None
+    return float(text.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d*)?([eE][+-]?\d{1,2})?", text) else None
 
 
 class Sheet:
@@ -100,16 +100,18 @@ class Sheet:
             self.columns = [Column(index, match[1], match[2]) for index, match in matches.items()]
         elif found := self._moodle_columns(names, body):
             self.system, key, label = "Moodle", found[0], found[0] + 1
-            self.columns = [Column(index, titles[index], self.cell(body[0], index + 1)) for index in found[1]]
+            first = next((row for row in body if _PARTICIPANT.fullmatch(self.cell(row, key))), body[0])
+            self.columns = [Column(index, titles[index], self.cell(first, index + 1)) for index in found[1]]
             if "maximum grade" in names:
-                self.columns = [Column(found[1][0], "Grade", self.cell(body[0], names.index("maximum grade")))]
+                self.columns = [Column(found[1][0], "Grade", self.cell(first, names.index("maximum grade")))]
         else:
             return False
         others = [index for index, name in enumerate(names) if name in _ID_HEADERS and name != "id"]
         self.people = []
         for row in (row for row in body if self.cell(row, key)):
             match = _PARTICIPANT.fullmatch(self.cell(row, key)) if self.system == "Moodle" else None
-            lms_id = match[1] if match else self.cell(row, key)
+            # A spreadsheet may have given a numeric id decimal places.
+            lms_id = match[1] if match else re.sub(r"^(\d+)[.,]0+$", r"\1", self.cell(row, key))
             self.people.append(Person(row, self.cell(row, label), lms_id, [self.cell(row, index) for index in others]))
         return True
 
