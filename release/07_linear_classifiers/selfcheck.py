@@ -118,6 +118,8 @@ class check:
 
     def __enter__(self) -> None:
         check.current = self
+        # A right answer may pass through inf on these inputs, and a red warning would read as a failure.
+        self._warnings = np.seterr(all="ignore")
         if inspect.isfunction(self._answer):
             self._notebook[self.name] = self._call_and_watch_arguments
 
@@ -138,6 +140,7 @@ class check:
         return result
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        np.seterr(**self._warnings)
         if inspect.isfunction(self._answer):
             self._notebook[self.name] = self._answer
         if isinstance(error, NotImplementedError):

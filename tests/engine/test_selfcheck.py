@@ -21,7 +21,8 @@ def shown(answer, name="sigmoid"):
     done = subprocess.run(
         [sys.executable, "-B", "-c", program], cwd=ROOT / "release" / LOGISTIC, capture_output=True, check=True
     )
-    return done.stdout.decode().splitlines()
+    # A warning from numpy would be a further line under the check.
+    return (done.stdout + done.stderr).decode().splitlines()
 
 
 @pytest.mark.parametrize(
