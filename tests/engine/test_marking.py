@@ -55,6 +55,15 @@ def test_a_right_answer_does_not_pay_for_an_earlier_one_that_passes_with_a_list(
     assert exercise(marks, "logistic_gradient").note == ""
 
 
+def test_a_slip_costs_once_through_a_function_with_an_argument_of_its_own(mark):
+    own = {name: sampler().references[name] for name in ("logistic_gradient", "fit_logistic")}
+    gradient = own["logistic_gradient"].replace("lam: float = 0.0", "lam=0.0, verbose=False")
+    fit = own["fit_logistic"].replace("logistic_gradient(w, b, X, y, lam)", "logistic_gradient(w, b, X, y, lam, True)")
+    assert gradient != own["logistic_gradient"] and fit != own["fit_logistic"]
+    marks = mark(worked(sigmoid=mistake("sign_of_exponent").source, logistic_gradient=gradient, fit_logistic=fit))
+    assert scores(marks) == FULL | {"sigmoid": 0}
+
+
 def test_a_later_exercise_still_pays_for_its_own_slip(mark):
     marks = mark(worked(sigmoid=mistake("sign_of_exponent").source, logistic_gradient=mistake("bias_decays").source))
     assert scores(marks) == FULL | {"sigmoid": 0, "logistic_gradient": 3}

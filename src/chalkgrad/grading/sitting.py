@@ -57,11 +57,19 @@ class Sitting:
         was_cut_short = bool(functions) and _ran_away(best)
         if _all_passed(best):
             return best, ""
-        helped, substituted = self._with_help(name, functions)
+        # A call to the reference is slow, so one for a whole gradient beats one for each of its rows.
+        carriers = self._carriers(name, functions)
+        helped, substituted = self._with_help(name, functions + carriers)
+        if carriers and not _all_passed(helped):
+            # The student's own may take arguments that the reference's do not.
+            helped, substituted = max(
+                self._with_help(name, functions), (helped, substituted), key=lambda run: earned(run[0])
+            )
+        substituted = [each for each in substituted if each in causes]
         if was_cut_short and not _all_passed(helped):
             best = self._run(name, self.session)
         notes = []
-        if earned(helped) > earned(best):
+        if substituted and earned(helped) > earned(best):
             notes.append(f"Marked with a correct {_listed(substituted)} in place of yours, so that slip costs once.")
         # At equal marks, the second run shows this exercise's own faults alone.
         if helped and earned(helped) >= earned(best):
@@ -83,6 +91,13 @@ class Sitting:
             f"This raises an error with your {_listed(substituted)}, so it was marked with the reference's. "
             "Does one of yours return a list where an array is due?"
         )
+
+    def _carriers(self, name: str, failed: list[str]) -> list[str]:
+        """The earlier functions that passed, and through which `name` uses a failed one."""
+        used_by = self._recovered.program.used_by
+        used = used_by(name) if failed else set()
+        passed = [earlier for earlier in self._marked if earlier in used and earlier not in self._failed]
+        return self._functions([earlier for earlier in passed if not used_by(earlier).isdisjoint(failed)])
 
     def _functions(self, names: list[str]) -> list[str]:
         reference = self._judge.kit.reference.answers.namespace

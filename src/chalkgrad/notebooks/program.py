@@ -11,6 +11,9 @@ from functools import cached_property
 from chalkgrad.notebooks.statements import Statement
 from chalkgrad.student.answers import Step
 
+# The names that running each statement may bind or change. None stands for any name.
+_Affected = dict[Statement, set[str] | None]
+
 
 @dataclass(frozen=True, eq=False)
 class Placed:
@@ -38,7 +41,7 @@ class Program:
 
     @cached_property
     def needed(self) -> list[Placed]:
-        return self._slice(self._statements, self._roots)[0]
+        return self._slice(self._statements, _affected_names(self._statements), self._roots)[0]
 
     @cached_property
     def protected(self) -> list[str]:
@@ -59,10 +62,13 @@ class Program:
         ]
 
     def used_by(self, name: str) -> set[str]:
-        return self._slice(self._statements + self._stubs, {name})[1] - {name}
+        return self._slice(self._statements + self._stubs, self._affected_with_stubs, {name})[1] - {name}
 
-    def _slice(self, statements: list[Placed], roots: set[str]) -> tuple[list[Placed], set[str]]:
-        affected = _affected_names([placed.statement for placed in statements])
+    @cached_property
+    def _affected_with_stubs(self) -> _Affected:
+        return _affected_names(self._statements + self._stubs)
+
+    def _slice(self, statements: list[Placed], affected: _Affected, roots: set[str]) -> tuple[list[Placed], set[str]]:
         names = set(roots)
         waiting = dict.fromkeys(statements)
         while found := [placed for placed in waiting if _matters(affected[placed.statement], names)]:
@@ -76,14 +82,14 @@ def _matters(affected: set[str] | None, names: set[str]) -> bool:
     return affected is None or not affected.isdisjoint(names)
 
 
-def _affected_names(statements: list[Statement]) -> dict[Statement, set[str] | None]:
-    """The names that running each statement may bind or change. None stands for any name."""
+def _affected_names(placed: list[Placed]) -> _Affected:
+    statements = [each.statement for each in placed]
     functions = {name: each for each in statements if each.is_definition for name in each.binds}
     imported = {name for each in statements if each.is_import for name in each.binds}
     own = {name for each in statements for name in each.binds | each.changes} - imported
     # Passing a plain function to something does not change it; passing a class or a list may.
     mutable = own - {name for name, each in functions.items() if not each.is_class} - set(dir(builtins))
-    affected: dict[Statement, set[str] | None] = {}
+    affected: _Affected = {}
     for statement in statements:
         # A definition's body does not run until it is called; its decorators do.
         used = statement.decorated_with if statement.is_definition else statement.reads

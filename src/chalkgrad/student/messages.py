@@ -26,6 +26,9 @@ class Kind(StrEnum):
     RUNAWAY = "runaway"
 
 
+_KINDS = frozenset(Kind)
+
+
 class Reply(NamedTuple):
     """How a call ended. For an error, `value` is its type and message, and `text` is what the student reads."""
 
@@ -40,7 +43,7 @@ class Reply(NamedTuple):
     @classmethod
     def decode(cls, data: bytes) -> "Reply":
         match codec.decode(data):
-            case (str(kind), value, str(text), str(changed)) if kind in set(Kind):
+            case (str(kind), value, str(text), str(changed)) if kind in _KINDS:
                 return cls(kind, value, text[:600], changed[:100])
         raise codec.NotPlainData("bytes that are no reply")
 
