@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import peers
-from benchmarks.classes import make_class, student
+from benchmarks.classes import make_class, sample_that_finishes, student
 from benchmarks.measure import Rate, measure, median_of_three
 from chalkgrad.course import Course
 from chalkgrad.settings import activate_environment
@@ -48,13 +48,13 @@ def header(*titles: str) -> str:
 def against_peers(folder: Path, otter: Path | None) -> Iterator[str]:
     yield header("assignment", "marked by", "class", "start-up", "per further one", "times less than stock", "memory")
     for name in ASSIGNMENTS:
-        sample = make_class(folder / f"{name}-sample", name, SAMPLE)
+        sample = make_class(folder / f"{name}-sample", name, sample_that_finishes(name, SAMPLE))
         stock = peers.stock_nbgrader(sample, name, SAMPLE)
         rates = {
             "`nbgrader autograde`": (SAMPLE, stock),
             "`grade`: marks, without the experiment cells": (
                 CLASS,
-                grade(make_class(folder / name, name, CLASS), CLASS),
+                grade(make_class(folder / name, name, range(CLASS)), CLASS),
             ),
             "`grade --rerun`": (SAMPLE, grade(sample, SAMPLE, "--rerun")),
         }
@@ -73,7 +73,7 @@ def scaling(folder: Path, _: object) -> Iterator[str]:
     yield header("class", "workers", "whole run", "per further one", "main process", "all processes")
     marks = []
     for size, workers in ((100, 1), (100, 2), (1000, 2)):
-        course = make_class(folder / f"{size}-{workers}", ASSIGNMENTS[0], size)
+        course = make_class(folder / f"{size}-{workers}", ASSIGNMENTS[0], range(size))
         rate = grade(course, size, "--jobs", workers)
         marks.append(stored_checks(course)[:100])
         memory = f"{rate.run.main_mb:.0f} MB", f"{rate.run.total_mb:.0f} MB"
@@ -84,7 +84,7 @@ def scaling(folder: Path, _: object) -> Iterator[str]:
 
 def commands(folder: Path, _: object) -> Iterator[str]:
     name, size = ASSIGNMENTS[0], 100
-    course = make_class(folder, name, size)
+    course = make_class(folder, name, range(size))
     yield header("task", "chalkgrad", "nbgrader", "times faster")
     notebook = shutil.copy(
         course.folder("submitted", name, student(0)) / f"{name}.ipynb", course.folder("release", name) / "mine.ipynb"
@@ -101,7 +101,7 @@ def commands(folder: Path, _: object) -> Iterator[str]:
 def survey(folder: Path, _: object) -> Iterator[str]:
     yield header("assignment", "per further submission")
     for name in Course.bundled().names():
-        course = make_class(folder / name, name, SURVEY, with_outputs=False)
+        course = make_class(folder / name, name, range(SURVEY), varied=True)
         yield row(name, f"{grade(course, SURVEY).further:.2f} s")
 
 

@@ -1,8 +1,13 @@
 """Made-up classes: distinct notebooks, every second one with mistakes, and with saved figures as students' have."""
 
+import contextlib
 import functools
+import itertools
+import json
 import random
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +17,10 @@ from nbclient import NotebookClient
 from chalkgrad.classroom.init import copy_course
 from chalkgrad.classroom.sample import Sampler, hand_in
 from chalkgrad.course import Course
+from chalkgrad.grading.examiner import Examiner
+from chalkgrad.notebooks.choose import Submission
+
+_CELL_SECONDS = 10
 
 
 @functools.cache
@@ -26,20 +35,38 @@ def student(number: int) -> str:
     return f"s{number:05}"
 
 
-def make_class(folder: Path, name: str, size: int, with_outputs: bool = True) -> Course:
-    """A smaller class is the first students of a larger one."""
+def _notebook(sampler: Sampler, number: int, varied: bool = False) -> dict[str, Any]:
+    rng = random.Random(number)
+    answers = sampler.random_answers(rng, slip_rate=0) | ({} if varied else sampler.references)
+    for exercise in rng.sample(sorted(sampler.references), rng.randint(1, 2) if number % 2 else 0):
+        answers[exercise] = rng.choice(sampler.mistakes.of(exercise)).source
+    # No two students share an answer's text, so that no cache can serve one with another's work.
+    return sampler.notebook(
+        {key: re.sub(r"(?m)^(def |class |A made)", rf"# {number}\n\1", text) for key, text in answers.items()}
+    )
+
+
+def make_class(folder: Path, name: str, numbers: Iterable[int], varied: bool = False) -> Course:
+    """`numbers` seed the notebooks. Odd ones have mistakes. A `varied` class also uses the alternatives."""
     course = copy_course(folder, [name])
     sampler = Sampler(course.assignment(name))
-    for number in range(size):
-        rng = random.Random(number)
-        answers = sampler.random_answers(rng, slip_rate=0)
-        for exercise in rng.sample(sorted(sampler.references), rng.randint(1, 2) if number % 2 else 0):
-            answers[exercise] = rng.choice(sampler.mistakes.of(exercise)).source
-        # No two students share an answer's text, so that no cache can serve one with another's work.
-        answers = {key: re.sub(r"(?m)^(def |class |A made)", rf"# {number}\n\1", text) for key, text in answers.items()}
-        notebook = sampler.notebook(answers)
+    for place, number in enumerate(numbers):
+        notebook = _notebook(sampler, number, varied)
         for cell in notebook["cells"]:
-            if with_outputs and cell["cell_type"] == "code":
+            if not varied and cell["cell_type"] == "code":
                 cell["outputs"] = _saved_outputs(name)[cell["id"]]
-        hand_in(course, name, student(number), notebook)
+        hand_in(course, name, student(place), notebook)
     return course
+
+
+def sample_that_finishes(name: str, size: int) -> list[int]:
+    """Some mistakes make an optimiser loop. Otter would wait for ever, and stock's time-outs would flatter us."""
+    course = Course.bundled()
+    sampler, settings = Sampler(course.assignment(name)), replace(course.settings, rerun_time_limit=_CELL_SECONDS)
+    with contextlib.closing(Examiner(course.assignment(name), settings)) as examiner:
+
+        def finishes(number: int) -> bool:
+            files = {f"{name}.ipynb": json.dumps(_notebook(sampler, number)).encode()}
+            return b"This cell was stopped" not in examiner.examine(Submission("", files), redraw=True).notebook
+
+        return [next(filter(finishes, itertools.count(place, size))) for place in range(size)]

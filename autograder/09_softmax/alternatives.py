@@ -137,20 +137,34 @@ def fixed_curvature_bound_from_a_random_start(X, y, num_classes, lam):
         theta -= np.linalg.solve(bound, gradient)
 
 
+@alternative("fit_softmax")
+def doubling_and_backtracking(X, y, num_classes, lam):
+    def loss(theta):
+        return notebook.softmax_nll(theta[:-1], theta[-1], X, y, lam)
+
+    theta, step = np.zeros((X.shape[1] + 1, num_classes)), 1.0
+    while True:
+        W, b = theta[:-1], theta[-1]
+        gradient = np.vstack(notebook.softmax_gradient(W, b, X, y, lam))
+        if np.abs(gradient).max() < 1e-4:
+            return W, b
+        current, slope = loss(theta), np.vdot(gradient, gradient)
+        step *= 2
+        while loss(theta - step * gradient) > current - step * slope / 2:
+            step /= 2
+        theta = theta - step * gradient
+
+
 harmless(
     "fit_softmax",
-    "The loss is convex, so descent reaches a minimum from any start, and backtracking corrects any first step size.",
+    "The loss is convex, so descent reaches a minimum from any start, and backtracking corrects any step size.",
     "theta, step = (np.ones((X.shape[1] + 1, num_classes)), 1.0)",
     "theta, step = (np.zeros((X.shape[1] + 1, num_classes)), 2.0)",
+    "step /= 3",
 )
 harmless(
     "fit_softmax",
-    "Other step sizes are tried or accepted, but no step raises the loss, and the loop stops at the same tolerance.",
-    "step = 2",
-    "step *= 3",
-    "step /= 3",
-    "while loss(theta - step * gradient) >= current - step * slope / 2:",
-    "while loss(theta - step * gradient) > current - step * slope / 3:",
-    "while loss(theta - step * gradient) > current:",
+    "It differs only where the two sides are exactly equal.",
+    "while np.abs(gradient).max() > 0.0001:",
+    "while (lower := loss(theta - step * gradient)) >= current:",
 )
-harmless("fit_softmax", "It differs only at a gradient of exactly 1e-4.", "if np.abs(gradient).max() <= 0.0001:")

@@ -272,9 +272,9 @@ with check("softmax_gradient"):
 # $\theta = (W, b)$. With this step the loss always falls. Expect hundreds or thousands of steps, and stop when every
 # entry of the gradient is small in size. That is enough for full marks.
 #
-# **Backtracking** finds longer steps, and needs far fewer. Try twice the last step size $\eta$, and halve it until the
-# loss falls by at least $\frac{\eta}{2} \lVert \nabla L \rVert^2$. Any $\eta \le 1 / \kappa$ passes that test, and any
-# positive $\eta$ will do to begin with.
+# **Measuring the curvature** gives longer steps, and needs only tens of them. If a move $s$ changed the gradient by
+# $g$, the curvature along it was $s \cdot g / s \cdot s$. Take its inverse as the next step size, and halve that until
+# the loss falls. This is the rule of Barzilai and Borwein, with backtracking.
 #
 # The minimiser is not unique. Adding one number to all the biases changes neither the probabilities nor the penalty, so
 # the checks accept any such shift. For the same reason the Hessian is singular, and Newton's method needs extra care.
@@ -295,17 +295,19 @@ def fit_softmax(X: np.ndarray, y: np.ndarray, num_classes: int, lam: float) -> t
     def loss(theta):
         return softmax_nll(theta[:-1], theta[-1], X, y, lam)
 
+    def gradient_at(theta):
+        return np.vstack(softmax_gradient(theta[:-1], theta[-1], X, y, lam))
+
     theta, step = np.zeros((X.shape[1] + 1, num_classes)), 1.0
-    while True:
-        W, b = theta[:-1], theta[-1]
-        gradient = np.vstack(softmax_gradient(W, b, X, y, lam))
-        if np.abs(gradient).max() < 1e-4:
-            return W, b
-        current, slope = loss(theta), np.vdot(gradient, gradient)
-        step *= 2
-        while loss(theta - step * gradient) > current - step * slope / 2:
+    current, gradient = loss(theta), gradient_at(theta)
+    while np.abs(gradient).max() >= 1e-4:
+        while (lower := loss(theta - step * gradient)) > current:
             step /= 2
-        theta = theta - step * gradient
+        move = -step * gradient
+        theta, current = theta + move, lower
+        previous, gradient = gradient, gradient_at(theta)
+        step = np.vdot(move, move) / np.vdot(move, gradient - previous)
+    return theta[:-1], theta[-1]
     # END SOLUTION
 
 
