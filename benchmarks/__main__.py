@@ -73,7 +73,8 @@ def scaling(folder: Path, _: object) -> Iterator[str]:
     yield header("class", "workers", "whole run", "per further one", "main process", "all processes")
     marks = []
     for size, workers in ((100, 1), (100, 2), (1000, 2)):
-        course = make_class(folder / f"{size}-{workers}", ASSIGNMENTS[0], range(size))
+        # Each hundred has the same mix of mistakes, so that only the size differs.
+        course = make_class(folder / f"{size}-{workers}", ASSIGNMENTS[0], [number % 100 for number in range(size)])
         rate = grade(course, size, "--jobs", workers)
         marks.append(stored_checks(course)[:100])
         memory = f"{rate.run.main_mb:.0f} MB", f"{rate.run.total_mb:.0f} MB"

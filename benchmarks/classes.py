@@ -35,14 +35,14 @@ def student(number: int) -> str:
     return f"s{number:05}"
 
 
-def _notebook(sampler: Sampler, number: int, varied: bool = False) -> dict[str, Any]:
+def _notebook(sampler: Sampler, number: int, author: str = "", varied: bool = False) -> dict[str, Any]:
     rng = random.Random(number)
     answers = sampler.random_answers(rng, slip_rate=0) | ({} if varied else sampler.references)
     for exercise in rng.sample(sorted(sampler.references), rng.randint(1, 2) if number % 2 else 0):
         answers[exercise] = rng.choice(sampler.mistakes.of(exercise)).source
     # No two students share an answer's text, so that no cache can serve one with another's work.
     return sampler.notebook(
-        {key: re.sub(r"(?m)^(def |class |A made)", rf"# {number}\n\1", text) for key, text in answers.items()}
+        {key: re.sub(r"(?m)^(def |class |A made)", rf"# {author}\n\1", text) for key, text in answers.items()}
     )
 
 
@@ -51,7 +51,7 @@ def make_class(folder: Path, name: str, numbers: Iterable[int], varied: bool = F
     course = copy_course(folder, [name])
     sampler = Sampler(course.assignment(name))
     for place, number in enumerate(numbers):
-        notebook = _notebook(sampler, number, varied)
+        notebook = _notebook(sampler, number, student(place), varied)
         for cell in notebook["cells"]:
             if not varied and cell["cell_type"] == "code":
                 cell["outputs"] = _saved_outputs(name)[cell["id"]]

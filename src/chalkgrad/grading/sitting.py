@@ -30,7 +30,7 @@ class Sitting:
         used = program.used_by(name) if self._failed else set()
         causes = [earlier for earlier in self._failed if earlier in used]
         attempts, note = self._attempts(name, causes)
-        if any(attempt.ended(Kind.ERROR) and not attempt.passed for attempt in attempts):
+        if _raised(attempts):
             attempts, note = self._with_all_help(name, attempts, causes) or (attempts, note)
         self._marked.append(name)
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
@@ -60,7 +60,7 @@ class Sitting:
         # A call to the reference is slow, so one for a whole gradient beats one for each of its rows.
         carriers = self._carriers(name, functions)
         helped, substituted = self._with_help(name, functions + carriers)
-        if carriers and not _all_passed(helped):
+        if carriers and _raised(helped):
             # The student's own may take arguments that the reference's do not.
             helped, substituted = max(
                 self._with_help(name, functions), (helped, substituted), key=lambda run: earned(run[0])
@@ -134,6 +134,10 @@ def _listed(names: list[str]) -> str:
 
 def _all_passed(attempts: list[Attempt]) -> bool:
     return bool(attempts) and all(attempt.passed for attempt in attempts)
+
+
+def _raised(attempts: list[Attempt]) -> bool:
+    return any(attempt.ended(Kind.ERROR) and not attempt.passed for attempt in attempts)
 
 
 def _ran_away(attempts: list[Attempt]) -> bool:
