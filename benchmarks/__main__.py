@@ -70,17 +70,23 @@ def against_peers(folder: Path, otter: Path | None) -> Iterator[str]:
 
 
 def scaling(folder: Path, _: object) -> Iterator[str]:
+    """The cases take turns, three times, because a shared machine's speed drifts by more than they differ."""
     yield header("class", "workers", "whole run", "per further one", "main process", "all processes")
+    rates: dict[tuple[int, int], list[Rate]] = {case: [] for case in ((100, 1), (100, 2), (1000, 2))}
     marks = []
-    for size, workers in ((100, 1), (100, 2), (1000, 2)):
+    for size, workers in list(rates) * 3:
         # Each hundred has the same mix of mistakes, so that only the size differs.
-        course = make_class(folder / f"{size}-{workers}", ASSIGNMENTS[0], [number % 100 for number in range(size)])
-        rate = grade(course, size, "--jobs", workers)
+        course = make_class(folder / "class", ASSIGNMENTS[0], [number % 100 for number in range(size)])
+        rates[size, workers].append(grade(course, size, "--jobs", workers))
         marks.append(stored_checks(course)[:100])
-        memory = f"{rate.run.main_mb:.0f} MB", f"{rate.run.total_mb:.0f} MB"
-        yield row(size, workers, f"{rate.run.seconds:.1f} s", f"{rate.further:.3f} s", *memory)
-    if not marks[0] == marks[1] == marks[2]:
+        shutil.rmtree(course.root)
+    if any(each != marks[0] for each in marks):
         raise RuntimeError("The marks depend on the number of workers or the size of the class.")
+    for (size, workers), found in rates.items():
+        low, rate, high = sorted(found, key=lambda each: each.further)
+        memory = f"{rate.run.main_mb:.0f} MB", f"{rate.run.total_mb:.0f} MB"
+        further = f"{rate.further:.3f} s ({low.further:.3f} to {high.further:.3f})"
+        yield row(size, workers, f"{rate.run.seconds:.1f} s", further, *memory)
 
 
 def commands(folder: Path, _: object) -> Iterator[str]:
