@@ -72,7 +72,7 @@ def against_peers(folder: Path, otter: Path | None) -> Iterator[str]:
 def scaling(folder: Path, _: object) -> Iterator[str]:
     """The cases take turns, three times, because a shared machine's speed drifts by more than they differ."""
     yield header("class", "workers", "whole run", "per further one", "main process", "all processes")
-    rates: dict[tuple[int, int], list[Rate]] = {case: [] for case in ((100, 2), (1000, 2), (1000, 1))}
+    rates: dict[tuple[int, int], list[Rate]] = {case: [] for case in ((100, 1), (100, 2), (1000, 1), (1000, 2))}
     marks = []
     for size, workers in list(rates) * 3:
         # Each hundred has the same mix of mistakes, so that only the size differs.
