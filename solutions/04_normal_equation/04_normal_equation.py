@@ -208,8 +208,10 @@ def least_squares_svd(Phi: np.ndarray, t: np.ndarray, rcond: float = 1e-12) -> n
 
 # %%
 with check("least_squares_svd"):
-    Phi = np.array([[1.0, 0.0, 0.0], [1.0, 1.0, 2.0], [1.0, 2.0, 4.0], [1.0, 3.0, 6.0]])
-    expect(least_squares_svd(Phi, np.array([1.0, 2.0, 2.0, 5.0])), [0.7, 0.24, 0.48], "with dependent columns")
+    Phi, t = np.array([[4.0, 0.0], [0.0, 1e-14], [0.0, 0.0]]), np.array([2.0, 3.0, 1.0])
+    expect(least_squares_svd(Phi, t), [0.5, 0], "with a singular value of 1e-14")
+    Phi, t = np.array([[1.0, 0.0, 0.0], [1.0, 1.0, 2.0]]), np.array([1.0, 6.0])
+    expect(least_squares_svd(Phi, t), [1, 1, 2], "with dependent columns")
     Phi, t = np.array([[0.0, 2.0, 0.0], [100.0, 0.0, 0.0]]), np.array([6.0, 50.0])
     expect(least_squares_svd(Phi, t), [0.5, 3, 0], "with more weights than examples")
     expect(least_squares_svd(Phi, t, rcond=0.1), [0.5, 0, 0], "with rcond = 0.1")
