@@ -502,7 +502,7 @@ class Transformer:
 # block learns to reverse the digits, and two blocks learn to sort them. We keep 200 prompts out of training, and count
 # an answer from your `generate` as right only if all six digits are.
 #
-# Expect at least 98% for reversing and 95% for sorting, after 10 to 20 seconds in all. Answers with Python loops over
+# Expect at least 98% for reversing and 95% for sorting, after 10 to 30 seconds in all. Answers with Python loops over
 # tokens will take minutes. Both losses should level off just above 0.96. In the reversing model's attention map,
 # look for a line that runs backward through the prompt.
 
