@@ -31,6 +31,7 @@ from chalkgrad.notebooks.cells import Cell, Notebook
 from chalkgrad.notebooks.items import RubricItem
 from chalkgrad.pages.cells import pictures_in, text_html
 from chalkgrad.pages.results import results
+from chalkgrad.pages.histogram import histogram
 from chalkgrad.pages.tally import Tally, commonest_first
 from chalkgrad.pages.templates import template
 from chalkgrad.pages.views import exercise_html, exercise_text
@@ -288,8 +289,23 @@ def test_the_report_counts_as_the_gradebook_does_and_leads_to_the_work(course, c
             assert f"<h1>{link.text}</h1>" in target.read_text()
         assert not place or f'id="{place}"' in target.read_text()
     assert [link["href"].partition("#")[2] for link in soup("tr")[1]("a")] == ["logistic_nll"] * 3
-    assert all(image["src"].startswith("data:") for image in soup("img")) and not soup("script") and not soup("link")
+    assert soup.find(class_="histogram")["aria-label"].endswith("total. 0: 1. 16: 1. 17: 3. 18: 1. 19: 1. ")
+    assert not soup(["img", "script", "link"])
     assert not (course.root / "feedback").exists()
+
+
+@pytest.mark.parametrize(
+    ("totals", "out_of", "expected"),
+    [
+        ([0.49, 0.5, 3], 3, {(0, 0): 1, (1, 1): 1, (3, 3): 1}),
+        ([4, 5, 100, 112], 100, {(0, 4): 1, (5, 9): 1, (100, 104): 1, (110, 114): 1}),
+        ([-1, 0], 0, {(0, 0): 2}),
+    ],
+)
+def test_the_histogram_has_a_bar_for_every_total_with_bonuses_too(totals, out_of, expected):
+    bars = histogram(totals, out_of)
+    assert {(bar.low, bar.high): bar.students for bar in bars if bar.students} == expected
+    assert bars[-1].high >= out_of and 1 <= sum(bar.is_labelled for bar in bars) <= 6
 
 
 def test_uncatalogued_failures_are_grouped_by_their_explanation():

@@ -7,6 +7,8 @@ from chalkgrad.notebooks.cells import CHECK_PREFIX
 
 # In the stamp of a notebook whose lost marks `grade --marks-only` left unexplained.
 UNEXPLAINED = "unexplained"
+# nbgrader's comment on a blank.
+NO_RESPONSE = "No response."
 
 
 class MarkedNotebook(NamedTuple):

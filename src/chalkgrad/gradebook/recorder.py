@@ -17,7 +17,7 @@ import sqlalchemy as sql
 from chalkgrad.course import Assignment, Course, files_in, receipts_in, write_files
 from chalkgrad.errors import SubmissionError
 from chalkgrad.gradebook.database import sync_cells
-from chalkgrad.gradebook.entries import MarkedNotebook
+from chalkgrad.gradebook.entries import NO_RESPONSE, MarkedNotebook
 from chalkgrad.gradebook.nbgrader_api import api, utils
 from chalkgrad.notebooks.attached import find_attached
 
@@ -122,7 +122,7 @@ class Recorder:
                 grades.append({**key, "auto_score": score, "needs_manual_grade": needs_person})
             for name, answered in cells.answered.items():
                 key = {"notebook_id": notebook, "cell_id": self._comment_cells[master, name]}
-                comments.append({**key, "auto_comment": None if answered else "No response."})
+                comments.append({**key, "auto_comment": None if answered else NO_RESPONSE})
         self._upsert(api.Grade, ("notebook_id", "cell_id"), grades)
         self._upsert(api.Comment, ("notebook_id", "cell_id"), comments)
 

@@ -10,9 +10,9 @@ from chalkgrad import __version__
 from chalkgrad.course import Assignment, Course, digest
 from chalkgrad.errors import ChalkgradError
 from chalkgrad.gradebook.standing import Standing, standings
-from chalkgrad.pages import charts
 from chalkgrad.pages.feedback import Page, write_all
-from chalkgrad.pages.tally import Tally, commonest_first
+from chalkgrad.pages.histogram import histogram
+from chalkgrad.pages.tally import OUTCOMES, Tally, commonest_first
 from chalkgrad.pages.templates import template
 
 
@@ -51,9 +51,9 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         graders_points=max((each.points for each in marks.values()), default=0),
         graders_mean=statistics.fmean([each.earned for each in marks.values()] or [0]),
         to_read=sum(len(each.unmarked) for each in scores.values()),
-        distribution=charts.distribution(totals, out_of),
+        bars=histogram(totals, out_of),
         outcomes=tally.outcomes,
-        outcome_shares=charts.outcome_shares(tally.outcomes) if marks else "",
+        kinds=[kind for kind in OUTCOMES if any(counts[kind] for counts in tally.outcomes.values())],
         misconceptions=commonest_first(tally.misconceptions),
         uncatalogued=commonest_first(tally.uncatalogued),
         attention=[(each.student, line) for each in everyone for line in _attention(each)],

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from chalkgrad.gradebook.entries import NO_RESPONSE
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.marks import CheckMark, ExerciseMark, Marks, WrittenAnswer, total
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook, Role
@@ -11,8 +12,6 @@ from chalkgrad.pages.marked_notebook import OWN_PREFIX
 from chalkgrad.pages.views import causes
 
 _QUESTION = re.compile(r"^#+ (Question \w+)", re.MULTILINE)
-# nbgrader's comment on a blank, which the page says in its own words.
-_NO_RESPONSE = "No response."
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def results(notebook: Notebook, marks: Marks, scores: Scores) -> dict[str, Resul
                 answered=asked[name].answered,
                 is_unmarked=exercise is None and scores.is_unmarked(graded),
                 waits=graded in scores.unmarked,
-                comment="" if comment == _NO_RESPONSE else comment,
+                comment="" if comment == NO_RESPONSE else comment,
                 exercise=exercise,
                 rubric=scores.rubric.get(name, ()),
             )

@@ -8,6 +8,7 @@ from chalkgrad.gradebook.scores import Scores
 from chalkgrad.marks import CheckMark, ExerciseMark, Marks
 from chalkgrad.notebooks.cells import CHECK_PREFIX
 
+OUTCOMES = ("full marks", "some marks", "no marks", "not answered", "not marked yet")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 _Groups = dict[tuple[str, ...], "Group"]
 

@@ -50,4 +50,5 @@ def template(name: str) -> jinja2.Template:
     for key, to_html in filters.items():
         environment.filters[key] = lambda text, to_html=to_html: Markup(to_html(text))
     environment.filters["number"] = lambda value: f"{round(value, 4):g}".replace("-", "−")
+    environment.filters["percent"] = "{:.0%}".format
     return environment.get_template(name)

@@ -3,23 +3,16 @@
 import statistics
 from pathlib import Path
 
-import jinja2
-from markupsafe import Markup
-
 from chalkgrad.course import Course
 from chalkgrad.gradebook.term import FALL, LOW_TOTAL, read_term
 from chalkgrad.pages.persistence import commonest_misconceptions, persistent_mistakes
-from chalkgrad.pages.views import inline_html
+from chalkgrad.pages.templates import template
 
 
 def write_term_report(course: Course, output: Path | None = None) -> Path:
     term = read_term(course)
     shares = [each.share for each in term.students if each.share is not None]
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    environment.filters["with_code"] = lambda text: Markup(inline_html(text))
-    environment.filters["percent"] = "{:.0%}".format
-    environment.filters["number"] = lambda value: f"{round(value, 2):g}"
-    page = environment.get_template("term_report.html").render(
+    page = template("term_report.html").render(
         settings=course.settings,
         term=term,
         median=statistics.median(shares) if shares else None,
