@@ -1,7 +1,7 @@
 # Each target sets up .venv for itself. Only Python 3.11 or later is needed.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile -rs
 
 .PHONY: demo learn marks test test-end-to-end lint lab bench constraints
@@ -35,8 +35,7 @@ bench: .venv/.engine .venv-otter/.otter
 	$(BIN)/python -m benchmarks --otter .venv-otter/bin/otter
 
 # Pins the newest versions that pyproject.toml allows.
-constraints: $(BIN)/python
-	$(BIN)/python -m pip install --quiet uv
+constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade --quiet \
 		--no-header --no-annotate --output-file constraints.txt
 
@@ -44,12 +43,15 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 
-.venv/.engine: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable .
-	touch $@
+$(BIN)/uv: | $(BIN)/python
+	$(PIP) uv
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[cluster,dev]'
+.venv/.engine: WANTED := --constraint constraints.txt --editable .
+.venv/.dev: WANTED := --constraint constraints.txt --editable '.[cluster,dev]'
+# uv takes a fraction of pip's time, but does not read pip's settings, which may name the only index within reach.
+.venv/.engine .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python $(WANTED) || $(PIP) $(WANTED)
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv-otter/.otter:

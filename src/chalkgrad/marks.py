@@ -92,12 +92,14 @@ class Marks:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        fields = asdict(self)
-        fields["exercises"] = [
-            {"earned": each.earned, "points": each.points, **own}
-            for each, own in zip(self.exercises, fields["exercises"], strict=True)
+        # `asdict` copies every string, which takes as long as marking an exercise.
+        exercises = [
+            {"earned": each.earned, "points": each.points, **vars(each), "checks": _as_dicts(each.checks)}
+            for each in self.exercises
         ]
-        return {"format": FORMAT, "earned": self.earned, "points": self.points, **fields}
+        parts: dict[str, Any] = {"exercises": exercises, "written": _as_dicts(self.written)}
+        parts |= {"versions": self.versions and asdict(self.versions)}
+        return {"format": FORMAT, "earned": self.earned, "points": self.points, **vars(self), **parts}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Marks":
@@ -114,6 +116,10 @@ class Marks:
         written = tuple(WrittenAnswer(**answer) for answer in data["written"])
         versions = Versions(**data["versions"]) if data.get("versions") else None
         return cls(data["assignment"], exercises, written, tuple(data["repairs"]), tuple(data["attention"]), versions)
+
+
+def _as_dicts(values: tuple[CheckMark | WrittenAnswer, ...]) -> tuple[dict[str, Any], ...]:
+    return tuple(dict(vars(each)) for each in values)
 
 
 def total(points: list[float]) -> float:

@@ -16,6 +16,7 @@ from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.scores import notebook_totals
 
 DAY = timedelta(days=1).total_seconds()
+_UNKNOWN = utils.parse_utc(UNKNOWN_TIME)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Lateness:
 
 
 def is_known(time: datetime | None) -> bool:
-    return time is not None and time != utils.parse_utc(UNKNOWN_TIME)
+    return time is not None and time != _UNKNOWN
 
 
 class Deadlines:

@@ -33,32 +33,38 @@ class ExerciseMarker:
         self._program, self._answers = recovered.program, recovered.answers
         self._workspace, self._for_reference = workspace, for_reference
         self.stopped: dict[Step, str] = {}
-        self._runner = ForkedRunner(workspace, self._program, stopped=self.stopped)
-        # Formulas run apart from all other code, so that no search can hide behind a name such as `sqrt`.
-        self._for_formulas = ForkedRunner(workspace, self._program, State(()), stopped=self.stopped)
+        self._runner = ForkedRunner(workspace, self._program, State(()), stopped=self.stopped)
+        self._reference = ForkedRunner(replace(for_reference, budget=workspace.budget), self._scheme.program())
         self._counted: dict[str, Try] = {}
 
     def mark_all(self, explains: bool = True) -> tuple[ExerciseMark, ...]:
-        with contextlib.closing(self._runner), contextlib.closing(self._for_formulas):
-            notes = {name: self._settle(name) for name in self._scheme.checks}
+        formulas = [name for name in self._scheme.checks if self._scheme.items[name].kind is ItemKind.FORMULA]
+        with contextlib.closing(self._runner), contextlib.closing(self._reference):
+            # Formulas run before any other code is loaded, so that no search can hide behind a name such as `sqrt`.
+            tried = {name: self._first_try(name, Help()) for name in formulas}
+            self._runner.clear()
+            notes = {name: self._settle(name, tried.get(name)) for name in self._scheme.checks}
         # Advice comes when every mark is settled, and has time of its own, so that it cannot move one.
         budget = Budget(self._workspace.budget.seconds * _SHARE_FOR_ADVICE)
-        marks = (self._mark(name, note, budget if explains else None) for name, note in notes.items())
+        workspace = replace(self._workspace, budget=budget) if explains else None
+        self._reference = ForkedRunner(replace(self._for_reference, budget=budget), self._scheme.program())
+        with contextlib.closing(self._reference):
+            marks = [self._mark(name, note, workspace) for name, note in notes.items()]
         return tuple(replace(mark, bonus=self._scheme.items[mark.name].bonus) for mark in marks)
 
-    def _settle(self, name: str) -> str:
-        """Decide which try counts, and return the note that explains the choice."""
+    def _first_try(self, name: str, help: Help) -> Try:
         self._workspace.budget.start_exercise()
-        is_formula = self._scheme.items[name].kind is ItemKind.FORMULA
-        help = Help() if is_formula else help_for(name, self._counted, self._program, self._scheme)
-        run = functools.partial(self._try, name)
-        at_check = self._program.at_check(name)
-        tries = [self._run(name, plans([at_check], help)[0], self._for_formulas if is_formula else self._runner)]
+        return self._run(name, plans([self._program.at_check(name)], help)[0], self._runner)
+
+    def _settle(self, name: str, as_formula: Try | None) -> str:
+        """Decide which try counts, and return the note that explains the choice."""
+        help = Help() if as_formula else help_for(name, self._counted, self._program, self._scheme)
+        tries = [as_formula or self._first_try(name, help)]
         if not tries[0].passed:
             # For a formula, a value or a choice, a second state would be a second guess.
             is_secret = self._scheme.items[name].is_secret
             later = [] if is_secret else self._program.later_states(name, self._asked_for(tries[0]))
-            tries = carry_out(plans([at_check, *later], help), run, tries)
+            tries = carry_out(plans([tries[0].plan.state, *later], help), functools.partial(self._try, name), tries)
         counted = best(tries, help)
         self._checker.verify(counted.results)
         note = self._note(name, counted, tries, help)
@@ -87,10 +93,7 @@ class ExerciseMarker:
         return self._try(name, replace(plan, stand_ins=rest)) if rest else None
 
     def _start(self, plan: Plan, workspace: Workspace, stopped: dict[Step, str]) -> ForkedRunner:
-        stand_ins = None
-        if plan.stand_ins:
-            for_reference = replace(self._for_reference, budget=workspace.budget)
-            stand_ins = StandIns(plan.stand_ins, ForkedRunner(for_reference, self._scheme.program()))
+        stand_ins = StandIns(plan.stand_ins, self._reference) if plan.stand_ins else None
         return ForkedRunner(workspace, self._program, plan.state, stand_ins, stopped)
 
     def _run(self, name: str, plan: Plan, runner: ForkedRunner) -> Try:
@@ -103,8 +106,8 @@ class ExerciseMarker:
             runner.go_to(plan.state)
         start_check = functools.partial(runner.start_check, _SHARE_WHEN_HURRIED if plan.hurried else 1)
         made = Try(plan, self._checker.exercise(name, runner.ask, start_check, 1 if plan.hurried else MAX_RUNAWAYS))
-        # An answer that failed may have left its process in any state.
-        if name in self._answers and not made.passed:
+        # An answer that failed may have left its process in any state, unless it is a closed form.
+        if name in self._answers and not made.passed and item.kind is not ItemKind.FORMULA:
             runner.close()
         return made
 
@@ -131,8 +134,8 @@ class ExerciseMarker:
             notes.append(f"This builds on {_listed(blockers)}, which lost marks and may be what blocks it.")
         return " ".join(notes)
 
-    def _mark(self, name: str, note: str, budget: Budget | None) -> ExerciseMark:
-        """`budget` is for explaining what was lost. With none, nothing is explained."""
+    def _mark(self, name: str, note: str, workspace: Workspace | None) -> ExerciseMark:
+        """`workspace` is for explaining what was lost. With none, nothing is explained."""
         counted = self._counted[name]
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
         if name not in self._answers and not any(result.passed for result in counted.results):
@@ -142,7 +145,7 @@ class ExerciseMarker:
             return ExerciseMark(name, tuple(checks), answered=False)
         # Advice would blame this exercise for what a badly wrong one before it does.
         blockers = [self._counted[each] for each in self._failed_before(name) if each not in counted.plan.stand_ins]
-        if not budget or any(
+        if not workspace or any(
             2 * each.score[0] < sum(result.check.points for result in each.results) for each in blockers
         ):
             checks = [
@@ -150,9 +153,7 @@ class ExerciseMarker:
                 for each in counted.results
             ]
             return ExerciseMark(name, tuple(checks), note=note)
-        start = functools.partial(
-            self._start, counted.plan, replace(self._workspace, budget=budget), dict(self.stopped)
-        )
+        start = functools.partial(self._start, counted.plan, workspace, dict(self.stopped))
         show_call = self._workspace.server.settings.show_failing_call
         checks = advise(self._checker, Answer(name, counted.plan.state.steps, start), counted.results, show_call)
         return ExerciseMark(name, tuple(checks), note=note)

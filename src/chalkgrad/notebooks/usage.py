@@ -1,6 +1,7 @@
 """What a piece of code may do to the objects that its global names stand for."""
 
 import ast
+import functools
 from dataclasses import dataclass, field
 
 # These neither change their arguments nor keep them.
@@ -29,14 +30,20 @@ def usage_of(statement: ast.stmt) -> tuple[Usage, Usage]:
         node, usage, is_exposed = waiting.pop()
         _record(node, usage, is_exposed)
         is_function = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda))
-        for part, value in ast.iter_fields(node):
-            if part in ("annotation", "returns"):
-                continue
-            exposed = _exposes(node, part, is_exposed)
-            for child in value if isinstance(value, list) else [value]:
+        for part in _parts_of(type(node)):
+            value = getattr(node, part)
+            for child in value if isinstance(value, list) else (value,):
                 if isinstance(child, ast.AST):
-                    waiting.append((child, later if is_function and part == "body" else usage, exposed))
+                    when = later if is_function and part == "body" else usage
+                    waiting.append((child, when, _exposes(node, part, is_exposed)))
     return now, later
+
+
+@functools.cache
+def _parts_of(kind: type[ast.AST]) -> tuple[str, ...]:
+    """Less annotations, which are never evaluated, and the fields that hold no code, which are most."""
+    skipped = ("annotation", "returns", "ctx", "op", "ops", "id", "attr", "type_comment")
+    return () if kind is ast.Constant else tuple(part for part in kind._fields if part not in skipped)
 
 
 def _record(node: ast.AST, usage: Usage, is_exposed: bool) -> None:

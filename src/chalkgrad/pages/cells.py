@@ -54,8 +54,10 @@ def _own_metadata(cell: Cell) -> dict[str, Any]:
     return mapping(mapping(cell.saved.get("metadata")).get("chalkgrad"))
 
 
-def cell_html(cell: Cell, pictures: Pictures) -> str:
-    return code_html(cell.source) + outputs_html(cell) if cell.kind == "code" else text_html(cell, pictures)
+def cell_html(cell: Cell, pictures: Pictures, is_coloured: bool = True) -> str:
+    if cell.kind != "code":
+        return text_html(cell, pictures)
+    return code_html(cell.source, is_coloured) + outputs_html(cell)
 
 
 def text_html(cell: Cell, pictures: Pictures) -> str:
@@ -76,10 +78,10 @@ def _shared_html(source: str, attachments: str) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def code_html(source: str) -> str:
+def code_html(source: str, is_coloured: bool = True) -> str:
     """Each line is a <span> of class `line`, for a style sheet to number. CODE_STYLES has the colours."""
-    is_short = len(source) <= _MAX_COLOURED
-    lines = (pygments.highlight(source, _LEXER, _FORMATTER) if is_short else html.escape(source)).removesuffix("\n")
+    is_coloured &= len(source) <= _MAX_COLOURED
+    lines = (pygments.highlight(source, _LEXER, _FORMATTER) if is_coloured else html.escape(source)).removesuffix("\n")
     spans = "".join(f'<span class="line">{line}\n</span>' for line in lines.split("\n"))
     return f'<pre class="code">{spans}</pre>'
 

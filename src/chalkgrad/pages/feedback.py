@@ -19,7 +19,7 @@ from chalkgrad.marks import Marks, total
 from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import Role
 from chalkgrad.pages.cells import CODE_STYLES, cell_html, pictures_in
-from chalkgrad.pages.marked_notebook import NOTES, read_marked
+from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX, read_marked
 from chalkgrad.pages.results import results
 from chalkgrad.pages.templates import template
 from chalkgrad.pages.views import notes
@@ -37,7 +37,7 @@ class Page(NamedTuple):
 
 
 def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bool = True) -> str:
-    """`marked` is the student's notebook in `autograded/`."""
+    """`marked` is the student's notebook in `autograded/`. For the staff, the page has only the student's own cells."""
     try:
         notebook = read_marked(marked)
         marks = Marks.from_dict(notebook.own_metadata["marks"])
@@ -46,7 +46,13 @@ def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bo
     if is_for_release and notebook.own_metadata.get(UNEXPLAINED):
         raise SubmissionError(f"its lost marks are not explained yet; run `chalkgrad grade {marks.assignment}`")
     found, pictures = results(notebook, marks, scores), pictures_in(marked.parent)
-    shown = [cell for cell in notebook.cells if cell.name != NOTES and cell.role is not Role.CHECK]
+    cells = []
+    for cell in (cell for cell in notebook.cells if cell.name != NOTES and cell.role is not Role.CHECK):
+        result = found.get(cell.name)
+        if is_for_release or result or cell.name.startswith(OWN_PREFIX):
+            # Colouring code takes longer than all the rest of a page, and staff come for what lost marks.
+            is_coloured = is_for_release or bool(result and result.fell_short)
+            cells.append((Markup(cell_html(cell, pictures, is_coloured)), result))
     page = template("feedback.html").render(
         assignment=marks.assignment,
         student=student,
@@ -55,7 +61,8 @@ def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bo
         open_points=total([each.points for each in found.values() if each.is_unmarked]),
         notes=notes(marks),
         attached=attached_in(notebook.own_metadata),
-        cells=[(Markup(cell_html(cell, pictures)), found.get(cell.name)) for cell in shown],
+        cells=cells,
+        is_whole=is_for_release,
         code_styles=Markup(CODE_STYLES),
     )
     # A file's name may hold bytes that are no characters.

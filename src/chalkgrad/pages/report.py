@@ -36,15 +36,16 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         for notebook in [course.folder("autograded", assignment.name, student) / assignment.notebook_name]
     ]
     written = _renewed(pages, folder)
-    work = {each.student: _other_work(course, assignment, each.student) for each in everyone}
-    work |= {page.student: page.target for page in written}
+    links = {page.student: quote(os.fsencode(f"{folder.name}/{page.target.name}")) for page in written}
+    others = (each.student for each in everyone if each.student not in links)
+    links |= {student: _link(_other_work(course, assignment, student), output) for student in others}
 
     totals, out_of = [each.total for each in scores.values()], max(each.out_of for each in scores.values())
     page = template("report.html").render(
         name=assignment.name,
         handed_in=len(everyone),
         scores=scores,
-        links={student: _link(path, output) for student, path in work.items()},
+        links=links,
         median=statistics.median(totals),
         mean=statistics.fmean(totals),
         out_of=out_of,

@@ -1,5 +1,6 @@
 """One notebook's code in a confined process, which is replaced whenever it has to be stopped."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ class StandIns(NamedTuple):
 
     names: tuple[str, ...]
     reference: "ForkedRunner"
+    """It serves several runners, so whoever made it closes it."""
 
 
 class ForkedRunner:
@@ -55,6 +57,14 @@ class ForkedRunner:
         self._state = state
         self.load(steps[len(self._steps) :])
 
+    def clear(self) -> None:
+        """Forget all that was loaded, but keep the process, which costs more than most exercises to replace."""
+        self._steps = []
+        if self._process and self._process.is_open:
+            # If that ends the process, the next question starts another.
+            with contextlib.suppress(Runaway):
+                self._process.send(Frame.CLEAR, b"")
+
     def load(self, steps: Sequence[Step]) -> None:
         self._steps += steps
         if self._process and self._process.is_open:
@@ -69,23 +79,23 @@ class ForkedRunner:
             self._stand_ins.reference.start_check()
 
     def ask(self, request: bytes) -> bytes:
+        try:
+            return self._call(request)[1]
+        except Runaway as error:
+            return Reply(Kind.RUNAWAY, None, str(error)).encode()
+
+    def _call(self, request: bytes) -> tuple[Reply, bytes]:
         if not (self._process and self._process.is_open):
             self._process = self._start()
             self.start_check(self._share)
-        try:
-            self._process.send(Frame.CALL, request)
-            return self._process.receive(self._relay)
-        except Runaway as error:
-            return Reply(Kind.RUNAWAY, None, str(error)).encode()
+        self._process.send(Frame.CALL, request)
+        return self._process.receive(self._relay)
 
     def _relay(self, request: bytes) -> bytes:
         """Only a plain call to a substituted exercise goes through, and only a value comes back."""
         match codec.decode(request, generators=True):
             case (str(name), "", list(), dict(), ()) if self._stand_ins and name in self._substituted:
-                data = self._stand_ins.reference.ask(request)
-                reply = Reply.decode(data)
-                if reply.kind == Kind.RUNAWAY:
-                    raise Runaway(reply.text)
+                reply, data = self._stand_ins.reference._call(request)
                 return data if reply.kind == Kind.VALUE else Reply(Kind.ERROR).encode()
         raise codec.NotPlainData("a call that was not offered")
 
@@ -123,5 +133,3 @@ class ForkedRunner:
         """End the process. A later question starts a fresh one."""
         if self._process:
             self._process.close()
-        if self._stand_ins:
-            self._stand_ins.reference.close()

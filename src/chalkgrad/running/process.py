@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from chalkgrad.course import write_files
 from chalkgrad.errors import CourseError, ProcessLost
@@ -51,7 +51,7 @@ class Process:
         start = {"problems": {}, "quiet": False, "kept": [], "substituted": [], "folder": workspace.folder, **start}
         try:
             self.send(Frame.START, codec.encode({"scratch": self._scratch.name, "guarded": workspace.guarded, **start}))
-            ready = Reply.decode(self.receive())
+            ready, _ = self.receive()
         except Runaway as error:
             raise ProcessLost(f"A process for student code did not start: {error}.") from error
         if ready.kind != Kind.VALUE:
@@ -59,12 +59,14 @@ class Process:
             raise sandbox_refusal(ready.text) if self._server.settings.sandbox else CourseError(ready.text)
 
     def send(self, frame: Frame, payload: bytes) -> None:
-        self._or_stop(lambda: self._channel.send(frame, payload))
+        try:
+            self._channel.send(frame, payload)
+        except BaseException as error:
+            self._stop_for(error)
 
-    def receive(self, relay: Callable[[bytes], bytes] | None = None) -> bytes:
-        """The next reply, checked to be one. Calls that come first are answered by `relay`."""
-
-        def converse() -> bytes:
+    def receive(self, relay: Callable[[bytes], bytes] | None = None) -> tuple[Reply, bytes]:
+        """The next reply, and its bytes. Calls that come first are answered by `relay`."""
+        try:
             frame, payload = self._channel.receive()
             while frame == Frame.CALL and relay:
                 self._channel.send(Frame.REPLY, relay(payload))
@@ -73,9 +75,9 @@ class Process:
                 raise codec.NotPlainData("a frame that is no reply")
             if (reply := Reply.decode(payload)).kind == Kind.RUNAWAY:
                 raise Runaway(self._why_it_gave_up(reply))
-            return payload
-
-        return bytes(self._or_stop(converse))
+        except BaseException as error:
+            self._stop_for(error)
+        return reply, payload
 
     def _why_it_gave_up(self, reply: Reply) -> str:
         settings = self._server.settings
@@ -84,25 +86,20 @@ class Process:
             return f"it would run past the time limit of {settings.time_limit:g} s, because {loop}"
         return f"it needs more memory than the limit of {settings.memory_limit_mb} MB"
 
-    def _or_stop(self, action: Callable[[], Any]) -> Any:
-        try:
-            return action()
-        except codec.NotPlainData as error:
-            self.close()
+    def _stop_for(self, error: BaseException) -> NoReturn:
+        """End the process, and raise what the error means."""
+        has_hung_up = isinstance(error, (EOFError, ConnectionError))
+        is_dead = has_hung_up and self.meter.ended_by_itself()
+        status = self.close()
+        if isinstance(error, codec.NotPlainData):
             raise Runaway("it wrote to the connection with the graders") from error
-        except (EOFError, ConnectionError) as error:
-            is_dead = self.meter.ended_by_itself()
-            status = self.close()
-            # Inside the sandbox no process can send this signal, even to itself.
-            if is_dead and status == -signal.SIGKILL and self._server.settings.sandbox:
-                raise ProcessLost(
-                    "A student's process was killed from outside; is the machine out of memory?"
-                ) from error
-            how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended (exit status {status})"
-            raise Runaway(f"its process {how}" if is_dead else "it closed the connection with the graders") from error
-        except BaseException:
-            self.close()
-            raise
+        if not has_hung_up:
+            raise error
+        # Inside the sandbox no process can send this signal, even to itself.
+        if is_dead and status == -signal.SIGKILL and self._server.settings.sandbox:
+            raise ProcessLost("A student's process was killed from outside; is the machine out of memory?") from error
+        how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended (exit status {status})"
+        raise Runaway(f"its process {how}" if is_dead else "it closed the connection with the graders") from error
 
     @property
     def folder(self) -> Path:

@@ -10,7 +10,7 @@ from chalkgrad.notebooks.statements import statements_in
 from chalkgrad.running.limits import Runaway
 from chalkgrad.running.process import Process, Workspace
 from chalkgrad.sandboxed import codec
-from chalkgrad.sandboxed.messages import Frame, Reply
+from chalkgrad.sandboxed.messages import Frame
 from chalkgrad.sandboxed.namespace import Step
 
 _MAX_STOPPED_CELLS = 6
@@ -44,7 +44,7 @@ def run_cells(
                 process.meter.restart_gently(seconds)
                 try:
                     process.send(Frame.RERUN, request)
-                    outputs[index] = Reply.decode(process.receive()).value
+                    outputs[index] = process.receive()[0].value
                 except Runaway as error:
                     outputs[index] = [_stopped(str(error))]
                     del waiting[index]

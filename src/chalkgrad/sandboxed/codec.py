@@ -50,6 +50,8 @@ def _flatten(value: Any, depth: int, generators: bool) -> Any:
         return ["integer", hex(value)]
     if type(value) in _SCALARS:
         return value
+    if isinstance(value, float):
+        return float(value)
     if isinstance(value, np.ndarray) and value.dtype.kind in _WIRE_DTYPE:
         dtype = "float32" if value.dtype.char == "f" else _WIRE_DTYPE[value.dtype.kind]
         return ["array", dtype, value.shape, np.asarray(value, _DTYPES[dtype]).tobytes()]
@@ -92,18 +94,17 @@ def _restore(item: Any, depth: int, generators: bool) -> Any:
         return item
     if type(item) is not list:
         raise ValueError("not a tagged list")
-    tag, *rest = item
+    tag = item[0]
     if tag == "array":
-        dtype, shape, data = rest
+        _, dtype, shape, data = item
+        array = np.frombuffer(data, _DTYPES[dtype]).reshape(tuple(shape))
         # An empty array could claim any other length, and a sum over it would allocate that much.
-        if len(shape) > 64 or any(type(length) is not int or length < 0 for length in shape):
+        if not data and math.prod(filter(None, array.shape)) > MAX_BYTES:
             raise ValueError("bad shape")
-        if math.prod(filter(None, shape)) > MAX_BYTES:
-            raise ValueError("bad shape")
-        return np.frombuffer(data, _DTYPES[dtype]).reshape(shape).copy()
+        return array.copy()
     if tag == "integer":
-        return int(rest[0], 16)
-    parts = [_restore(part, depth + 1, generators) for part in rest]
+        return int(item[1], 16)
+    parts = [_restore(part, depth + 1, generators) for part in item[1:]]
     if tag == "list":
         return parts
     if tag == "tuple":

@@ -13,6 +13,7 @@ class Frame(StrEnum):
     START = "S"
     LOAD = "L"
     CALL = "C"
+    CLEAR = "X"
     RERUN = "D"
     REPLY = "R"
 
@@ -40,7 +41,7 @@ class Reply(NamedTuple):
     changed: str = ""
 
     def encode(self) -> bytes:
-        return codec.encode(self, generators=False)
+        return codec.encode((str(self.kind), *self[1:]), generators=False)
 
     @classmethod
     def decode(cls, data: bytes, for_an_answer: bool = False) -> "Reply":

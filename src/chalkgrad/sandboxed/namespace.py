@@ -28,6 +28,7 @@ from chalkgrad.sandboxed.stand_in import Blocked
 from chalkgrad.selfcheck import visible as selfcheck
 
 _RECURSION_LIMIT = 3000  # As in a Jupyter kernel once it has completed a name.
+_FIXED = (type(None), bool, int, float, str)
 _NO_ACCESS = "Marked code may not start processes, use the network or touch files outside its folder"
 
 
@@ -121,7 +122,7 @@ class Namespace:
             function, first = self.names[name], []
         else:
             return self._missing(name).encode()
-        arguments = {**dict(enumerate(args)), **kwargs}
+        arguments = {key: value for key, value in (*enumerate(args), *kwargs.items()) if type(value) not in _FIXED}
         before = {key: _snapshot(value) for key, value in arguments.items()}
         reply = self._attempt(lambda: function(*first, *args, **kwargs), ruled_out)  # type: ignore[operator]
         for key, value in arguments.items():

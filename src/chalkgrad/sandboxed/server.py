@@ -94,7 +94,9 @@ class Server:
             except Exception as error:
                 channel.send(Frame.REPLY, Reply(Kind.ERROR, None, f"{type(error).__name__}: {error}").encode())
             else:
-                _run_cells(channel, self._run_cell) if self._run_cell else _converse(channel, start)
+                channel.send(Frame.REPLY, Reply(Kind.VALUE).encode())
+                while True:
+                    _run_cells(channel, self._run_cell) if self._run_cell else _converse(channel, start)
         finally:
             os._exit(0)
 
@@ -121,13 +123,13 @@ class Server:
         vars(np.random.bit_generator)["randbits"] = random.getrandbits
 
 
-def _run_cells(channel: Channel, run_cell: Callable[[str], Any]) -> None:
-    channel.send(Frame.REPLY, Reply(Kind.VALUE).encode())
+def _run_cells(channel: Channel, run_cell: Callable[[str], Any]) -> NoReturn:
     while True:
         channel.send(Frame.REPLY, Reply(Kind.VALUE, run_cell(channel.receive()[1].decode())).encode())
 
 
 def _converse(channel: Channel, start: dict[str, Any]) -> None:
+    """With one namespace, until the supervisor asks for an empty one."""
     for name in start["guarded"]:
         libraries.guard(name)
     answers = Namespace(start["problems"], start["quiet"], start["kept"], OwnFiles(Path(start["scratch"])))
@@ -137,9 +139,10 @@ def _converse(channel: Channel, start: dict[str, Any]) -> None:
     for name, function in stand_ins.items():
         answers.substitute(name, function)
     loops = LoopWatch(answers.names, stand_ins.values(), functools.partial(_give_up, channel))
-    channel.send(Frame.REPLY, Reply(Kind.VALUE).encode())
     while True:
         frame, payload = channel.receive()
+        if frame == Frame.CLEAR:
+            return
         if frame == Frame.CALL:
             with loops.watching():
                 answer = answers.answer(payload)
