@@ -13,7 +13,8 @@ from pathlib import Path
 from benchmarks import peers
 from benchmarks.classes import ANSWER_SETS, make_class, student
 from benchmarks.measure import Rate, measure, median_of_three
-from chalkgrad.course import Course, files_in
+from chalkgrad.course import Course
+from chalkgrad.files import files_in
 from chalkgrad.settings import activate_environment
 
 ASSIGNMENTS = ("08_logistic", "09_softmax", "20_attention")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from nbgrader.api import Gradebook
 
 from benchmarks.measure import Rate, measure
-from chalkgrad.course import write_files
+from chalkgrad.files import write_files
 from chalkgrad.settings import activate_environment
 
 NAME = "ps1"

@@ -7,7 +7,8 @@ from pathlib import Path
 import chalkgrad
 from benchmarks.classes import student
 from benchmarks.measure import Measured, Rate, measure
-from chalkgrad.course import Course, write_files
+from chalkgrad.course import Course
+from chalkgrad.files import write_files
 from chalkgrad.marking.scheme import MarkScheme
 
 # Otter runs our own graders, each as one test case, on the notebook's functions.

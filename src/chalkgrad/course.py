@@ -2,9 +2,7 @@
 
 import ast
 import contextlib
-import hashlib
 import json
-import os
 import re
 import secrets
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from typing import Any
 from traitlets.config import Config
 
 from chalkgrad.errors import CourseError, UsageError
+from chalkgrad.files import files_in, is_litter
 from chalkgrad.settings import CONFIG_FILE, Settings, load_config
 
 # nbgrader's `release_feedback` needs both, and finds them because each step copies them along.
@@ -21,11 +20,12 @@ RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 # nbgrader needs a time where none is known. This one is before any due date, and is never shown.
 UNKNOWN_TIME = "1970-01-01 00:00:00.000000 UTC"
 LMS_RECORD = "lms.json"
-LITTER = {"__pycache__", ".ipynb_checkpoints", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
-def is_litter(parts: tuple[str, ...]) -> bool:
-    return any(part in LITTER or part.startswith("._") for part in parts)
+def is_course(folder: Path) -> bool:
+    """nbgrader itself needs no config in a course folder."""
+    has_students = (folder / "gradebook.db").is_file() or (folder / "submitted").is_dir()
+    return (folder / CONFIG_FILE).is_file() or ((folder / "source").is_dir() and has_students)
 
 
 def _may_be_folder(path: Path) -> bool:
@@ -34,27 +34,6 @@ def _may_be_folder(path: Path) -> bool:
         return path.is_dir()
     except PermissionError:
         return True
-
-
-def files_in(folder: Path) -> dict[str, Path]:
-    """The regular files below `folder`, by relative name. Links are left out: they could point at a solution."""
-    found: dict[str, Path] = {}
-    # pathlib's rglob takes several times as long, which a class of thousands feels.
-    waiting = [("", str(folder))]
-    for prefix, path in waiting:
-        with contextlib.suppress(PermissionError, FileNotFoundError, NotADirectoryError), os.scandir(path) as entries:
-            for entry in (each for each in entries if not is_litter((each.name,))):
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append((f"{prefix}{entry.name}/", entry.path))
-                elif entry.is_file(follow_symlinks=False):
-                    found[prefix + entry.name] = folder / (prefix + entry.name)
-    return dict(sorted(found.items(), key=lambda each: each[0].split("/")))
-
-
-def write_files(folder: Path, files: dict[str, bytes]) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
 
 
 def receipts_in(folder: Path) -> dict[str, bytes]:
@@ -70,13 +49,6 @@ def lms_record(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError):
         return {}
     return record if isinstance(record, dict) and {"system", "id", "prefix", "attempt"} <= record.keys() else {}
-
-
-def digest(*parts: str | bytes) -> str:
-    total = hashlib.sha256()
-    for part in parts:
-        total.update(hashlib.sha256(part.encode(errors="replace") if isinstance(part, str) else part).digest())
-    return total.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -131,6 +103,10 @@ class Assignment:
         """What lies beside the master notebook."""
         return {name: path.read_bytes() for name, path in files_in(self.source).items() if not name.endswith(".ipynb")}
 
+    def authors_data(self) -> dict[str, bytes]:
+        """The same, less what `build` puts there."""
+        return {name: data for name, data in self.data_files().items() if not name.startswith("selfcheck.")}
+
     def marking_files(self) -> dict[str, bytes]:
         """All that marking reads, by its name in a course of the default layout."""
         files = {f"source/{self.name}/{name}": path for name, path in files_in(self.source).items()}
@@ -150,8 +126,7 @@ class Course:
         for root in (folder.resolve(), *folder.resolve().parents):
             if (root / CONFIG_FILE).is_file():
                 return cls(root)
-        # nbgrader itself needs no config in a course folder.
-        if (folder / "source").is_dir() and ((folder / "gradebook.db").is_file() or (folder / "submitted").is_dir()):
+        if is_course(folder):
             return cls(folder)
         raise UsageError(f"This is not a course folder: it has no {CONFIG_FILE}. Make one with `chalkgrad init DIR`.")
 
@@ -168,11 +143,16 @@ class Course:
         directory = section.get(f"{step}_directory", step)
         return self.root / structure.format(nbgrader_step=directory, student_id=student, assignment_id=name)
 
+    @property
+    def excluded(self) -> set[str]:
+        """The student ids that nbgrader is told to pass over."""
+        return set(self.config.CourseDirectory.get("student_id_exclude", "").split(","))
+
     def students(self, name: str) -> list[str]:
         """Everyone who has a folder for the assignment in `submitted/`."""
         parts = self.folder("submitted", name, "\0").parts
         parent = Path(*parts[: parts.index("\0")])
-        excluded = self.config.CourseDirectory.get("student_id_exclude", "").split(",")
+        excluded = self.excluded
         found = sorted(path.name for path in parent.glob("*") if path.name not in excluded)
         return [student for student in found if _may_be_folder(self.folder("submitted", name, student))]
 

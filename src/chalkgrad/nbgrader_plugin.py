@@ -14,8 +14,9 @@ from nbgrader.converters import Autograde
 from nbgrader.converters.base import NbGraderException
 
 from chalkgrad.batch.grade import Options, grade_students
-from chalkgrad.course import Assignment, Course, receipts_in, write_files
+from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError, described
+from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.lateness import refresh_penalties
 from chalkgrad.gradebook.scores import Scores, read_scores

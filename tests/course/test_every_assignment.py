@@ -11,7 +11,8 @@ from support import ROOT, as_bytes, unpack_released_course
 
 from chalkgrad.authoring.build import pending_changes
 from chalkgrad.authoring.sample import Sampler
-from chalkgrad.course import Course, files_in
+from chalkgrad.course import Course
+from chalkgrad.files import files_in
 from chalkgrad.marking.marker import Marker
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.built import read_master

@@ -39,7 +39,8 @@ def test_a_bonus_comes_on_top_and_practice_counts_for_nothing(chalkgrad, quiz):
     edit(GRADERS, '"shifted", points=1', '"shifted", points=0')
     chalkgrad("build")
     assert "Question 1 (2 bonus points)" in RELEASE.read_text()
-    assert "audit passed" in chalkgrad("audit", "--jobs", 1, "--seeds", 1)
+    audited = " ".join(chalkgrad("audit", "--jobs", 1, "--seeds", 1).split())
+    assert "audit passed" in audited and "convex 2 bonus" in audited and "total 4 " in audited
     hand_in(quiz, "quiz", "ada", answered(mean_square="def mean_square(x): return np.sum(x**2)"))
     assert "6 / 4" in chalkgrad("grade", "quiz", "--jobs", 1)
     with Gradebook("sqlite:///gradebook.db") as gradebook:

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from support import LOGISTIC, as_bytes, configure, gradebook_scores, nbgrader, worked, write_zip
 
-from chalkgrad.course import RECEIPTS, digest, files_in, lms_record, write_files
+from chalkgrad.course import RECEIPTS, lms_record
+from chalkgrad.files import digest, files_in, write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.lms import archive

@@ -39,7 +39,11 @@ def test_the_routes(built_quiz, tmp_path):
             return staff.post(f"{desk}api/{action}", json=PLACE | body, headers=xsrf)
 
         config = (course.root / "nbgrader_config.py").rename(tmp_path / "away")
+        source = (course.root / "source").rename(tmp_path / "source away")
         assert "no course folder" in ask("overview").json()["message"]
+        # An nbgrader course need not have a config.
+        source.rename(course.root / "source")
+        assert [each["name"] for each in ask("overview").json()["assignments"]] == [PLACE["assignment"]]
         config.rename(course.root / "nbgrader_config.py")
 
         key = next(row["id"] for row in ask("board", names=True).json()["answers"] if row["name"] == "student-h")

@@ -116,11 +116,27 @@ def test_a_value_is_not_lost_to_a_later_use_of_its_name():
         (FORMULA + "return sum(width**2 / 3 for _ in range(n))", "it has a loop"),
         (FORMULA + "return n * mean_square(np.array([width])) / 3", "it uses `mean_square`"),
         ("def sqrt(w):\n    return w * w / 3\n" + FORMULA + "return n * sqrt(width)", "sqrt"),
+        ("np.sqrt = lambda w: w * w / 3\n" + FORMULA + "return n * np.sqrt(width)", "expected"),
     ],
 )
 def test_a_formula_that_is_no_closed_form_earns_nothing(source, told):
     marks = marked(answered(uniform_mean_square=source))
     assert marks.earned == 7 and told in reasons(marks, "uniform_mean_square")
+
+
+def test_what_a_formula_loads_is_gone_before_the_other_answers_run():
+    notebook = answered(
+        mean_square="def mean_square(x):\n    return math.fsum(x**2) / len(x)",
+        uniform_mean_square=f"import math\n{FORMULA}return n * math.pow(width, 2) / 3",
+    )
+    marks = marked(notebook)
+    # In a kernel too, its check cell comes before that import.
+    assert scores(marks) == FULL and "as your whole notebook leaves it" in marks.exercises[0].note
+
+
+def test_a_formula_that_has_to_be_stopped_costs_only_itself():
+    marks = marked(answered(uniform_mean_square=FORMULA + "return np.zeros((10**6, 10**6)).sum()"))
+    assert scores(marks) == FULL | {"uniform_mean_square": 0} and "memory" in reasons(marks, "uniform_mean_square")
 
 
 @pytest.mark.parametrize(

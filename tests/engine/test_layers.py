@@ -26,7 +26,7 @@ LAYERS = [
     {"sandboxed"},
     {"selfcheck"},
     {"course"},
-    {"settings", "marks"},
+    {"settings", "marks", "files"},
     {"errors", ""},
 ]
 ROOT = Path(chalkgrad.__file__).parent

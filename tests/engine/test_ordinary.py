@@ -14,8 +14,9 @@ from nbgrader.api import Gradebook
 from support import as_bytes, cell, code, nbgrader, text, with_cells
 
 from chalkgrad.batch import ordinary
-from chalkgrad.course import Course, write_files
+from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
+from chalkgrad.files import write_files
 from chalkgrad.marking.ordinary import OrdinaryMarker
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.ordinary import rebuild

@@ -30,8 +30,8 @@ from chalkgrad.marks import CheckMark, ExerciseMark, Marks, WrittenAnswer
 from chalkgrad.notebooks.cells import Cell, Notebook
 from chalkgrad.notebooks.items import RubricItem
 from chalkgrad.pages.cells import pictures_in, text_html
-from chalkgrad.pages.results import results
 from chalkgrad.pages.histogram import histogram
+from chalkgrad.pages.results import results
 from chalkgrad.pages.tally import Tally, commonest_first
 from chalkgrad.pages.templates import template
 from chalkgrad.pages.views import exercise_html, exercise_text
@@ -210,6 +210,7 @@ def test_bonus_practice_and_rubric_items_have_their_places():
         attached=[],
         cells=[],
         code_styles="",
+        is_whole=True,
     )
     summary = words(BeautifulSoup(page, "html.parser").body)
     lost, _, rest = summary.partition("Bonus and practice")
@@ -288,6 +289,11 @@ def test_the_report_counts_as_the_gradebook_does_and_leads_to_the_work(course, c
         else:
             assert f"<h1>{link.text}</h1>" in target.read_text()
         assert not place or f'id="{place}"' in target.read_text()
+    work = BeautifulSoup((course.root / "reports/08_logistic_students/c.html").read_text(), "html.parser")
+    assert (
+        slip.advice in words(work.find(id="logistic_nll")) and "def logistic_nll" in work.find(id="logistic_nll").text
+    )
+    assert "def sigmoid" in work.find(id="sigmoid").text and "Experiment" not in work.text
     assert [link["href"].partition("#")[2] for link in soup("tr")[1]("a")] == ["logistic_nll"] * 3
     assert soup.find(class_="histogram")["aria-label"].endswith("total. 0: 1. 16: 1. 17: 3. 18: 1. 19: 1. ")
     assert not soup(["img", "script", "link"])

@@ -11,7 +11,8 @@ from support import LOGISTIC, ROOT, edit, gradebook_scores, unpack_released_cour
 
 from chalkgrad.authoring.merging import merge
 from chalkgrad.authoring.origin import Origin, authored_files, has_newer_graders, read_origin
-from chalkgrad.course import Course, files_in
+from chalkgrad.course import Course
+from chalkgrad.files import files_in
 
 INSTALLED = Course(ROOT).assignment(LOGISTIC)
 SENTENCE = "A biopsy gives ten measurements."

@@ -16,8 +16,8 @@ from nbgrader.api import Gradebook
 from support import LOGISTIC, ROOT, cell, code, position, text, with_cells, worked
 
 from chalkgrad.authoring.sample import hand_in
-from chalkgrad.course import files_in
 from chalkgrad.errors import SubmissionError
+from chalkgrad.files import files_in
 from chalkgrad.notebooks.attached import MAX_ATTACHED, find_attached
 from chalkgrad.notebooks.cells import Cell, read_notebook
 from chalkgrad.notebooks.sanitise import Texts

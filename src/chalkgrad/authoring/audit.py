@@ -36,6 +36,7 @@ _MEMORY_BYTES = 4 * 2**30
 class Findings:
     exercise: str
     points: float = 0
+    bonus: bool = False
     mistakes: int = 0
     alternatives: int = 0
     passes_visibly: dict[str, bool] = field(default_factory=dict)
@@ -106,7 +107,9 @@ class _Auditor:
         self._mistakes, self._alternatives = self._scheme.mistakes.of(name), self._scheme.alternatives.of(name)
         self._stub = next(cell.source for cell in self._scheme.released.cells if cell.name == name)
         self._worthless = worthless(self._scheme, name)
-        self.findings = Findings(name, self._scheme.points[name], len(self._mistakes), len(self._alternatives))
+        self.findings = Findings(
+            name, self._scheme.points[name], self._item.bonus, len(self._mistakes), len(self._alternatives)
+        )
 
     def _report(self, problem: str, detail: str = "") -> None:
         self.findings.problems.setdefault(problem, detail)

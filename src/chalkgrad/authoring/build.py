@@ -11,7 +11,8 @@ from chalkgrad.authoring.pictures import attach
 from chalkgrad.authoring.points import settle_points
 from chalkgrad.authoring.record import make_record
 from chalkgrad.authoring.release import derive_checks, released
-from chalkgrad.course import Assignment, Course, digest, files_in
+from chalkgrad.course import Assignment, Course
+from chalkgrad.files import digest, files_in
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.selfcheck.notebook import RECORD_FILE
 

@@ -1,9 +1,7 @@
 """`chalkgrad handout`: what students get, as a zip or as one notebook, in one of three editions."""
 
 import base64
-import io
 import json
-import zipfile
 from enum import Enum
 from pathlib import Path
 
@@ -13,8 +11,9 @@ from nbformat import NotebookNode
 from chalkgrad.authoring.guidance import SUMMARY_ID
 from chalkgrad.authoring.master import as_bytes
 from chalkgrad.authoring.pictures import named_in
-from chalkgrad.course import Assignment, Course, files_in
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, UsageError
+from chalkgrad.files import files_in, zipped
 from chalkgrad.notebooks import editions
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook
@@ -55,7 +54,7 @@ def _handout(assignment: Assignment, edition: Edition, single_file: bool) -> byt
     if assignment.is_ordinary:
         if single_file or edition is not Edition.STUDENTS:
             raise UsageError(f"{assignment.name} has no graders, so only the plain zip can be made of it.")
-        return _zipped(files, f"{assignment.name}/")
+        return _in_folder(assignment.name, files)
     master = read_master(assignment)
     notebook = nbformat.reads(files.pop(assignment.notebook_name).decode(), as_version=4)
     if edition is Edition.EXAM:
@@ -64,7 +63,7 @@ def _handout(assignment: Assignment, edition: Edition, single_file: bool) -> byt
     elif edition is Edition.SOLUTIONS:
         _fill_in(notebook, master)
     if not single_file:
-        return _zipped({assignment.notebook_name: as_bytes(notebook), **files}, f"{assignment.name}/")
+        return _in_folder(assignment.name, {assignment.notebook_name: as_bytes(notebook), **files})
     _take_in(notebook, files)
     return as_bytes(notebook)
 
@@ -97,19 +96,12 @@ def _take_in(notebook: NotebookNode, files: dict[str, bytes]) -> None:
             cell.source = editions.with_inline_picture(cell.source, name, *next(iter(bundle.items())))
             if name not in named_in(cell.source):
                 del cell.attachments[name]
-    source = editions.unpacking(base64.b64encode(_zipped(files, "")).decode())
+    source = editions.unpacking(base64.b64encode(zipped(files)).decode())
     # Colab and JupyterLab each have their own way to fold a cell.
     folded = {"cellView": "form", "jupyter": {"source_hidden": True}}
     first = next((index for index, cell in enumerate(notebook.cells) if cell.cell_type == "code"), 0)
     notebook.cells.insert(first, nbformat.v4.new_code_cell(source, id="files", metadata=folded))
 
 
-def _zipped(files: dict[str, bytes], folder: str) -> bytes:
-    """With no dates, so that the same files give the same bytes."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
-            entry = zipfile.ZipInfo(folder + name)
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+def _in_folder(name: str, files: dict[str, bytes]) -> bytes:
+    return zipped({f"{name}/{file}": data for file, data in files.items()})

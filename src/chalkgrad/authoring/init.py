@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 from chalkgrad.authoring.origin import authored_files, record_origin
-from chalkgrad.course import Course, files_in, write_files
+from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
+from chalkgrad.files import files_in, write_files
 from chalkgrad.settings import CONFIG_FILE
 
 _IGNORED = "gradebook.db*\nsubmitted/\nsuperseded/\nautograded/\nfeedback/\nreports/\n.chalkgrad/\n__pycache__/\n"

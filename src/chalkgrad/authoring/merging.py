@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from chalkgrad.authoring.origin import Origin, as_recorded
-from chalkgrad.course import write_files
 from chalkgrad.errors import CourseError
+from chalkgrad.files import write_files
 
 CONFLICT = b"<<<<<<< yours"
 

@@ -1,12 +1,12 @@
 """Where a course's assignments came from: the files that their authors wrote, as the package had them."""
 
-import io
 import zipfile
 from dataclasses import dataclass
 
 from chalkgrad import __version__
-from chalkgrad.course import Assignment, Course, digest, files_in, write_files
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
+from chalkgrad.files import digest, files_in, write_files, zipped
 
 ORIGIN_FOLDER = ".origin"
 DATA = "source/"
@@ -20,7 +20,7 @@ def authored_files(assignment: Assignment) -> dict[str, bytes]:
     files = {
         part + name: path.read_bytes() for part, folder in folders.items() for name, path in files_in(folder).items()
     }
-    data = {DATA + name: data for name, data in assignment.data_files().items() if not name.startswith("selfcheck.")}
+    data = {DATA + name: data for name, data in assignment.authors_data().items()}
     # An editor or git may have changed the line endings, which is no edit.
     return {name: data.replace(b"\r\n", b"\n") if name.endswith(".py") else data for name, data in files.items()} | data
 
@@ -36,11 +36,7 @@ class Origin:
     files: dict[str, bytes]
 
     def as_zip(self) -> bytes:
-        stream = io.BytesIO()
-        with zipfile.ZipFile(stream, "w") as archive:
-            for name, data in {"VERSION": self.version.encode(), **self.files}.items():
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-        return stream.getvalue()
+        return zipped({"VERSION": self.version.encode(), **self.files})
 
     @classmethod
     def of(cls, files: dict[str, bytes], version: str = __version__) -> "Origin":

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from nbformat import NotebookNode
 
-from chalkgrad.course import digest
 from chalkgrad.errors import CourseError
+from chalkgrad.files import digest
 
 _REFERENCE = re.compile(r"""(?<=[("'<])attachment:([^\s)"'>]+)""")
 # The one kind of picture that a notebook holds as text.

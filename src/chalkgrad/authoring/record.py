@@ -13,8 +13,8 @@ from typing import Any
 
 from chalkgrad.authoring import demands, further, rounding
 from chalkgrad.authoring.visible import visible_check
-from chalkgrad.course import digest, files_in
 from chalkgrad.errors import CourseError
+from chalkgrad.files import digest, files_in
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
 from chalkgrad.notebooks.statements import is_stub, parse, statements_in

@@ -12,8 +12,9 @@ from nbformat import NotebookNode
 
 from chalkgrad.authoring.guidance import SUMMARY
 from chalkgrad.authoring.pictures import detach
-from chalkgrad.course import Assignment, digest
+from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
+from chalkgrad.files import digest
 from chalkgrad.notebooks.items import tagged
 from chalkgrad.notebooks.reminders import without_reminders
 

@@ -15,8 +15,9 @@ from chalkgrad.authoring import twins
 from chalkgrad.authoring.build import apply, pending_changes
 from chalkgrad.authoring.merging import CONFLICT, merge
 from chalkgrad.authoring.origin import Origin, authored_files, record_origin
-from chalkgrad.course import Assignment, Course, digest, files_in, write_files
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
+from chalkgrad.files import digest, files_in, write_files
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.items import Item, items
 from chalkgrad.notebooks.slicing import Slicer

@@ -16,8 +16,9 @@ from typing import Any
 from chalkgrad import __version__
 from chalkgrad.batch.job import Job, Marked
 from chalkgrad.batch.worker import Worker
-from chalkgrad.course import Assignment, write_files
+from chalkgrad.course import Assignment
 from chalkgrad.errors import ChalkgradError, CourseError, EngineFault, UsageError
+from chalkgrad.files import write_files
 from chalkgrad.settings import Settings
 
 CONNECT_SECONDS = 10

@@ -3,8 +3,9 @@
 import subprocess
 import sys
 
-from chalkgrad.course import Assignment, Course, receipts_in, write_files
+from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, CourseError
+from chalkgrad.files import write_files
 from chalkgrad.notebooks.cells import mapping, read_notebook, text_of
 from chalkgrad.notebooks.ordinary import is_locked
 from chalkgrad.settings import activate_environment

@@ -85,7 +85,7 @@ def _exit_on_hang_up(lifeline: int) -> None:
 
 def serve(lifeline: int) -> None:
     gc.set_threshold(RARE_COLLECTIONS)
-    from chalkgrad.marking.ordinary import marker_for
+    from chalkgrad.marking.marker import marker_for
 
     threading.Thread(target=_exit_on_hang_up, args=[lifeline], daemon=True).start()
     connection = Connection(0)

@@ -119,15 +119,16 @@ def audit(
     for assignment, findings in auditing.audit(assignments, course.settings, seeds, mutants, jobs or cores()):
         columns = ["exercise", "points", "mistakes", "alternatives", *["caught", "survived", "harmless"] * mutants]
         counts = [
-            (each.points, each.mistakes, each.alternatives, each.caught, len(each.survivors), len(each.harmless))
+            (each.mistakes, each.alternatives, each.caught, len(each.survivors), len(each.harmless))
             for each in findings
         ]
-        counts.append(tuple(map(sum, zip(*counts, strict=True))))  # type: ignore[arg-type]
-        labels = [*(each.exercise for each in findings), "total"]
         rows = [
-            [label, *(f"{count:g}" for count in row)][: len(columns)] for label, row in zip(labels, counts, strict=True)
+            [each.exercise, f"{each.points:g}{' bonus' * each.bonus}", *map(str, own)]
+            for each, own in zip(findings, counts, strict=True)
         ]
-        table(columns, rows, assignment.name)
+        out_of = sum(each.points for each in findings if not each.bonus)
+        rows.append(["total", f"{out_of:g}", *(str(sum(column)) for column in zip(*counts, strict=True))])
+        table(columns, [row[: len(columns)] for row in rows], assignment.name)
         for each in findings:
             for problem, detail in each.problems.items():
                 say(f"FAIL      {each.exercise}: {problem}{detail and f' ({detail})'}")

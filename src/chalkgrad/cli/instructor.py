@@ -30,6 +30,7 @@ def mark(
 
     from chalkgrad.course import Course
     from chalkgrad.marking.marker import Marker
+    from chalkgrad.marking.ordinary import OrdinaryMarker
     from chalkgrad.notebooks.choose import assignment_of
     from chalkgrad.notebooks.ordinary import ordinary_assignment_of
     from chalkgrad.notebooks.submission import Submission
@@ -41,8 +42,6 @@ def mark(
     settings = replace(course.settings, sandbox=False) if no_sandbox else course.settings
     submission = Submission.from_file(student, notebook, settings.size_limit_mb)
     if assignment := ordinary_assignment_of(submission, notebook, course):
-        from chalkgrad.marking.ordinary import OrdinaryMarker
-
         with contextlib.closing(OrdinaryMarker(assignment, settings)) as ordinary:
             marks = ordinary.mark(submission, alone=True).marks
     else:

@@ -15,15 +15,14 @@ def similar(
     ] = None,
 ) -> None:
     """List the submissions that a person should compare. No mark changes."""
-    from chalkgrad.notebooks.cells import read_notebook
+    from chalkgrad.notebooks.built import read_release
     from chalkgrad.pages.similar import page, work
 
     course = here()
     assignment = course.assignment(name)
     found = page.compare(course, assignment)
     if export:
-        released = read_notebook((assignment.release / assignment.notebook_name).read_bytes())
-        work.export(found.works, assignment, released, export)
+        work.export(found.works, assignment, read_release(assignment), export)
         say(f"Wrote the answers to {export / 'submissions'}, and the stubs to {export / 'base'}.")
     for pair in (*found.pairs, *found.with_the_reference):
         say(f"compare    {pair.first.student} and {pair.second.student}: {', '.join(page.by_item(pair))}")

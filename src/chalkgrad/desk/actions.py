@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from chalkgrad.course import Course, digest
+from chalkgrad.course import Course
 from chalkgrad.desk import shown
 from chalkgrad.desk.class_work import ClassWork, fingerprint
 from chalkgrad.desk.request import Request
 from chalkgrad.errors import UsageError
+from chalkgrad.files import digest
 from chalkgrad.gradebook import answers, claims, hand_marks, rubrics
 from chalkgrad.gradebook.answers import Answer, Mark
 from chalkgrad.gradebook.desk_tables import Conflict, Database, Question, questions_of

@@ -5,9 +5,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from chalkgrad.course import Assignment, Course, digest
+from chalkgrad.course import Assignment, Course
 from chalkgrad.desk.order import similar_together
 from chalkgrad.errors import CourseError
+from chalkgrad.files import digest
 from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import Notebook, Role, read_notebook
 from chalkgrad.notebooks.items import Item, items

@@ -18,8 +18,8 @@ from jupyter_server.utils import url_path_join
 from tornado import web
 from traitlets import Unicode
 
+from chalkgrad.course import Course, is_course
 from chalkgrad.errors import ChalkgradError, CourseError, UsageError
-from chalkgrad.settings import CONFIG_FILE
 
 if TYPE_CHECKING:
     from chalkgrad.desk.actions import Actions
@@ -66,7 +66,6 @@ class Desk(ExtensionApp):
     def _opened(self) -> "Actions":
         if self._actions is None:
             root = self._root()
-            from chalkgrad.course import Course
             from chalkgrad.desk.actions import Actions
 
             self._actions = Actions(Course(root))
@@ -78,7 +77,7 @@ class Desk(ExtensionApp):
         formgrader = self.serverapp.web_app.settings.get("nbgrader_formgrader")
         usual = [formgrader.coursedir.root] if formgrader else []
         for folder in [self.course] if self.course else [*usual, self.serverapp.root_dir]:
-            if (Path(folder).expanduser() / CONFIG_FILE).is_file():
+            if is_course(Path(folder).expanduser()):
                 return Path(folder).expanduser()
         raise UsageError(
             "The desk is where a course's staff mark, and this server has no course folder. "

@@ -40,9 +40,7 @@ class _Editor:
     def spliced(self, node: ast.expr | ast.stmt, new: str) -> str:
         start, end = self._span(node)
         lost_lines = "\n" * (self.text(node).count("\n") - new.count("\n"))
-        is_bare = (
-            isinstance(node, (ast.stmt, ast.Slice)) or ":" in new.replace("::", ":") and isinstance(node, ast.Tuple)
-        )
+        is_bare = isinstance(node, (ast.stmt, ast.Slice)) or (isinstance(node, ast.Tuple) and ":" in new)
         text = new + lost_lines if is_bare else f"({new}{lost_lines})"
         return (self._bytes[:start] + text.encode() + self._bytes[end:]).decode()
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
-from chalkgrad.course import digest
 from chalkgrad.errors import UsageError
+from chalkgrad.files import digest
 from chalkgrad.gradebook.desk_tables import MARKS, RUBRIC, Question
 from chalkgrad.gradebook.nbgrader_api import api
 from chalkgrad.marks import total

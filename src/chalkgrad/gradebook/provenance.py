@@ -7,8 +7,9 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from chalkgrad import __version__
-from chalkgrad.course import RECEIPTS, Assignment, Course, digest, files_in
+from chalkgrad.course import RECEIPTS, Assignment, Course
 from chalkgrad.errors import ChalkgradError, CourseError
+from chalkgrad.files import digest, files_in
 from chalkgrad.gradebook.entries import UNEXPLAINED
 from chalkgrad.notebooks.attached import attached_in, find_attached
 from chalkgrad.notebooks.submission import Submission

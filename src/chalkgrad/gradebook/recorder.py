@@ -14,8 +14,9 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from chalkgrad.course import Assignment, Course, files_in, receipts_in, write_files
+from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import SubmissionError
+from chalkgrad.files import files_in, write_files
 from chalkgrad.gradebook.database import sync_cells
 from chalkgrad.gradebook.entries import NO_RESPONSE, MarkedNotebook
 from chalkgrad.gradebook.nbgrader_api import api, utils

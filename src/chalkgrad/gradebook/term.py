@@ -91,9 +91,8 @@ def read_term(course: Course) -> Term:
     assignments = [
         TermAssignment(name, points[name], shares[name], deadlines.due.get(name), marks[name]) for name in points
     ]
-    excluded = course.config.CourseDirectory.get("student_id_exclude", "").split(",")
     students = []
-    for person in (each for each in roster.people if each not in excluded):
+    for person in (each for each in roster.people if each not in course.excluded):
         work = {name: handed_in[name].get(person) or _absent(deadlines.of(name, person)) for name in points}
         late = [each.lateness for each in work.values() if each.lateness]
         free_days_left = course.settings.late_days - sum(each.free_days for each in late)

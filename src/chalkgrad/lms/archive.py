@@ -7,8 +7,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from chalkgrad.course import is_litter
 from chalkgrad.errors import SubmissionError
+from chalkgrad.files import is_litter
 
 MAX_ENTRIES = 50_000
 MAX_TOTAL_BYTES = 10 * 2**30

@@ -11,8 +11,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from chalkgrad.course import LMS_RECORD, Assignment, Course, lms_record, receipts_in, write_files
+from chalkgrad.course import LMS_RECORD, Assignment, Course, lms_record, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError, UsageError
+from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.extensions import how_to_set_due_date
 from chalkgrad.gradebook.lateness import Deadlines, redate, refresh_penalties

@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass, field
 
-from chalkgrad.course import LMS_RECORD, Course, write_files
+from chalkgrad.course import LMS_RECORD, Course
 from chalkgrad.errors import SubmissionError
+from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.roster import Identity, Roster, people_in
 from chalkgrad.gradebook.standing import Standing

@@ -5,7 +5,6 @@ import importlib.metadata
 import json
 import os
 import sys
-import zipfile
 from dataclasses import asdict, replace
 from importlib import resources
 from pathlib import Path
@@ -14,9 +13,11 @@ from typing import Any
 from packaging.requirements import Requirement
 
 import chalkgrad
-from chalkgrad.course import Assignment, Course, files_in
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, SubmissionError
-from chalkgrad.marking.ordinary import OrdinaryMarker, imported_by, marker_for, read_masters
+from chalkgrad.files import files_in, zipped
+from chalkgrad.marking.marker import marker_for
+from chalkgrad.marking.ordinary import OrdinaryMarker, imported_by, read_masters
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import Marks
 from chalkgrad.notebooks.submission import Submission
@@ -25,18 +26,8 @@ from chalkgrad.running.process import can_sandbox
 from chalkgrad.settings import CONFIG_FILE
 
 # Marking needs neither nbgrader nor JupyterLab.
-_NEEDED = {
-    "ipython",
-    "landlock",
-    "matplotlib",
-    "msgpack",
-    "numpy",
-    "packaging",
-    "psutil",
-    "pyseccomp",
-    "pytest",
-    "traitlets",
-}
+_NEEDED = {"ipython", "landlock", "matplotlib", "msgpack", "numpy", "packaging", "platformdirs", "psutil", "pyseccomp"}
+_NEEDED |= {"pytest", "traitlets"}
 # The default container has 768 MB, of which the supervisor and the fork server take about 150.
 _MEMORY_MB = 400
 
@@ -72,11 +63,7 @@ def write_autograder(course: Course, assignment: Assignment, output: Path) -> fl
     scripts = {
         name: resources.files(__package__).joinpath(name).read_bytes() for name in ("setup.sh", "run_autograder")
     }
-    with zipfile.ZipFile(output, "w") as archive:
-        for name, data in (scripts | files).items():
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = (0o100755 if name in scripts else 0o100644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    output.write_bytes(zipped(scripts | files, executable=scripts))
     return points
 
 

@@ -6,8 +6,9 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from chalkgrad.course import Course, digest
+from chalkgrad.course import Course
 from chalkgrad.errors import SubmissionError
+from chalkgrad.files import digest
 from chalkgrad.gradebook.roster import Identity, Roster, people_in
 from chalkgrad.lms.cells import plain, split_name
 from chalkgrad.lms.sheet import Person

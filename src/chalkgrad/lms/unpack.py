@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from chalkgrad.course import LMS_RECORD, RECEIPTS, digest
+from chalkgrad.course import LMS_RECORD, RECEIPTS
 from chalkgrad.errors import SubmissionError
+from chalkgrad.files import digest
 from chalkgrad.lms.archive import MAX_INNER_ENTRIES, Archive
 from chalkgrad.lms.names import Upload
 

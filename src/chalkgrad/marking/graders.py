@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from chalkgrad.checks import ShortAnswer
-from chalkgrad.course import digest
 from chalkgrad.errors import CourseError
+from chalkgrad.files import digest
 from chalkgrad.marking import fixtures
 from chalkgrad.marking.fixtures import FIXTURES
 from chalkgrad.marks import shared_out

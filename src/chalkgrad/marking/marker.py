@@ -1,21 +1,19 @@
 """Marking submissions to one assignment, one after another."""
 
 import contextlib
-import platform
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import numpy as np
-
-from chalkgrad import __version__
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.checker import Checker
 from chalkgrad.marking.exercises import ExerciseMarker
+from chalkgrad.marking.ordinary import OrdinaryMarker
 from chalkgrad.marking.scheme import MarkScheme
-from chalkgrad.marks import Marks, Versions, WrittenAnswer
+from chalkgrad.marking.versions import VERSIONS
+from chalkgrad.marks import Marks, WrittenAnswer
 from chalkgrad.notebooks.choose import choose
 from chalkgrad.notebooks.recover import Recovery, Slot
 from chalkgrad.notebooks.submission import Submission
@@ -28,7 +26,6 @@ from chalkgrad.settings import CONFIG_FILE, Settings
 
 # Gradescope's default allows 300 s of processor time, for the supervisor's work too.
 _SECONDS_IN_ALL = 120.0
-VERSIONS = Versions(platform.python_version(), np.__version__, __version__)
 
 
 @dataclass(frozen=True)
@@ -50,8 +47,7 @@ class Marker:
         try:
             self.scheme = MarkScheme(assignment)
             self.recovery = Recovery(self.scheme.released, self.scheme.roots)
-            files = assignment.data_files().items()
-            self._data = {name: data for name, data in files if not name.startswith("selfcheck.")}
+            self._data = assignment.authors_data()
             self._try_the_reference()
         except BaseException:
             self.close()
@@ -120,3 +116,7 @@ class Marker:
 
     def close(self) -> None:
         self._servers.close()
+
+
+def marker_for(assignment: Assignment, settings: Settings) -> Marker | OrdinaryMarker:
+    return (OrdinaryMarker if assignment.is_ordinary else Marker)(assignment, settings)

@@ -2,16 +2,17 @@
 
 import ast
 import contextlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chalkgrad.course import Assignment, files_in
+from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError, SubmissionError
-from chalkgrad.marking.marker import VERSIONS, Marker
-from chalkgrad.marks import CheckMark, ExerciseMark, Marks, WrittenAnswer, total
-from chalkgrad.notebooks.cells import Cell, Notebook, Role, mapping, read_notebook, text_of
+from chalkgrad.files import files_in
+from chalkgrad.marking.cell_outputs import checks_of, skipped_line, was_refused
+from chalkgrad.marking.versions import VERSIONS
+from chalkgrad.marks import ExerciseMark, Marks, WrittenAnswer
+from chalkgrad.notebooks.cells import Notebook, Role, mapping, read_notebook
 from chalkgrad.notebooks.ordinary import is_answered, is_locked, match_notebooks
 from chalkgrad.notebooks.recover import Slot
 from chalkgrad.notebooks.statements import statements_in
@@ -20,12 +21,6 @@ from chalkgrad.running.fork_server import ForkServer
 from chalkgrad.running.process import Workspace
 from chalkgrad.running.rerun import run_cells
 from chalkgrad.settings import Settings
-
-# Shell lines that only show something, or install a package, which the master's own marks prove to be there.
-_HARMLESS = re.compile(
-    r"\s*(pip3?|conda|mamba|apt(-get)?|\S*python\S* (-m pip|--version|-V)|ls|pwd|echo|cat|head|tail|wc|date|which|nvidia-smi)"
-    r"(\s([^>;&|]|>=)*)?"
-)
 
 
 class MarkedCell(NamedTuple):
@@ -98,7 +93,7 @@ class OrdinaryMarker:
             raise CourseError(f"the master notebook loses marks at {lost.name} here ({lost.checks[-1].reason})")
         # A test that looks at what a shell line did could pass for everyone if the line is skipped.
         for cell in (cell for cells in result.notebooks.values() for cell in cells):
-            if (given := cell.slot.released) and is_locked(given) and (line := _skipped(cell.outputs)):
+            if (given := cell.slot.released) and is_locked(given) and (line := skipped_line(cell.outputs)):
                 raise CourseError(f"the cell {given.name} needs a shell for `{line}`")
         return {exercise.name: exercise.points for exercise in exercises}
 
@@ -122,7 +117,7 @@ class OrdinaryMarker:
                 cell, score = slot.released, None
                 label = f"{name.removesuffix('.ipynb')}/" * (len(self.released) > 1) + (cell.name if cell else "")
                 if cell and cell.role is Role.CHECK:
-                    exercises.append(ExerciseMark(label, _checks(cell, outputs.get(place)), answered=name in found))
+                    exercises.append(ExerciseMark(label, checks_of(cell, outputs.get(place)), answered=name in found))
                     score = exercises[-1].earned
                 elif cell and (cell.nbgrader.get("grade") or cell.nbgrader.get("task")):
                     # The answer of a cell that is gone may be anywhere in the notebook, so a person must look.
@@ -132,9 +127,9 @@ class OrdinaryMarker:
                     score = None if waits else 0.0
                 notebooks[name].append(MarkedCell(slot, sources[place], outputs.get(place), score))
             if not all(exercise.passed for exercise in exercises[first:]):
-                if any(_remarks(each).get("refused") for each in outputs.values()):
+                if any(map(was_refused, outputs.values())):
                     attention.append(f"The sandbox refused something that {name} does. See whether that cost marks.")
-                if line := next(filter(None, map(_skipped, outputs.values())), ""):
+                if line := next(filter(None, map(skipped_line, outputs.values())), ""):
                     attention.append(f"The shell line `{line}` in {name} was not run. See whether that cost marks.")
         repairs = tuple(line for each in found.values() for line in each.repairs)
         marks = Marks(self.assignment.name, tuple(exercises), tuple(written), repairs, tuple(attention), VERSIONS)
@@ -173,45 +168,3 @@ class OrdinaryMarker:
 
     def close(self) -> None:
         self._server.close()
-
-
-def _remarks(outputs: Any) -> dict[str, Any]:
-    return mapping(outputs[-1]) if isinstance(outputs, list) and outputs else {}
-
-
-def _skipped(outputs: Any) -> str:
-    """A shell line that was not run, and that may have mattered."""
-    lines = _remarks(outputs).get("skipped")
-    texts = map(text_of, lines if isinstance(lines, list) else ())
-    return next((" ".join(line.split())[:100] for line in texts if not _HARMLESS.fullmatch(line)), "")
-
-
-def _failure(outputs: Any) -> str | None:
-    errors = [each for each in map(mapping, outputs if isinstance(outputs, list) else ()) if "summary" in each]
-    return text_of(errors[0]["summary"])[:300] if errors else None
-
-
-def _checks(cell: Cell, outputs: Any) -> tuple[CheckMark, ...]:
-    """nbgrader's rule: the first error, warning or result decides, and a result that is a number is partial credit."""
-    points = float(cell.nbgrader.get("points", 0))
-    earned, reason = (points, "") if isinstance(outputs, list) else (0.0, "the test was not run")
-    for output in map(mapping, outputs if isinstance(outputs, list) else ()):
-        if output.get("output_type") in ("error", "stderr"):
-            earned, reason = (
-                0.0,
-                _failure(outputs) or f"it printed a warning: {text_of(output.get('text'))[:300].strip()}",
-            )
-            break
-        if output.get("output_type") == "execute_result":
-            with contextlib.suppress(ValueError):
-                if 0 <= (partial := float(text_of(mapping(output.get("data")).get("text/plain")))) < points:
-                    earned, reason = partial, f"the test gave {partial:g} of {points:g}"
-            break
-    if not reason:
-        return (CheckMark("Passes the test cell", points, True),)
-    lost = CheckMark("Passes the test cell", total([points, -earned]), False, reason)
-    return (CheckMark("Earns partial credit", earned, True), lost) if earned else (lost,)
-
-
-def marker_for(assignment: Assignment, settings: Settings) -> Marker | OrdinaryMarker:
-    return (OrdinaryMarker if assignment.is_ordinary else Marker)(assignment, settings)

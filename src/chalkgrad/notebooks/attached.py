@@ -15,11 +15,9 @@ FOLDER = "attached"
 MAX_ATTACHED = 30
 # formgrader serves the copies from Jupyter's own address, with a type that goes by the name's ending. A browser runs
 # nothing as Jupyter's for these endings. Any other, such as .html or .svg, gains ".txt".
-_HARMLESS = {*KINDS, "pdf", "heic", "heif", "tif", "tiff", "doc", "docx", "odt", "pages", "pptx", "rtf", "txt"} - {
-    "svg"
-}
-_DOCUMENTS = _HARMLESS | {"htm", "html", "md", "svg", "tex"}
-_HARMLESS |= {"csv", "npy", "npz", "xlsx", "zip"}
+_FOR_READING = {*KINDS, "pdf", "heic", "heif", "tif", "tiff", "doc", "docx", "odt", "pages", "pptx", "rtf", "txt"}
+_HARMLESS = (_FOR_READING - {"svg"}) | {"csv", "npy", "npz", "xlsx", "zip"}
+_DOCUMENTS = _FOR_READING | {"htm", "html", "md", "tex"}
 
 
 def ending(name: str) -> str:

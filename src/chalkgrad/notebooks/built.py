@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from chalkgrad.course import Assignment, digest
+from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError, SubmissionError
+from chalkgrad.files import digest
 from chalkgrad.notebooks.cells import Notebook, read_notebook
 
 

@@ -175,5 +175,5 @@ def _kind(cell: Cell) -> ItemKind:
     for kind in SECRET_KINDS:
         if kind.value in cell.tags:
             return kind
-    is_class = any(isinstance(each.node, ast.ClassDef) for each in statements_in(cell.source))
+    is_class = any(each.is_class for each in statements_in(cell.source))
     return ItemKind.CLASS if is_class else ItemKind.FUNCTION

@@ -6,12 +6,11 @@ import re
 from typing import Any
 
 from chalkgrad.notebooks.attached import AttachedFile, ending
-from chalkgrad.notebooks.cells import Cell, mapping, text_of
+from chalkgrad.notebooks.cells import MAX_CELL_CHARACTERS, Cell, mapping, text_of
 from chalkgrad.notebooks.markdown import to_html
 from chalkgrad.notebooks.pictures import KINDS, Pictures, decoded, lift
 
 MAX_TEXT = 20_000
-MAX_CELL_SOURCE = 200_000
 MAX_FORMATTED = 300_000
 MAX_OUTPUT_BYTES = 5 * 2**20
 _IMAGES = ("image/png", "image/jpeg")
@@ -48,7 +47,7 @@ class Texts:
     def keep(self, cell: Cell) -> tuple[str, str | None]:
         """The source for the marked notebook and, if that is HTML, the Markdown that the student typed."""
         text, pasted = lift(cell.source, cell.saved.get("attachments"))
-        text = shortened(text, MAX_CELL_SOURCE)
+        text = shortened(text, MAX_CELL_CHARACTERS)
         if not pasted and not _MARKUP.search(text):
             return text, None
         if len(text) > self._room:

@@ -6,8 +6,9 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from chalkgrad.course import LMS_RECORD, RECEIPTS, Assignment, digest, files_in, is_litter
+from chalkgrad.course import LMS_RECORD, RECEIPTS, Assignment
 from chalkgrad.errors import UsageError
+from chalkgrad.files import digest, files_in, is_litter
 
 MAX_FILES = 20
 _MAX_MODULE_BYTES = 2**20

@@ -30,7 +30,7 @@ def usage_of(statement: ast.stmt) -> tuple[Usage, Usage]:
         node, usage, is_exposed = waiting.pop()
         _record(node, usage, is_exposed)
         is_function = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda))
-        for part in _parts_of(type(node)):
+        for part in _with_code(node._fields):
             value = getattr(node, part)
             for child in value if isinstance(value, list) else (value,):
                 if isinstance(child, ast.AST):
@@ -40,10 +40,10 @@ def usage_of(statement: ast.stmt) -> tuple[Usage, Usage]:
 
 
 @functools.cache
-def _parts_of(kind: type[ast.AST]) -> tuple[str, ...]:
-    """Less annotations, which are never evaluated, and the fields that hold no code, which are most."""
-    skipped = ("annotation", "returns", "ctx", "op", "ops", "id", "attr", "type_comment")
-    return () if kind is ast.Constant else tuple(part for part in kind._fields if part not in skipped)
+def _with_code(fields: tuple[str, ...]) -> tuple[str, ...]:
+    """Less annotations, which are never evaluated, and the commonest fields that hold no code."""
+    skipped = ("annotation", "returns", "ctx", "op", "ops", "id", "attr", "kind", "type_comment")
+    return tuple(each for each in fields if each not in skipped)
 
 
 def _record(node: ast.AST, usage: Usage, is_exposed: bool) -> None:

@@ -12,7 +12,7 @@ import pygments
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from chalkgrad.course import files_in
+from chalkgrad.files import files_in
 from chalkgrad.notebooks.attached import FOLDER, ending
 from chalkgrad.notebooks.cells import Cell, Role, mapping, text_of
 from chalkgrad.notebooks.markdown import clean, to_html

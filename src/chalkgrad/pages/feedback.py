@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from chalkgrad.course import Assignment, Course, receipts_in, write_files
+from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError
+from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.entries import UNEXPLAINED
 from chalkgrad.gradebook.scores import Scores, read_scores

@@ -7,7 +7,7 @@ from typing import Any
 from chalkgrad.marks import Marks
 from chalkgrad.notebooks import sanitise
 from chalkgrad.notebooks.attached import AttachedFile, attached_in, ending
-from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role, text_of
+from chalkgrad.notebooks.cells import CHECK_PREFIX, MAX_CELL_CHARACTERS, Cell, Notebook, Role, text_of
 from chalkgrad.notebooks.pictures import KINDS
 from chalkgrad.notebooks.recover import Slot
 from chalkgrad.pages.views import exercise_html, inline_html, notes_html
@@ -47,6 +47,11 @@ def marked_notebook(
         elif cell["cell_type"] == "code" and slot.student:
             cell["outputs"] = outputs.keep(slot.student.saved.get("outputs"), "as saved by the student, not run again")
         cells.append(cell)
+    return as_marked(released, cells, marks, stamp)
+
+
+def as_marked(released: Notebook, cells: list[dict[str, Any]], marks: Marks, stamp: dict[str, Any]) -> bytes:
+    """The metadata comes after the cells, so that a regrade can read the stamp without them."""
     metadata = {**released.metadata, "chalkgrad": {"assignment": marks.assignment, **stamp, "marks": marks.to_dict()}}
     return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}).encode()
 
@@ -92,5 +97,5 @@ def _text(source: str, typed: str | None, metadata: dict[str, Any]) -> dict[str,
 def content_of(cell: Cell, metadata: dict[str, Any], texts: sanitise.Texts) -> dict[str, Any]:
     if cell.kind != "code":
         return _text(*texts.keep(cell), metadata)
-    source = sanitise.shortened(cell.source, sanitise.MAX_CELL_SOURCE)
+    source = sanitise.shortened(cell.source, MAX_CELL_CHARACTERS)
     return {"cell_type": "code", "source": source, "execution_count": None, "outputs": []}

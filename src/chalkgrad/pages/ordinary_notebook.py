@@ -1,6 +1,5 @@
 """The notebooks of an ordinary assignment that go into `autograded/`, for formgrader and nbgrader's feedback."""
 
-import json
 from typing import Any
 
 from chalkgrad.gradebook.entries import MarkedNotebook
@@ -10,7 +9,7 @@ from chalkgrad.notebooks import sanitise
 from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import Notebook
 from chalkgrad.notebooks.ordinary import is_answered, is_locked
-from chalkgrad.pages.marked_notebook import OWN_PREFIX, content_of, notes_cells
+from chalkgrad.pages.marked_notebook import OWN_PREFIX, as_marked, content_of, notes_cells
 
 
 def ordinary_notebook(
@@ -37,6 +36,4 @@ def ordinary_notebook(
             scores[flags["grade_id"]] = score
         if flags.get("solution") or flags.get("task"):
             answered[flags["grade_id"]] = bool(flags.get("task")) or is_answered(slot)
-    metadata = {**released.metadata, "chalkgrad": {"assignment": marks.assignment, **stamp, "marks": marks.to_dict()}}
-    document = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    return MarkedNotebook(json.dumps(document).encode(), scores, answered)
+    return MarkedNotebook(as_marked(released, cells, marks, stamp), scores, answered)

@@ -7,8 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from chalkgrad import __version__
-from chalkgrad.course import Assignment, Course, digest
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError
+from chalkgrad.files import digest
 from chalkgrad.gradebook.standing import Standing, standings
 from chalkgrad.pages.feedback import Page, write_all
 from chalkgrad.pages.histogram import histogram

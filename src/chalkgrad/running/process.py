@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
-from chalkgrad.course import write_files
 from chalkgrad.errors import CourseError, ProcessLost
+from chalkgrad.files import write_files
 from chalkgrad.running.fork_server import ForkServer, sandbox_refusal
 from chalkgrad.running.limits import TICK, Budget, Meter, Runaway
 from chalkgrad.sandboxed import codec

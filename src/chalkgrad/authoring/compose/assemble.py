@@ -13,7 +13,8 @@ from chalkgrad.authoring.build import apply, pending_changes
 from chalkgrad.authoring.compose.excerpt import CREDITS, Excerpt
 from chalkgrad.authoring.compose.selection import select
 from chalkgrad.authoring.new import require_free_name
-from chalkgrad.course import Course, write_files
+from chalkgrad.course import Course
+from chalkgrad.files import write_files
 from chalkgrad.notebooks.cells import Role
 
 

@@ -15,8 +15,8 @@ from chalkgrad.authoring.compose.outline import Piece, needed_pieces, outline
 from chalkgrad.authoring.compose.selection import Selection
 from chalkgrad.authoring.pictures import named_in
 from chalkgrad.authoring.points import without_points
-from chalkgrad.course import files_in
 from chalkgrad.errors import CourseError
+from chalkgrad.files import files_in
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import Role
 from chalkgrad.notebooks.items import HEADING, with_rubric_worth, without_markers
@@ -89,9 +89,8 @@ class Excerpt:
         code = [piece for piece in self._all if piece.role is not Role.TEXT]
         files = {
             name: data
-            for name, data in self.assignment.data_files().items()
-            if not name.startswith("selfcheck.")
-            and (not any(name in each.source for each in code) or any(name in each.source for each in self.pieces))
+            for name, data in self.assignment.authors_data().items()
+            if not any(name in each.source for each in code) or any(name in each.source for each in self.pieces)
         }
         return files if files.keys() - {CREDITS} else {}
 

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from chalkgrad.course import Assignment, Course, write_files
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError, SubmissionError, UsageError
+from chalkgrad.files import write_files
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
 from chalkgrad.marks import Marks
-from chalkgrad.notebooks.cells import Notebook, Role, read_notebook
+from chalkgrad.notebooks.built import read_release
+from chalkgrad.notebooks.cells import Notebook, Role
 from chalkgrad.notebooks.choose import choose
 from chalkgrad.notebooks.recover import Recovered, Recovery
 
@@ -28,7 +30,7 @@ def read_class(course: Course, assignment: Assignment) -> tuple[list[Work], list
     """The work that can be read, and a line on each submission that cannot."""
     if assignment.is_ordinary:
         raise UsageError(f"{assignment.name} has no graders in autograder/, so its answers cannot be told apart.")
-    released = read_notebook((assignment.release / assignment.notebook_name).read_bytes())
+    released = read_release(assignment)
     recovery, provenance = Recovery(released, released.exercises), Provenance(course, assignment)
     given = {each.statement.source for each in (*recovery.setup, *recovery.lent)}
     students, works, unread = course.students(assignment.name), [], []
