@@ -24,8 +24,7 @@ LMS_RECORD = "lms.json"
 
 def is_course(folder: Path) -> bool:
     """nbgrader itself needs no config in a course folder."""
-    has_students = (folder / "gradebook.db").is_file() or (folder / "submitted").is_dir()
-    return (folder / CONFIG_FILE).is_file() or ((folder / "source").is_dir() and has_students)
+    return (folder / CONFIG_FILE).is_file() or any(folder.glob("source/*/*.ipynb"))
 
 
 def _may_be_folder(path: Path) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 FORMAT = 1
+# The finding of a check whose advice names no cause.
+NO_CAUSE = 'Fails the check "{}".'
 
 
 @dataclass(frozen=True)

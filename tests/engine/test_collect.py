@@ -254,6 +254,25 @@ def test_two_members_with_different_work_are_not_chosen_between(course, chalkgra
     assert course.students(LOGISTIC) == ["B"]
 
 
+def test_a_partner_keeps_one_id_when_the_list_of_groups_leaves_people_out(course, chalkgrad):
+    Path("groups.csv").write_text("ID,Group\n2,A\n6,A\n")
+    work = write_zip("a.zip", {"ann_1_10_a.ipynb": RIGHT, "bo_2_11_a.ipynb": RIGHT})
+    chalkgrad("collect", LOGISTIC, work, "--groups", "groups.csv", status=1)
+    members = [each["student"] for each in json.loads(submitted(course, "A", "lms.json"))["members"]]
+    add_ordinary(course, "ps1", "p.ipynb")
+    chalkgrad("collect", "ps1", write_zip("b.zip", {"fay_6_12_p.ipynb": RIGHT}))
+    assert course.students("ps1") == members[1:]
+
+
+def test_a_group_has_the_longest_extension_in_whatever_order_they_are_granted(course, chalkgrad):
+    Path("groups.csv").write_text("ID,Group\n2,A\n6,A\n")
+    chalkgrad("collect", LOGISTIC, write_zip("a.zip", {"bo_2_11_a.ipynb": RIGHT}), "--groups", "groups.csv")
+    with open_gradebook(course) as book:
+        book.update_or_create_assignment(LOGISTIC, duedate="2026-03-02 12:00:00 UTC")
+    for who, days, due in [("6", 3, 5), ("2", 1, 5), ("6", 0, 3), ("A", 2, 4), ("A", 0, 2)]:
+        assert f"A: {LOGISTIC} is due on 2026-03-0{due}" in chalkgrad("extend", LOGISTIC, who, "--days", days)
+
+
 def test_what_the_released_version_collected_stays_as_it_is(course, chalkgrad):
     record = {"format": 1, "contents": digest("08_logistic.ipynb", RIGHT), "system": "Canvas", "id": "1003"}
     record |= {"name": "chenlicy", "prefix": "chenlicy_1003_9_", "attempt": "9".zfill(20), "late": False}

@@ -77,6 +77,16 @@ def test_only_what_changed_is_marked_again(course, chalkgrad):
     assert gradebook_scores(course) == {"a": 19.5, "b": 19.5}
 
 
+def test_the_failing_call_is_taken_out_of_work_that_is_already_marked(course, chalkgrad):
+    hand_in(course, LOGISTIC, "a", worked(log_odds="def log_odds(p): return 2 * p"))
+    page = course.folder("feedback", LOGISTIC, "a") / f"{LOGISTIC}.html"
+    chalkgrad("grade", LOGISTIC, "--feedback")
+    assert "Try it" in page.read_text()
+    configure(course, "c.Chalkgrad.show_failing_call = False")
+    chalkgrad("grade", LOGISTIC, "--feedback")
+    assert "Try it" not in page.read_text()
+
+
 def test_a_regrade_with_a_new_exercise_keeps_all_manual_work(course, chalkgrad):
     """The new exercise is the one in the authors' guide."""
     hand_in(course, LOGISTIC, "a", worked())

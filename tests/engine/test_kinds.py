@@ -116,6 +116,7 @@ def test_a_value_is_not_lost_to_a_later_use_of_its_name():
         (FORMULA + "return sum(width**2 / 3 for _ in range(n))", "it has a loop"),
         (FORMULA + "return n * mean_square(np.array([width])) / 3", "it uses `mean_square`"),
         ("def sqrt(w):\n    return w * w / 3\n" + FORMULA + "return n * sqrt(width)", "sqrt"),
+        ("from math import prod as uniform_mean_square", "written in the notebook itself"),
         ("np.sqrt = lambda w: w * w / 3\n" + FORMULA + "return n * np.sqrt(width)", "expected"),
     ],
 )

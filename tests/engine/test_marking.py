@@ -11,6 +11,12 @@ def advice(marks, name):
     return {check.misconception for check in exercise(marks, name).checks if check.misconception}
 
 
+def test_a_blank_that_the_reference_may_not_fill_is_called_a_blank(mark):
+    by_differences = "def logistic_gradient(w, b, X, y, lam=0.0):\n    return w, logistic_nll(w, b + 1, X, y, lam)"
+    marks = mark(worked(logistic_nll=None, logistic_gradient=by_differences))
+    assert "it uses `logistic_nll`, which is not answered (cell" in reasons(marks, "logistic_gradient")
+
+
 def test_a_mistake_in_other_words_gets_partial_credit_and_its_advice(mark):
     marks = mark(worked(sigmoid="def sigmoid(z):\n    e = np.exp(z)\n    return e / (e + 1)"))
     assert scores(marks) == FULL | {"sigmoid": 1}

@@ -6,18 +6,19 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
 from distributed import LocalCluster
 from nbgrader.api import Gradebook
-from support import as_bytes, cell, code, nbgrader, text, with_cells
+from support import as_bytes, cell, code, edit, nbgrader, text, with_cells
 
 from chalkgrad.batch import ordinary
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
 from chalkgrad.files import write_files
-from chalkgrad.marking.ordinary import OrdinaryMarker
+from chalkgrad.marking.ordinary import OrdinaryMarker, imported_by
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.ordinary import rebuild
 
@@ -262,6 +263,46 @@ def test_damage_is_repaired_and_tests_that_never_ran_earn_nothing(course, chalkg
     assert found["renamed", "first"][0]["why"] == (None, True) and found["renamed", "second"][0]["fits"] == (2, False)
 
 
+def test_whoever_may_have_lost_marks_to_the_sandbox_is_listed(course, chalkgrad):
+    needs_a_file = "open('made.txt')\n" + RIGHT["slope"]
+    habits = {
+        "memory": "import numpy\nnumpy.zeros((40_000, 40_000))",
+        "file": "import numpy\nnumpy.save('large.npy', numpy.zeros(8_000_000))",
+        "shelf": "import shelve\nshelve.open('made').close()\nopen('made.txt', 'w').close()",
+        "later": "!touch made.txt",
+    }
+    for student, habit in habits.items():
+        first = answered(course, "first", double=f"{habit}\n{RIGHT['double']}")
+        hand_in(course, student, first=first, second=answered(course, "second", slope=needs_a_file))
+    printed = chalkgrad("grade", "ps1", status=1)
+    assert "memory: The sandbox refused" in printed and "file: The sandbox refused" in printed
+    assert "later: The shell line `touch made.txt` in first.ipynb" in printed and "shelf:" not in printed
+    assert rows(course)["shelf", "second"][0]["fits"] == (2, False)
+    assert "A cell above it failed: FileNotFoundError" in chalkgrad("mark", "submitted/later/ps1/second.ipynb")
+
+
+def test_a_late_penalty_is_told_for_all_the_notebooks_together(course, chalkgrad):
+    Path("nbgrader_config.py").write_text("c.Chalkgrad.late_penalty_per_day = 1")
+    hand_in(course, "late", **{name: answered(course, name) for name in MASTERS})
+    write_files(course.folder("submitted", "ps1", "late"), {"timestamp.txt": b"2020-01-02 00:00:00 UTC"})
+    with Gradebook("sqlite:///gradebook.db") as gradebook:
+        gradebook.update_or_create_assignment("ps1", duedate="2020-01-01 12:00:00 UTC")
+    assert "late penalty 0 -> 9" in chalkgrad("grade", "ps1")
+
+
+def test_build_and_audit_do_not_pass_over_it_in_silence(course, chalkgrad):
+    assert "left as it is" in chalkgrad("build", "ps1")
+    edit(course.folder("source", "ps1") / "first.ipynb", "double(3) == 6", "double(4) == 8")
+    assert "`nbgrader generate_assignment ps1 --force`" in chalkgrad("build", "ps1", status=1)
+    assert "nothing to audit" in chalkgrad("audit", "ps1", status=2)
+
+
+def test_what_its_own_modules_and_its_functions_import_is_needed_too(course):
+    write_files(course.folder("source", "ps1"), {"tools.py": b"import yaml\ndef fit():\n    from scipy import stats"})
+    at_once, in_all = (set(imported_by(course.assignment("ps1"), anywhere)) for anywhere in (False, True))
+    assert {"yaml", "pandas"} <= at_once and in_all - at_once == {"scipy"} and "tools" not in in_all
+
+
 @pytest.mark.end_to_end
 def test_a_master_that_needs_a_subprocess_goes_to_stock(tmp_path, monkeypatch, chalkgrad):
     test = known("runs", "import subprocess\nassert subprocess.run(['true']).returncode == 0", grade=True, points=1)
@@ -270,11 +311,20 @@ def test_a_master_that_needs_a_subprocess_goes_to_stock(tmp_path, monkeypatch, c
     printed = chalkgrad("grade", "ps1")
     assert "nbgrader itself marks ps1" in printed and "loses marks at runs here (PermissionError" in printed
     assert rows(Course(tmp_path))["a", "one"][0] == {"runs": (1, False)}
+    edit(tmp_path / "source/ps1/one.ipynb", "returncode == 0", "returncode == 1")
+    assert nbgrader(tmp_path, "generate_assignment", "ps1", "--force").returncode == 0
+    chalkgrad("grade", "ps1")
+    assert rows(Course(tmp_path))["a", "one"][0] == {"runs": (0, False)}
     assert "loses marks at runs" in chalkgrad("gradescope", "ps1", "--output", "grader.zip", status=1)
 
 
 @pytest.mark.parametrize(
-    "source", ["found = !flake8 mine.py\nassert not found", "import os\nassert not os.system('make')"]
+    "source",
+    [
+        "found = !flake8 mine.py\nassert not found",
+        "found = !echo 1\nassert found[0]",
+        "import os\nassert not os.system('make')",
+    ],
 )
 def test_a_test_that_would_pass_because_its_shell_line_is_skipped_is_refused(tmp_path, source):
     master = as_bytes(notebook(known("lint", source, grade=True, points=1)))

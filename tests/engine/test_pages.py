@@ -26,7 +26,7 @@ from support import (
 
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.gradebook.scores import Scores
-from chalkgrad.marks import CheckMark, ExerciseMark, Marks, WrittenAnswer
+from chalkgrad.marks import NO_CAUSE, CheckMark, ExerciseMark, Marks, WrittenAnswer
 from chalkgrad.notebooks.cells import Cell, Notebook
 from chalkgrad.notebooks.items import RubricItem
 from chalkgrad.pages.cells import pictures_in, text_html
@@ -224,7 +224,7 @@ def test_one_page_that_cannot_be_written_is_listed(course, chalkgrad):
     (course.root / "feedback").mkdir()
     (course.root / "feedback/a").write_text("in the way")
     printed = chalkgrad("grade", LOGISTIC, "--feedback", status=1)
-    assert "a: no page was written" in printed and "1 feedback pages written" in printed
+    assert "a: no page was written" in printed and "1 feedback page written" in printed
     assert "0 / 22" in feedback(course, "b")
 
 
@@ -312,6 +312,15 @@ def test_the_histogram_has_a_bar_for_every_total_with_bonuses_too(totals, out_of
     bars = histogram(totals, out_of)
     assert {(bar.low, bar.high): bar.students for bar in bars if bar.students} == expected
     assert bars[-1].high >= out_of and 1 <= sum(bar.is_labelled for bar in bars) <= 6
+
+
+def test_the_marks_lost_in_the_report_add_up_and_a_bare_failure_gives_its_reason():
+    stopped = CheckMark("Ends", 1, False, "it ran past the time limit", "Try it: ...", NO_CAUSE.format("Ends"))
+    checks = (stopped, CheckMark("Ends again", 3, False, "not run"))
+    tally = Tally()
+    tally.add("a", Marks("x", (ExerciseMark("f", checks),)), Scores(4, cells={"check_f": 0}))
+    (group,) = tally.uncatalogued.values()
+    assert group.points_lost == 4 and "it ran past the time limit" in group.text
 
 
 def test_uncatalogued_failures_are_grouped_by_their_explanation():

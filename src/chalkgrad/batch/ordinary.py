@@ -5,8 +5,8 @@ import sys
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, CourseError
-from chalkgrad.files import write_files
-from chalkgrad.notebooks.cells import mapping, read_notebook, text_of
+from chalkgrad.files import digest, write_files
+from chalkgrad.notebooks.cells import Notebook, mapping, read_notebook, text_of
 from chalkgrad.notebooks.ordinary import is_locked
 from chalkgrad.settings import activate_environment
 
@@ -31,10 +31,38 @@ def _nbgrader(course: Course, command: str, assignment: Assignment, *options: st
         raise ChalkgradError(f"`nbgrader {command} {assignment.name}` failed; its messages are above.")
 
 
-def generate(course: Course, assignment: Assignment) -> None:
-    """An existing release is left alone: `--force` deletes it before finding out whether it can be made again."""
+def generate(course: Course, assignment: Assignment, check: bool) -> str:
+    """Returns what became of the release. One that exists is left alone, since nbgrader would delete it first."""
     if not assignment.release.exists():
+        if check:
+            raise CourseError(f"It has no release. Run `chalkgrad build {assignment.name}`.")
         _nbgrader(course, "generate_assignment", assignment)
+        return "nbgrader's generate_assignment wrote the release"
+    # Opening the gradebook would make one, and `check` changes nothing.
+    for name, (points, sources) in ({} if check else _recorded_tests(course, assignment)).items():
+        if (path := assignment.source / name).exists():
+            master = read_notebook(path.read_bytes())
+            if not _has_autotests(master) and not _is_as_recorded(master, points, sources):
+                raise CourseError(f"Out of date: {_edited(assignment, name)}.")
+    return "has no graders, and its release is left as it is"
+
+
+def _has_autotests(master: Notebook) -> bool:
+    return any("AUTOTEST" in cell.source for cell in master.cells if is_locked(cell) and cell.kind == "code")
+
+
+def _is_as_recorded(master: Notebook, points: dict[str, float], sources: dict[str, str]) -> bool:
+    graded = {cell.name: cell.nbgrader.get("points") for cell in master.cells if cell.nbgrader.get("grade")}
+    locked = {cell.name: cell.source for cell in master.cells if is_locked(cell) and cell.kind == "code"}
+    # The gradebook also has the locked cells of the header and the footer.
+    return graded == points and locked.items() <= sources.items()
+
+
+def _edited(assignment: Assignment, name: str) -> str:
+    return (
+        f"the tests of {name} are not those that are in the gradebook. For the new ones to count, run "
+        f"`nbgrader generate_assignment {assignment.name} --force`"
+    )
 
 
 def prepare(course: Course, assignment: Assignment) -> None:
@@ -54,14 +82,9 @@ def prepare(course: Course, assignment: Assignment) -> None:
         kernel = mapping(master.metadata.get("kernelspec")).get("name", "python3")
         if kernel not in ("python", "python3") and kernel in find_kernel_specs():
             raise NeedsStock(f"{name} has a kernel of its own, {kernel}")
-        graded = {cell.name: cell.nbgrader.get("points") for cell in master.cells if cell.nbgrader.get("grade")}
-        locked = {cell.name: cell.source for cell in master.cells if is_locked(cell) and cell.kind == "code"}
-        points, sources = recorded[name]
-        # The gradebook also has the locked cells of the header and the footer.
-        if graded != points or not locked.items() <= sources.items():
-            if any("AUTOTEST" in source for source in locked.values()):
-                raise NeedsStock(f"nbgrader generates the tests of {name} from AUTOTEST lines")
-            raise NeedsStock(f"the tests of {name} are not those that `generate_assignment` put in the gradebook")
+        if not _is_as_recorded(master, *recorded[name]):
+            generated = f"nbgrader generates the tests of {name} from AUTOTEST lines"
+            raise NeedsStock(generated if _has_autotests(master) else _edited(assignment, name))
 
 
 def _recorded_tests(course: Course, assignment: Assignment) -> dict[str, tuple[dict[str, float], dict[str, str]]]:
@@ -79,7 +102,13 @@ def _recorded_tests(course: Course, assignment: Assignment) -> dict[str, tuple[d
 
 
 def autograde(course: Course, assignment: Assignment, student: str | None, force: bool) -> None:
+    """nbgrader skips what it has marked even if the tests have changed since, so a digest of them is kept."""
+    files, record = assignment.marking_files(), course.root / ".chalkgrad" / f"{assignment.name}.stock"
+    tests = digest(repr(_recorded_tests(course, assignment)), *files, *files.values()).encode()
+    force |= not record.exists() or record.read_bytes() != tests
     _nbgrader(course, "autograde", assignment, *[f"--student={student}"] * bool(student), *["--force"] * force)
+    if not student:
+        write_files(record.parent, {record.name: tests})
 
 
 def generate_feedback(course: Course, assignment: Assignment, student: str | None) -> None:

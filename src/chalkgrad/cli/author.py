@@ -85,9 +85,7 @@ def build(
     for assignment in assignments:
         try:
             if assignment.is_ordinary:
-                if not check:
-                    ordinary.generate(course, assignment)
-                say(f"{assignment.name}: has no graders, so nbgrader's own rules apply")
+                say(f"{assignment.name}: {ordinary.generate(course, assignment, check)}")
                 continue
             changes = pending_changes(course, assignment)
             paths = ", ".join(os.path.relpath(path, course.root) for path in changes)
@@ -112,6 +110,8 @@ def audit(
     """Prove that the graders accept right answers, and reject and diagnose wrong ones."""
     course = here()
     assignments = [assignment for assignment in course.assignments(names) if not assignment.is_ordinary]
+    if without := [each.name for each in course.assignments(names) if each.is_ordinary and (names or not assignments)]:
+        raise UsageError(f"There is nothing to audit without graders in autograder/: {', '.join(without)}.")
 
     from chalkgrad.authoring import audit as auditing
 

@@ -33,6 +33,10 @@ def say(text: str = "") -> None:
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def complain(text: str) -> None:
     print(f"chalkgrad: {printable(text)}", file=sys.stderr)
 

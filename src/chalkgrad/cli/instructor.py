@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chalkgrad.cli.common import Jobs, Name, cores, finish, here, say, table
+from chalkgrad.cli.common import Jobs, Name, cores, count, finish, here, say, table
 from chalkgrad.cli.similar import similar
 from chalkgrad.errors import UsageError
 from chalkgrad.pages.views import marks_text
@@ -117,7 +117,7 @@ def show_run(run: "Run") -> bool:
     for label, lines in (("repaired ", run.repairs), ("changed  ", run.changes), ("attention", run.attention)):
         for student, line in sorted(lines):
             say(f"{label}  {student}: {line}")
-    pages = f", {run.pages} feedback pages written" if run.pages else ""
+    pages = f", {count(run.pages, 'feedback page')} written" if run.pages else ""
     say(f"{run.assignment}: {len(run.marked)} marked, {run.skipped} unchanged, {len(run.refused)} not marked{pages}.")
     return bool(run.attention)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chalkgrad.cli.common import Name, finish, here, say
+from chalkgrad.cli.common import Name, count, finish, here, say
 from chalkgrad.errors import UsageError
 
 NameOrTerm = Annotated[
@@ -18,10 +18,6 @@ def _show(notes: list[str], attention: list[str]) -> None:
     for label, lines in (("note     ", notes), ("attention", attention)):
         for line in lines:
             say(f"{label}  {line}")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def collect(
@@ -106,13 +102,13 @@ def export(
     course = here()
     if name is None:
         result = export_term(course, output)
-        summary = f"Wrote the term's marks of {_count(result.filled, 'student')} to {output}."
+        summary = f"Wrote the term's marks of {count(result.filled, 'student')} to {output}."
     else:
         result = export_marks(course, course.assignment(name), output, into, column, feedback)
-        summary = f"Wrote {_count(result.filled, 'mark')} to {output}"
-        summary += f" and {_count(result.pages, 'page')} to {feedback}." if feedback else "."
+        summary = f"Wrote {count(result.filled, 'mark')} to {output}"
+        summary += f" and {count(result.pages, 'page')} to {feedback}." if feedback else "."
         if into:
-            summary += f" {_count(result.changed, 'cell')} changed, of which {result.replaced} held another mark."
+            summary += f" {count(result.changed, 'cell')} changed, of which {result.replaced} held another mark."
     _show(result.notes, result.attention)
     say(summary)
     finish(bool(result.attention))

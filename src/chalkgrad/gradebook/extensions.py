@@ -36,7 +36,9 @@ def grant_extensions(course: Course, name: str, students: list[str], days: float
         folders = {folder: roster.credited(name, folder) for each, folder in roster.records if each == name}
         folder_of = {person: folder for folder, people in folders.items() for person in people}
         people = [each if each in folders else _person(roster, each) for each in students]
-        targets = list(dict.fromkeys(each if each in folders else folder_of.get(each, each) for each in people))
+        shown = {each: each if each in folders else folder_of.get(each, each) for each in people}
+        # A member's extension stays under their own id, so that it does not replace another member's.
+        targets = dict.fromkeys(each if folder in roster.groups else folder for each, folder in shown.items())
         granted = {each.student_id: each for each in gradebook.assignment_submissions(name)}
         for target in targets:
             # One that was granted before the work came in may stand under another of its people's ids.
@@ -51,7 +53,9 @@ def grant_extensions(course: Course, name: str, students: list[str], days: float
             if target in granted:
                 granted[target].extension = timedelta(days=days) or None
         gradebook.db.commit()
-        return Extended(dict.fromkeys(targets, due[name] + timedelta(days=days)), _refresh(course, gradebook, roster))
+        deadlines = Deadlines(gradebook, roster)
+        moved = {each: due[name] + deadlines.extension(name, each) for each in shown.values()}
+        return Extended(moved, _refresh(course, gradebook, roster))
 
 
 def _refresh(course: Course, gradebook: api.Gradebook, roster: Roster) -> dict[tuple[str, str], tuple[float, float]]:

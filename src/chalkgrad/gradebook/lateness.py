@@ -126,7 +126,7 @@ def refresh_penalties(
         return {}
     late = late_work(course, gradebook, roster)
     totals = notebook_totals(gradebook, name) if late else {}
-    changes = {}
+    sums: dict[str, tuple[float, float]] = {}
     try:
         rule = _penalty_rule(course)
         for row, owner in rows:
@@ -134,13 +134,13 @@ def refresh_penalties(
             if lateness and lateness.free_days < lateness.days:
                 penalty = rule(owner, score, lateness.seconds - lateness.free_days * DAY)
                 penalty = None if penalty is None else min(max(penalty, 0), score)
-            # PostgreSQL may keep this column in single precision.
-            if abs((penalty or 0) - (row.late_submission_penalty or 0)) > 1e-4:
-                changes[owner] = (row.late_submission_penalty or 0, penalty or 0)
+            old, new = sums.get(owner, (0, 0))
+            sums[owner] = old + (row.late_submission_penalty or 0), new + (penalty or 0)
             row.late_submission_penalty = penalty
     except sql.exc.DBAPIError:
         raise
     except Exception as error:
         raise CourseError(f"The late-penalty plug-in failed: {type(error).__name__}: {error}") from error
     gradebook.db.commit()
-    return changes
+    # PostgreSQL may keep this column in single precision.
+    return {owner: (old, new) for owner, (old, new) in sums.items() if abs(new - old) > 1e-4}

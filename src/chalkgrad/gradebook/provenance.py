@@ -14,7 +14,7 @@ from chalkgrad.gradebook.entries import UNEXPLAINED
 from chalkgrad.notebooks.attached import attached_in, find_attached
 from chalkgrad.notebooks.submission import Submission
 
-_AFFECT_MARKS = (
+_AFFECT_RESULTS = (
     "course_id",
     "time_limit",
     "submission_time_limit",
@@ -22,6 +22,7 @@ _AFFECT_MARKS = (
     "memory_limit_mb",
     "size_limit_mb",
     "packages",
+    "show_failing_call",
 )
 
 
@@ -44,7 +45,7 @@ def _documents(stamp: dict[str, Any]) -> set[tuple[str, str]]:
 class Provenance:
     def __init__(self, course: Course, assignment: Assignment) -> None:
         self._course, self._assignment = course, assignment
-        settings = [repr(asdict(course.settings)[name]) for name in _AFFECT_MARKS]
+        settings = [repr(asdict(course.settings)[name]) for name in _AFFECT_RESULTS]
         self._first_notebook = next(iter(assignment.notebook_names), "")
         self._released = files_in(assignment.source)
         files = assignment.marking_files()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from chalkgrad.errors import ChalkgradError
 from chalkgrad.gradebook.roster import Identity
+from chalkgrad.lms.cells import plain_id
 from chalkgrad.lms.matching import Claim, Match, Matcher, with_aliases
 from chalkgrad.lms.sheet import Person, read_sheet
 from chalkgrad.lms.times import TimeReader
@@ -76,7 +77,9 @@ def _add_group(own: Details, matcher: Matcher, match: Match) -> None:
     """Moodle names the group. Canvas names one member, whose row gives the group."""
     own.group = match.group or match.rows[0].group.encode(errors="replace").decode()
     rows = match.rows if match.group else matcher.group_of(match.rows[0])
-    own.members = {person: matcher.identity(person, own.who.system) for person in rows}
+    # A list of groups may leave out most of the class. If it has this member's id in the LMS, it has the others' too.
+    has_lms_ids = not match.group and match.rows[0].id == plain_id(own.who.id)
+    own.members = {person: matcher.identity(person, own.who.system, has_lms_ids) for person in rows}
     if not match.group:
         own.members[match.rows[0]] = Identity(
             own.who.system, own.who.id, own.members[match.rows[0]].name, own.who.aliases

@@ -17,7 +17,7 @@ from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, SubmissionError
 from chalkgrad.files import files_in, zipped
 from chalkgrad.marking.marker import marker_for
-from chalkgrad.marking.ordinary import OrdinaryMarker, imported_by, read_masters
+from chalkgrad.marking.ordinary import OrdinaryMarker, imported_by
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import Marks
 from chalkgrad.notebooks.submission import Submission
@@ -43,7 +43,9 @@ def write_autograder(course: Course, assignment: Assignment, output: Path) -> fl
             points = sum(marker.points.values())
         installed = importlib.metadata.packages_distributions()
         packages += [
-            name for each in imported_by(read_masters(assignment)) for name in installed.get(each.partition(".")[0], ())
+            name
+            for each in imported_by(assignment, anywhere=True)
+            for name in installed.get(each.partition(".")[0], ())
         ]
     else:
         scheme = MarkScheme(assignment)

@@ -128,9 +128,9 @@ class Matcher:
     def group_of(self, person: Person) -> list[Person]:
         return self._group_rows.get(plain(person.group), [])
 
-    def identity(self, person: Person, system: str) -> Identity:
+    def identity(self, person: Person, system: str, has_lms_id: bool = False) -> Identity:
         """Someone whom only the sheet names, such as a member of a group."""
-        lms_id = person.id if system in self._has_ids_of else ""
+        lms_id = person.id if has_lms_id or system in self._has_ids_of else ""
         aliases = tuple(each for each in person.aliases if plain_id(each) != lms_id)
         return Identity(system, lms_id, person.name if person.name.isprintable() else "", aliases)
 

@@ -69,7 +69,8 @@ class TimeReader:
             if abbreviation in _ZONES:
                 local.append(time.replace(tzinfo=timezone(timedelta(hours=_ZONES[abbreviation]), abbreviation)))
             if not (named := [each for each in local if each.tzname() == abbreviation]):
-                raise ValueError(f"is in the zone {abbreviation}, which could be several. Set Chalkgrad.lms_timezone")
+                advice = "Write its offset, such as -06:00, or set Chalkgrad.lms_timezone to that zone"
+                raise ValueError(f"is in the zone {abbreviation}, which could be several. {advice}")
             time = named[0]
         return self.in_utc(time)
 

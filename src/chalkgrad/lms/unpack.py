@@ -71,6 +71,8 @@ def _latest(uploads: dict[str, Upload], expected: list[str], notes: list[str]) -
     if first.system == "Brightspace" and not first.attempt and len({each.prefix for each in uploads.values()}) > 1:
         raise SubmissionError(f"there are several attempts, and the date in {first.prefix!r} cannot be read")
     if first.system != "Canvas":
+        if first.attempt != last.attempt:
+            notes.append("there are several attempts in the zip, and the latest is taken")
         return {name: upload for name, upload in ordered.items() if upload.attempt == last.attempt}
     # hw-1 replaces an earlier hw. With no hw, hw-1 and hw-2 may be what the student called two files.
     kept: dict[str, str] = {}

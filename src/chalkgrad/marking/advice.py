@@ -15,7 +15,7 @@ from chalkgrad.explaining.catalogued import Observed, find_mistakes
 from chalkgrad.explaining.explanation import Explainer, Explanation
 from chalkgrad.marking.checker import Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
-from chalkgrad.marks import CheckMark
+from chalkgrad.marks import NO_CAUSE, CheckMark
 from chalkgrad.notebooks.cells import Role
 from chalkgrad.notebooks.run_order import place
 from chalkgrad.notebooks.variants import Variant
@@ -45,7 +45,7 @@ def advise(checker: Checker, answer: Answer, results: list[CheckResult], show_ca
     for index, result in enumerate(results):
         check, explanation = result.check, explanations.get(index, Explanation())
         groups = [finding.group for finding in explanation.findings if finding.kind != "line"]
-        group = " ".join(groups) or f'Fails the check "{check.description}".'
+        group = " ".join(groups) or NO_CAUSE.format(check.description)
         finding = group if explanation.advice and not explanation.mistake else ""
         reason = without_signatures(result.reason)
         marks.append(CheckMark(check.description, check.points, result.passed, reason, explanation.advice, finding))

@@ -18,9 +18,14 @@ def _remarks(outputs: Any) -> dict[str, Any]:
     return mapping(outputs[-1]) if isinstance(outputs, list) and outputs else {}
 
 
-def was_refused(outputs: Any) -> bool:
-    """Whether the sandbox refused something that the cell did."""
-    return bool(_remarks(outputs).get("refused"))
+def hindrances_in(notebook: str, outputs: list[Any]) -> list[str]:
+    """What went otherwise than under nbgrader in the notebook's cells, for the instructor."""
+    found = []
+    if any(_remarks(each).get("refused") for each in outputs):
+        found.append(f"The sandbox refused something that {notebook} does, or held it to a limit.")
+    if line := next(filter(None, map(skipped_line, outputs)), ""):
+        found.append(f"The shell line `{line}` in {notebook} was not run.")
+    return [f"{each} See whether that cost marks." for each in found]
 
 
 def skipped_line(outputs: Any) -> str:
@@ -30,9 +35,9 @@ def skipped_line(outputs: Any) -> str:
     return next((" ".join(line.split())[:100] for line in texts if not _HARMLESS.fullmatch(line)), "")
 
 
-def _failure(outputs: Any) -> str | None:
+def failure_in(outputs: Any) -> str:
     errors = [each for each in map(mapping, outputs if isinstance(outputs, list) else ()) if "summary" in each]
-    return text_of(errors[0]["summary"])[:300] if errors else None
+    return text_of(errors[0]["summary"])[:300] if errors else ""
 
 
 def checks_of(cell: Cell, outputs: Any) -> tuple[CheckMark, ...]:
@@ -43,7 +48,7 @@ def checks_of(cell: Cell, outputs: Any) -> tuple[CheckMark, ...]:
         if output.get("output_type") in ("error", "stderr"):
             earned, reason = (
                 0.0,
-                _failure(outputs) or f"it printed a warning: {text_of(output.get('text'))[:300].strip()}",
+                failure_in(outputs) or f"it printed a warning: {text_of(output.get('text'))[:300].strip()}",
             )
             break
         if output.get("output_type") == "execute_result":

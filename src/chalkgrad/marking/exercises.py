@@ -66,10 +66,18 @@ class ExerciseMarker:
             later = [] if is_secret else self._program.later_states(name, self._asked_for(tries[0]))
             tries = carry_out(plans([tries[0].plan.state, *later], help), functools.partial(self._try, name), tries)
         counted = best(tries, help)
+        counted = replace(counted, results=[self._naming_blanks(each) for each in counted.results])
         self._checker.verify(counted.results)
         note = self._note(name, counted, tries, help)
         self._counted[name] = counted
         return note
+
+    def _naming_blanks(self, result: CheckResult) -> CheckResult:
+        """A leftover stub is not run, so Python's own words would deny that the notebook defines it."""
+        missing = re.match(r"NameError: name '(\w+)' is not defined", result.reason)
+        if not missing or missing[1] not in self._scheme.checks or missing[1] in self._answers:
+            return result
+        return result.failing(f"it uses `{missing[1]}`, which is not answered{result.reason[missing.end() :]}")
 
     def _asked_for(self, made: Try) -> set[str]:
         """The names that the checks called, directly or in a scenario."""

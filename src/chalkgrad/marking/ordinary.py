@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError, SubmissionError
 from chalkgrad.files import files_in
-from chalkgrad.marking.cell_outputs import checks_of, skipped_line, was_refused
+from chalkgrad.marking.cell_outputs import checks_of, failure_in, hindrances_in, skipped_line
 from chalkgrad.marking.versions import VERSIONS
 from chalkgrad.marks import ExerciseMark, Marks, WrittenAnswer
 from chalkgrad.notebooks.cells import Notebook, Role, mapping, read_notebook
@@ -38,7 +38,7 @@ class OrdinaryResult:
     notebooks: dict[str, list[MarkedCell]]
 
 
-def read_masters(assignment: Assignment) -> dict[str, Notebook]:
+def _read_masters(assignment: Assignment) -> dict[str, Notebook]:
     return {name: _read(assignment, "source", name) for name in assignment.notebook_names}
 
 
@@ -49,12 +49,18 @@ def _read(assignment: Assignment, step: str, name: str) -> Notebook:
         raise CourseError(f"{step}/{assignment.name}/{name} cannot be read") from error
 
 
-def imported_by(masters: dict[str, Notebook]) -> list[str]:
-    """The modules that the notebooks import at their top level."""
-    cells = [cell for master in masters.values() for cell in master.cells if cell.kind == "code"]
-    nodes = [each.node for cell in cells for each in statements_in(cell.source)]
+def imported_by(assignment: Assignment, anywhere: bool = False) -> list[str]:
+    """The installed modules that its notebooks and its own modules import: at their top level, or `anywhere`."""
+    own = {name: data for name, data in assignment.data_files().items() if name.endswith(".py")}
+    sources = [cell.source for each in _read_masters(assignment).values() for cell in each.cells if cell.kind == "code"]
+    sources += [data.decode(errors="replace") for data in own.values()]
+    tops = [each.node for source in sources for each in statements_in(source) if each.node]
+    nodes = [node for top in tops for node in ast.walk(top)] if anywhere else tops
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    return sorted(modules | {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module})
+    modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level}
+    # A module of the assignment's own goes before an installed one of the same name.
+    shadowed = {name.partition("/")[0].removesuffix(".py") for name in own}
+    return sorted(name for name in modules if name.partition(".")[0] not in shadowed)
 
 
 class OrdinaryMarker:
@@ -62,7 +68,7 @@ class OrdinaryMarker:
 
     def __init__(self, assignment: Assignment, settings: Settings) -> None:
         self.assignment, self._seconds = assignment, settings.cell_time_limit
-        self._masters = read_masters(assignment)
+        self._masters = _read_masters(assignment)
         self.released = {name: _read(assignment, "release", name) for name in self._masters}
         self._data = assignment.data_files()
         for name, master in self._masters.items():
@@ -75,10 +81,7 @@ class OrdinaryMarker:
                 cell.name for cell in self.released[name].cells
             }:
                 raise CourseError(f"{name} has cells that its release lacks")
-        # A module of the assignment's own goes before an installed one of the same name.
-        own = {name.partition("/")[0].removesuffix(".py") for name in self._data if name.endswith(".py")}
-        modules = [name for name in imported_by(self._masters) if name.partition(".")[0] not in own]
-        self._server = ForkServer(settings, [assignment.root, assignment.source], kernel=modules)
+        self._server = ForkServer(settings, [assignment.root, assignment.source], kernel=imported_by(assignment))
         try:
             self.points = self._try_the_masters(settings)
         except BaseException:
@@ -88,52 +91,45 @@ class OrdinaryMarker:
     def _try_the_masters(self, settings: Settings) -> dict[str, float]:
         paths = {name: self.assignment.source / name for name in self._masters}
         result = self.mark(Submission.read("", paths, settings.size_limit_mb))
-        exercises = result.marks.exercises
-        for lost in (exercise for exercise in exercises if not exercise.passed):
-            raise CourseError(f"the master notebook loses marks at {lost.name} here ({lost.checks[-1].reason})")
         # A test that looks at what a shell line did could pass for everyone if the line is skipped.
         for cell in (cell for cells in result.notebooks.values() for cell in cells):
             if (given := cell.slot.released) and is_locked(given) and (line := skipped_line(cell.outputs)):
                 raise CourseError(f"the cell {given.name} needs a shell for `{line}`")
-        return {exercise.name: exercise.points for exercise in exercises}
+        for lost in (exercise for exercise in result.marks.exercises if not exercise.passed):
+            raise CourseError(f"the master notebook loses marks at {lost.name} here ({lost.checks[-1].reason})")
+        return {exercise.name: exercise.points for exercise in result.marks.exercises}
 
     def mark(self, submission: Submission, alone: bool = False) -> OrdinaryResult:
         """With `alone`, the assignment's other notebooks are not missed."""
         found, problems = match_notebooks(submission, self.released)
         notebooks: dict[str, list[MarkedCell]] = {}
         exercises: list[ExerciseMark] = []
-        written = []
+        written: list[WrittenAnswer] = []
         attention = [f"{problem}, and counts as 0." for problem in problems if not alone]
-        # nbgrader runs the notebooks in one folder, so each finds what the earlier ones wrote.
+        # nbgrader runs the notebooks in one folder, so each finds what the earlier ones wrote, or misses it.
         saved: dict[str, bytes] = {}
+        hindrances: list[str] = []
         for name, release in self.released.items():
             if alone and name not in found:
                 continue
             slots = found[name].slots if name in found else [Slot(cell, None) for cell in release.cells]
             sources = [self._source(name, slot) for slot in slots]
             outputs = self._run(submission, found[name].file, slots, sources, saved) if name in found else {}
-            notebooks[name], first = [], len(exercises)
-            for place, slot in enumerate(slots):
-                cell, score = slot.released, None
-                label = f"{name.removesuffix('.ipynb')}/" * (len(self.released) > 1) + (cell.name if cell else "")
-                if cell and cell.role is Role.CHECK:
-                    exercises.append(ExerciseMark(label, checks_of(cell, outputs.get(place)), answered=name in found))
-                    score = exercises[-1].earned
-                elif cell and (cell.nbgrader.get("grade") or cell.nbgrader.get("task")):
-                    # The answer of a cell that is gone may be anywhere in the notebook, so a person must look.
-                    is_blank = slot.student and cell.nbgrader.get("solution") and not is_answered(slot)
-                    waits = name in found and not is_blank
-                    written.append(WrittenAnswer(label, float(cell.nbgrader.get("points", 0)), waits))
-                    score = None if waits else 0.0
-                notebooks[name].append(MarkedCell(slot, sources[place], outputs.get(place), score))
-            if not all(exercise.passed for exercise in exercises[first:]):
-                if any(map(was_refused, outputs.values())):
-                    attention.append(f"The sandbox refused something that {name} does. See whether that cost marks.")
-                if line := next(filter(None, map(skipped_line, outputs.values())), ""):
-                    attention.append(f"The shell line `{line}` in {name} was not run. See whether that cost marks.")
+            prefix = f"{name.removesuffix('.ipynb')}/" * (len(self.released) > 1)
+            marks = _marks_of(slots, outputs, prefix, is_handed_in=name in found)
+            notebooks[name] = [
+                MarkedCell(slot, sources[place], outputs.get(place), _score(marks.get(place)))
+                for place, slot in enumerate(slots)
+            ]
+            tests = [each for each in marks.values() if isinstance(each, ExerciseMark)]
+            exercises += tests
+            written += [each for each in marks.values() if isinstance(each, WrittenAnswer)]
+            hindrances += hindrances_in(name, list(outputs.values()))
+            if not all(each.passed or not each.answered for each in tests):
+                attention, hindrances = attention + hindrances, []
         repairs = tuple(line for each in found.values() for line in each.repairs)
-        marks = Marks(self.assignment.name, tuple(exercises), tuple(written), repairs, tuple(attention), VERSIONS)
-        return OrdinaryResult(marks, notebooks)
+        whole = Marks(self.assignment.name, tuple(exercises), tuple(written), repairs, tuple(attention), VERSIONS)
+        return OrdinaryResult(whole, notebooks)
 
     def _source(self, name: str, slot: Slot) -> str:
         if slot.released and is_locked(slot.released):
@@ -168,3 +164,33 @@ class OrdinaryMarker:
 
     def close(self) -> None:
         self._server.close()
+
+
+def _marks_of(
+    slots: list[Slot], outputs: dict[int, Any], prefix: str, is_handed_in: bool
+) -> dict[int, ExerciseMark | WrittenAnswer]:
+    """By the place of each cell that has points."""
+    marks: dict[int, ExerciseMark | WrittenAnswer] = {}
+    failed_above = ""
+    for place, slot in enumerate(slots):
+        cell = slot.released
+        if cell and cell.role is Role.CHECK:
+            checks = checks_of(cell, outputs.get(place))
+            # Marking goes on past a cell that fails, and a test then sees only that a name is missing.
+            is_missing = failed_above and checks[-1].reason.startswith("NameError")
+            note = f"A cell above it failed: {failed_above}" if is_missing else ""
+            marks[place] = ExerciseMark(prefix + cell.name, checks, is_handed_in, note)
+            continue
+        failed_above = failure_in(outputs.get(place)) or failed_above
+        if cell and (cell.nbgrader.get("grade") or cell.nbgrader.get("task")):
+            # The answer of a cell that is gone may be anywhere in the notebook, so a person must look.
+            is_blank = slot.student and cell.nbgrader.get("solution") and not is_answered(slot)
+            points = float(cell.nbgrader.get("points", 0))
+            marks[place] = WrittenAnswer(prefix + cell.name, points, is_handed_in and not is_blank)
+    return marks
+
+
+def _score(mark: ExerciseMark | WrittenAnswer | None) -> float | None:
+    if isinstance(mark, ExerciseMark):
+        return mark.earned
+    return 0.0 if mark and not mark.answered else None

@@ -118,6 +118,8 @@ class Item:
         """Why the statement `source` earns nothing as this item's answer, whatever it returns. Otherwise ""."""
         if self.kind is not ItemKind.FORMULA or not source or isinstance(parse(source), SyntaxError):
             return ""
+        if statements_in(source)[-1].is_import:
+            return "it is imported, and a formula has to be written in the notebook itself"
         return formula_problem(source)
 
     def _answer_and_guide(self) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from chalkgrad.gradebook.scores import Scores
-from chalkgrad.marks import CheckMark, ExerciseMark, Marks
+from chalkgrad.marks import NO_CAUSE, CheckMark, ExerciseMark, Marks
 from chalkgrad.notebooks.cells import CHECK_PREFIX
 
 OUTCOMES = ("full marks", "some marks", "no marks", "not answered", "not marked yet")
@@ -45,11 +45,13 @@ class Tally:
 
     def _group(self, student: str, exercise: ExerciseMark, lost: float) -> None:
         failed = [check for check in exercise.checks if not check.passed]
-        for check in [check for check in failed if check.advice] or failed:
+        # A check without advice of its own, such as one that was not run, was lost to the same slips.
+        counted = [check for check in failed if check.advice] or failed
+        for check in counted:
             groups, key, text = self._kind(check, failed)
             group = groups.setdefault((exercise.name, *key), Group(exercise.name, text))
             if check.points and not exercise.bonus:
-                group.points_lost += check.points * lost / (exercise.points - exercise.earned)
+                group.points_lost += lost * check.points / sum(each.points for each in counted)
             if student not in group.students[-1:]:
                 group.students.append(student)
 
@@ -57,15 +59,11 @@ class Tally:
         """Where a failure is counted, what it shares with those like it, and the words for them."""
         if check.misconception:
             return self.misconceptions, (check.misconception,), check.misconception
-        if check.finding:
+        if check.finding not in ("", NO_CAUSE.format(check.description)):
             return self.uncatalogued, (check.finding,), check.finding
         # Inputs differ between students, so failures with no explanation are alike if only their numbers differ.
         key = (*(each.description for each in failed), _NUMBER.sub("#", failed[0].reason))
-        return (
-            self.uncatalogued,
-            key,
-            f"No cause was found. For one student, {failed[0].description}: {failed[0].reason}.",
-        )
+        return self.uncatalogued, key, f'For one of them, the check "{failed[0].description}" says: {failed[0].reason}.'
 
 
 def _outcome(is_full: bool, score: float, answered: bool) -> str:

@@ -3,6 +3,7 @@
 import base64
 import builtins
 import contextlib
+import errno
 import fnmatch
 import getpass
 import importlib
@@ -88,7 +89,10 @@ def _do_nothing(*_: Any, **__: Any) -> None:
 def _is_refusal(error: BaseException | None) -> bool:
     """Libraries wrap the sandbox's refusal in errors of their own."""
     for _ in range(10):
-        if isinstance(error, PermissionError | socket.gaierror):
+        if isinstance(error, PermissionError | socket.gaierror | MemoryError):
+            return True
+        # numpy tells of a file that has reached its limit without an error number.
+        if isinstance(error, OSError) and (error.errno == errno.EFBIG or "requested and" in str(error)):
             return True
         if str(getattr(error, "sqlite_errorname", "")).startswith(("SQLITE_PERM", "SQLITE_IOERR")):
             return True
@@ -188,9 +192,9 @@ class Kernel:
         self._shell.run_line_magic("load_ext", "storemagic")
         for name in _KERNEL_MAGICS:
             self._shell.register_magic_function(_do_nothing, "line", name)
-        # The sandbox lets no file's mode or time be set, and a copy is as good without them.
+        # The sandbox lets no file's mode or time be set, and a copy or a shelf is as good without them.
         vars(shutil).update(copymode=_do_nothing, copystat=_do_nothing)
-        vars(os).update(system=_skip)
+        vars(os).update(chmod=_do_nothing, system=_skip)
         vars(builtins).update(input=_no_input)
         vars(getpass).update(getpass=_no_input)
         self._streams: tuple[Any, Any] = _Stream("stdout"), _Stream("stderr")

@@ -53,6 +53,10 @@ def _quietly(action: Callable[[], Any]) -> Any:
         return action()
 
 
+def _cut(line: str) -> str:
+    return line if len(line) <= 120 else f"{line[:117]}..."
+
+
 def _is_definition(value: Any) -> bool:
     return not isinstance(value, libraries.StandIn) and (callable(value) or isinstance(value, ModuleType))
 
@@ -164,7 +168,7 @@ class Namespace:
             return self._missing(str(error.name))
         frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         own = [frame for frame in frames if frame in self._lines]
-        place = f" ({own[-1][0].strip('<>')}, line {own[-1][1]}: `{self._lines[own[-1]].strip()[:120]}`)" if own else ""
+        place = f" ({own[-1][0].strip('<>')}, line {own[-1][1]}: `{_cut(self._lines[own[-1]].strip())}`)" if own else ""
         summary = f"{type(error).__name__}: {str(error)[:250].strip()}".rstrip(": ")
         if isinstance(error, NotImplementedError):
             return Reply(Kind.UNANSWERED, None, f"it reaches a part that is not answered{place}")
