@@ -34,12 +34,12 @@ def unmarked(course: Course) -> Callable[[], None]:
 
 
 def grade(course: Course, reset: Callable[[], None], *options: object) -> Rate:
-    """Start-up is the median of three, since it is subtracted."""
+    """Each end of the line is the median of three, since a run is short enough for the machine's drift to decide it."""
     (name,) = course.names()
     command = ["chalkgrad", "grade", name, "--jobs", 2, *options]
     one = median_of_three(lambda: reset() or measure(course.root, *command, "--student", student(0)))
-    reset()
-    return Rate.between(one, measure(course.root, *command), len(course.students(name)))
+    whole = median_of_three(lambda: reset() or measure(course.root, *command))
+    return Rate.between(one, whole, len(course.students(name)))
 
 
 def stored_marks(course: Course, count: int) -> list[float]:

@@ -3,6 +3,7 @@
 import pytest
 
 from chalkgrad.notebooks.program import Moment, Placed, Program
+from chalkgrad.notebooks.slicing import Slicer
 from chalkgrad.notebooks.statements import statements_in
 
 
@@ -91,3 +92,25 @@ def test_what_an_answer_uses():
     made = program("def g(): pass\ndef h(): pass\nT = {}\nT['g'] = g\ndef f(): return T['g']()\nprint(h(), f())")
     assert made.used_by("f") == {"T", "g"}
     assert made.used_by("f", through_changes=False) == {"T"}
+
+
+@pytest.mark.parametrize(
+    ("source", "only_computes"),
+    [
+        ("EPS = 1e-9\ndef g(x): return np.log(x + EPS)\ndef f(x):\n    x[0] = len(x)\n    return g(x)", True),
+        ("f = lambda x: math.sqrt(x)", True),
+        ("def g(): np.seterr(all='raise')\ndef f(x): return g()", False),
+        ("def f(x): np.exp = x", False),
+        ("n = 0\ndef f(x):\n    global n\n    n += 1", False),
+        ("seen = []\ndef f(x): seen.append(x)", False),
+        ("def f(x, seen=[]): seen.append(x)", False),
+        ("def f(x):\n    import sys\n    sys.setrecursionlimit(30)", False),
+        ("import threading\ndef f(x): threading.Thread(target=x).start()", False),
+        ("from helpers import *\ndef f(x): return g(x)", False),
+        ("from helpers import f", False),
+        ("def f(x): open('data.csv', 'w')", False),
+    ],
+)
+def test_what_leaves_its_process_as_it_was(source, only_computes):
+    slicer = Slicer(statements_in(f"import math\nimport numpy as np\n{source}"))
+    assert slicer.only_computes("f") is only_computes

@@ -114,8 +114,9 @@ class ExerciseMarker:
             runner.go_to(plan.state)
         start_check = functools.partial(runner.start_check, _SHARE_WHEN_HURRIED if plan.hurried else 1)
         made = Try(plan, self._checker.exercise(name, runner.ask, start_check, 1 if plan.hurried else MAX_RUNAWAYS))
-        # An answer that failed may have left its process in any state, unless it is a closed form.
-        if name in self._answers and not made.passed and item.kind is not ItemKind.FORMULA:
+        # An answer that failed may have left its process in any state. A formula runs without the rest of the notebook.
+        may_have_harmed = name in self._answers and item.kind is not ItemKind.FORMULA and not made.passed
+        if may_have_harmed and not self._program.only_computes(name):
             runner.close()
         return made
 

@@ -1,18 +1,16 @@
 """A notebook's statements in the order to run them, and the states in which an exercise may be marked."""
 
-import builtins
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from chalkgrad.notebooks.slicing import Slicer
+from chalkgrad.notebooks.slicing import BUILTINS, Slicer
 from chalkgrad.notebooks.statements import Statement
 from chalkgrad.sandboxed.libraries import LIBRARIES
 from chalkgrad.sandboxed.namespace import Step
 
-_BUILTINS = frozenset(dir(builtins))
 # With these, a numerical warning can become an error.
 _STRICTNESS = frozenset({"seterr", "simplefilter", "filterwarnings"})
 
@@ -122,6 +120,9 @@ class Program:
         answer = state.definition(name)
         return [step for step in state.steps if step in from_numpy or step == answer]
 
+    def only_computes(self, name: str) -> bool:
+        return self._slicer.only_computes(name)
+
     def used_by(self, name: str, through_changes: bool = True) -> set[str]:
         return self._read_by(name, through_changes)
 
@@ -135,7 +136,7 @@ def _changes_nothing(statement: Statement, earlier: list[Statement]) -> bool:
 def _replaced(statements: list[Statement]) -> set[str]:
     """The functions, classes, modules and builtins to which some statement assigns again, as in `sum = 0`."""
     called = {call for each in statements for part in each.usage for call in part.calls}
-    defined = called & _BUILTINS
+    defined = called & BUILTINS
     replaced: set[str] = set()
     for statement in statements:
         if not (statement.is_definition or statement.is_import) or LIBRARIES & {each for _, each in statement.imports}:

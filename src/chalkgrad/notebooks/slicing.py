@@ -4,6 +4,8 @@ Leaving out the rest saves time, since a scratch cell that trains or plots is ne
 so whatever cannot be traced by name is kept.
 """
 
+import ast
+import builtins
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,6 +20,7 @@ _SELF_CONTAINED = frozenset(
     itertools functools operator collections heapq bisect copy dataclasses enum abc typing re string textwrap pprint json
     threading concurrent multiprocessing subprocess __future__""".split()  # noqa: SIM905
 ).union(LIBRARIES, DISPLAYS)
+BUILTINS = frozenset(dir(builtins))
 _READ_ANY_NAME = frozenset({"exec", "eval", "globals", "locals", "vars"})
 _OUTSIDE_EFFECTS = _READ_ANY_NAME.union(
     {"open", "setattr", "delattr", "__import__", "get_ipython", "write_text", "write_bytes"},
@@ -118,6 +121,23 @@ class Slicer:
                 for place in [*self._binders.get(each, ()), *(self._changers.get(each, ()) if through_changes else ())]:
                     reached.add(self._statements[place].reads)
         return reached.seen - {name}
+
+    def only_computes(self, name: str) -> bool:
+        """Whether a call to `name` surely leaves the process as it was: it keeps no state, and uses numpy and math alone."""
+        names = {name, *self.read_by(name)}
+        places = {place for each in names for place in self._binders.get(each, ())}
+        definitions = [
+            each.node for each in map(self._statements.__getitem__, places) if each.node and not each.is_import
+        ]
+        return (
+            names <= self._binders.keys() | BUILTINS
+            and names.isdisjoint(self._mutable)
+            and all(self._packages.get(each, set()) <= {"numpy", "math"} for each in names)
+            and places.isdisjoint(place for each in self._later_changers.values() for place in each)
+            and not any(
+                isinstance(node, (ast.Import, ast.ImportFrom)) for each in definitions for node in ast.walk(each)
+            )
+        )
 
 
 class _Queue:
