@@ -78,6 +78,11 @@ def test_hostile_replies_are_refused(data):
         codec.decode(data)
 
 
+def test_an_array_must_state_every_length():
+    with pytest.raises(codec.NotPlainData):
+        codec.decode(msgpack.packb(["array", "float64", [-1], bytes(8)]))
+
+
 def test_a_generator_arrives_in_the_same_state():
     rng = np.random.default_rng(5)
     assert codec.decode(codec.encode(rng), generators=True).random() == rng.random()

@@ -109,8 +109,9 @@ def audit(
 ) -> None:
     """Prove that the graders accept right answers, and reject and diagnose wrong ones."""
     course = here()
-    assignments = [assignment for assignment in course.assignments(names) if not assignment.is_ordinary]
-    if without := [each.name for each in course.assignments(names) if each.is_ordinary and (names or not assignments)]:
+    chosen = course.assignments(names)
+    assignments = [assignment for assignment in chosen if not assignment.is_ordinary]
+    if without := [each.name for each in chosen if each.is_ordinary and (names or not assignments)]:
         raise UsageError(f"There is nothing to audit without graders in autograder/: {', '.join(without)}.")
 
     from chalkgrad.authoring import audit as auditing

@@ -97,11 +97,12 @@ def _restore(item: Any, depth: int, generators: bool) -> Any:
     tag = item[0]
     if tag == "array":
         _, dtype, shape, data = item
-        array = np.frombuffer(data, _DTYPES[dtype]).reshape(tuple(shape))
-        # An empty array could claim any other length, and a sum over it would allocate that much.
-        if not data and math.prod(filter(None, array.shape)) > MAX_BYTES:
+        if len(shape) > 64 or any(type(length) is not int or length < 0 for length in shape):
             raise ValueError("bad shape")
-        return array.copy()
+        # An empty array could claim any other length, and a sum over it would allocate that much.
+        if not data and math.prod(filter(None, shape)) > MAX_BYTES:
+            raise ValueError("bad shape")
+        return np.frombuffer(data, _DTYPES[dtype]).reshape(shape).copy()
     if tag == "integer":
         return int(item[1], 16)
     parts = [_restore(part, depth + 1, generators) for part in item[1:]]
