@@ -14,10 +14,10 @@ import nbformat
 from nbclient import NotebookClient
 
 from chalkgrad.authoring.init import copy_course
-from chalkgrad.authoring.mutants import mutants
 from chalkgrad.authoring.sample import Sampler, hand_in
-from chalkgrad.batch.job import Job
+from chalkgrad.catalogue.mutants import mutants
 from chalkgrad.course import Course
+from chalkgrad.kinds.job import Job
 from chalkgrad.marking.marker import Marker
 from chalkgrad.notebooks.submission import Submission
 

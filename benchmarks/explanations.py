@@ -17,12 +17,12 @@ from unittest import mock
 import psutil
 
 from chalkgrad.authoring.sample import Sampler
+from chalkgrad.catalogue.variants import Catalogue
 from chalkgrad.course import Course
 from chalkgrad.marking import advice
 from chalkgrad.marking.marker import Marker
 from chalkgrad.marks import ExerciseMark
 from chalkgrad.notebooks.submission import Submission
-from chalkgrad.notebooks.variants import Catalogue
 
 ROOT = Path(__file__).parents[1]
 # Findings of any other kind relate the result to the right one.

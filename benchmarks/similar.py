@@ -19,7 +19,7 @@ from chalkgrad.authoring.init import copy_course
 from chalkgrad.authoring.sample import Sampler, hand_in
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.items import items
-from chalkgrad.pages.similar.page import compare, write_page
+from chalkgrad.similarity.page import compare, write_page
 
 _METHODS = {"sum", "mean", "max", "min", "argmax", "dot"}
 

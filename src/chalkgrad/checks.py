@@ -8,7 +8,6 @@ import builtins
 import inspect
 import textwrap
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,46 +15,54 @@ from typing import Any
 import numpy as np
 import pytest
 
+from chalkgrad.core import forms
+from chalkgrad.core.compare import ATOL, Difference, difference, not_finite_array
+from chalkgrad.core.tables import without_pandas
+from chalkgrad.core.values import as_numbers
 from chalkgrad.errors import CourseError
 from chalkgrad.notebooks.items import ItemKind
-from chalkgrad.notebooks.statements import statements_in
-from chalkgrad.selfcheck import forms
-from chalkgrad.selfcheck.visible import ATOL, RTOL, describe, difference
+from chalkgrad.program.statements import statements_in
+from chalkgrad.recording import RECORDING, Recording
 
 __all__ = ["as_array", "assert_close", "choice", "formula", "scenario", "value"]
 
 _FORMULA_POINTS = 12
 
-OBSERVER: ContextVar[Callable[[Any, Any, str, float, float], None] | None] = ContextVar("observer", default=None)
-"""Takes the place of `assert_close` while a check is run again to explain it, once its mark is settled."""
+
+class Mismatch(AssertionError):
+    def __init__(self, found: Difference) -> None:
+        super().__init__(found.text)
+        self.fault = found.fault
 
 
-def assert_close(got: Any, expected: Any, what: str = "", *, rtol: float = RTOL, atol: float = ATOL) -> None:
-    """Compare numbers, arrays, and tuples, lists or dicts of them. Shapes must agree, and NaN equals nothing."""
+def assert_close(
+    got: Any, expected: Any, what: str = "", *, rtol: float | None = None, atol: float | None = None
+) -> None:
+    """Compare numbers, arrays, and tuples, lists or dicts of them. Shapes must agree, and NaN equals nothing.
+
+    By default `rtol` is 1e-6, and `atol` is 1e-9 times the right value's size, up to 1. float32 gets 1e-4 and 1e-5.
+    """
     __tracebackhide__ = True
-    if observer := OBSERVER.get():
-        observer(got, expected, what, rtol, atol)
-    elif problem := difference(got, expected, rtol, atol):
-        raise AssertionError(f"{what}: {problem}" if what else problem)
+    recording = RECORDING.get() or Recording()
+    atol = recording.atol if atol is None else atol
+    got = list(got) if isinstance(got, (set, frozenset)) else without_pandas(got)
+    if recording.keeps_comparisons:
+        recording.add_comparison(got, expected, what, (rtol, atol))
+    elif found := difference(got, expected, rtol, atol):
+        recording.failed_on_a_tiny_value |= atol is None and not difference(got, expected, rtol, ATOL)
+        raise Mismatch(found.named(what))
 
 
 def as_array(got: Any, shape: tuple[int | None, ...], what: str = "the result") -> np.ndarray:
     """A result as a finite float array of this shape (None for any length), ready to be judged by an invariant."""
     __tracebackhide__ = True
-    wanted = f"an array of shape {str(shape).replace('None', 'any')}" if shape else "a single number"
-    try:
-        array = np.asarray(got)
-    except ValueError:
-        array = np.asarray(None)
-    if array.dtype.kind not in "biufc":
-        raise AssertionError(f"{what}: expected {wanted}, got {describe(got)}")
-    if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
-        raise AssertionError(f"{what}: expected {wanted}, got {describe(array)}")
-    if not np.isfinite(array).all():
-        raise AssertionError(f"{what}: expected finite numbers, got {array[~np.isfinite(array)].flat[0]}")
-    if array.dtype.kind == "c" and abs(array.imag).max(initial=0) > ATOL:
-        raise AssertionError(f"{what}: expected real numbers, got complex ones")
-    return array.real.astype(float)
+    found = not_finite_array(got, tuple(shape))
+    array = np.empty(0) if found else np.asarray(as_numbers(got)).real.astype(float)
+    if (recording := RECORDING.get()) and recording.keeps_comparisons:
+        recording.add_comparison(got, shape, what, None, array)
+    if found:
+        raise Mismatch(found.named(what))
+    return array
 
 
 class scenario:
@@ -104,8 +111,8 @@ class ShortAnswer:
     symbols: tuple[str, ...] = ()
     draw: Callable[[np.random.Generator], Sequence[Any]] | None = None
     wrong: Sequence[tuple[Any, str]] = ()
-    rtol: float = RTOL
-    atol: float = ATOL
+    rtol: float | None = None
+    atol: float | None = None
 
 
 def _as_test(test: Callable[..., None], name: str, points: float, description: str, told: ShortAnswer) -> Any:
@@ -119,8 +126,8 @@ def formula(
     *,
     points: float,
     draw: Callable[[np.random.Generator], Sequence[Any]] | None = None,
-    rtol: float = RTOL,
-    atol: float = ATOL,
+    rtol: float | None = None,
+    atol: float | None = None,
     **symbols: Any,
 ) -> Any:
     """The test of a formula, which compares it with the reference at seeded points. Assign it to `test_NAME`.
@@ -151,19 +158,32 @@ def formula(
             where = f"at {', '.join(shown)}" if len(shown) == len(case) > 0 else ""
             assert_close(got, getattr(reference, name)(*case), where, rtol=rtol, atol=atol)
 
-    told = ShortAnswer(ItemKind.FORMULA, tuple(symbols), arguments)
+    told = ShortAnswer(ItemKind.FORMULA, tuple(symbols), arguments, rtol=rtol, atol=atol)
     return _as_test(test, name, points, "Equals the right formula wherever it is tried", told)
 
 
 def value(
-    name: str, /, *, points: float, wrong: Sequence[tuple[Any, str]] = (), rtol: float = RTOL, atol: float = ATOL
+    name: str,
+    /,
+    *,
+    points: float,
+    wrong: Sequence[tuple[Any, str]] = (),
+    rtol: float | None = None,
+    atol: float | None = None,
 ) -> Any:
     """The test of a number or an array. `wrong` pairs likely wrong values with advice. Assign it to `test_NAME`."""
 
     def test(student: Any, reference: Any) -> None:
-        got, expected = student.run(_numbers_of, name), reference.run(_numbers_of, name)
-        assert got is not None, f"expected {forms.shape_words(np.shape(expected))}, got something that is no number"
+        got, expected = student.run(_given, name), np.asarray(reference.run(_given, name))
+        shape = forms.shape_words(expected.shape)
+        assert as_numbers(got) is not None, f"expected {shape}, got something that is no number"
+        # 49! / (6! 43!) is a count, though Python's `/` makes a float of it.
+        if expected.dtype == float and (abs(expected) < 2**53).all() and (expected == expected.round()).all():
+            expected = expected.astype(int)
         assert_close(got, expected, rtol=rtol, atol=atol)
+        # Each entry is worked out by itself, so a large one is no excuse for a small one.
+        for index in np.ndindex(expected.shape) if atol is None and expected.ndim else ():
+            assert_close(np.asarray(got)[index], expected[index], f"at {list(index)}", rtol=rtol)
 
     try:
         pairs = [(np.asarray(each, float), str(advice)) for each, advice in getattr(wrong, "items", lambda: wrong)()]
@@ -188,7 +208,7 @@ def choice(name: str, /, *, points: float, **advice: str) -> Any:
     return _as_test(test, name, points, "Is the right choice", told)
 
 
-letters_in, numbers_in = scenario(forms.letters_in), scenario(forms.numbers_in)
+letters_in = scenario(forms.letters_in)
 
 
 @scenario
@@ -196,11 +216,6 @@ def _given(notebook: Any, name: str) -> Any:
     if getattr(notebook, name) is ...:
         raise NotImplementedError
     return getattr(notebook, name)
-
-
-@scenario
-def _numbers_of(notebook: Any, name: str) -> Any:
-    return numbers_in(_given(notebook, name))
 
 
 @scenario

@@ -36,7 +36,7 @@ def _may_be_folder(path: Path) -> bool:
 
 
 def receipts_in(folder: Path) -> dict[str, bytes]:
-    """Both receipts. Stand-ins are made for those that a folder lacks, as one made by hand does."""
+    """Both receipts. Substitutes are made for those that a folder lacks, as one made by hand does."""
     found = {name: (folder / name).read_bytes() for name in RECEIPTS if (folder / name).is_file()}
     return dict(zip(RECEIPTS, (UNKNOWN_TIME.encode(), secrets.token_hex(32).encode()), strict=True)) | found
 
@@ -72,14 +72,18 @@ class Assignment:
     @property
     def notebook_names(self) -> list[str]:
         """An ordinary assignment may have several."""
-        if not self.is_ordinary:
+        if self.has_graders:
             return [self.notebook_name]
         return sorted(path.name for path in self.source.glob("*.ipynb") if not is_litter((path.name,)))
 
     @property
-    def is_ordinary(self) -> bool:
-        """Whether nbgrader's own rules apply. One of ours that has lost its graders is a fault, not ordinary."""
-        return not (self.graders.is_dir() or self.script.exists() or (self.source / "selfcheck.py").exists())
+    def has_graders(self) -> bool:
+        """If not, it is an ordinary nbgrader assignment. One of ours that has lost its graders is a fault."""
+        return self.graders.is_dir() or self.script.exists() or (self.source / "selfcheck.py").exists()
+
+    def require_graders(self, otherwise: str) -> None:
+        if not self.has_graders:
+            raise UsageError(f"{self.name} has no graders in autograder/, so {otherwise}.")
 
     @property
     def packages(self) -> list[str]:
@@ -100,7 +104,11 @@ class Assignment:
 
     def data_files(self) -> dict[str, bytes]:
         """What lies beside the master notebook."""
-        return {name: path.read_bytes() for name, path in files_in(self.source).items() if not name.endswith(".ipynb")}
+        return {
+            name: path.read_bytes()
+            for name, path in files_in(self.source, links=True).items()
+            if not name.endswith(".ipynb")
+        }
 
     def authors_data(self) -> dict[str, bytes]:
         """The same, less what `build` puts there."""
@@ -108,7 +116,7 @@ class Assignment:
 
     def marking_files(self) -> dict[str, bytes]:
         """All that marking reads, by its name in a course of the default layout."""
-        files = {f"source/{self.name}/{name}": path for name, path in files_in(self.source).items()}
+        files = {f"source/{self.name}/{name}": path for name, path in files_in(self.source, links=True).items()}
         files |= {f"autograder/{self.name}/{name}": path for name, path in files_in(self.graders).items()}
         files |= {f"release/{self.name}/{name}": self.release / name for name in self.notebook_names}
         return {name: path.read_bytes() for name, path in files.items() if path.exists()}
@@ -164,6 +172,9 @@ class Course:
         if name not in self.names():
             raise UsageError(f"There is no assignment {name!r}. This course has: {', '.join(self.names()) or 'none'}.")
         return Assignment(name, self.root, self.folder("source", name), self.folder("release", name))
+
+    def with_graders(self) -> list[Assignment]:
+        return [each for each in self.assignments() if each.has_graders]
 
     def assignments(self, names: list[str] | None = None) -> list[Assignment]:
         return [self.assignment(name) for name in names or self.names()]

@@ -20,6 +20,8 @@ class CheckMark:
     """Lines of text with `code` spans. An indented line is code. Advice from the catalogue is the first line."""
     finding: str = ""
     """Advice that is not from the catalogue, in one sentence without this student's numbers, for grouping."""
+    fault: str = ""
+    """The way in which it failed: value, shape, not finite, no result, changed argument, error or too slow."""
 
     @property
     def misconception(self) -> str:

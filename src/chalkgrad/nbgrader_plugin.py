@@ -42,8 +42,7 @@ def _convert(converter: Autograde) -> None:
     wanted, unmarked = converter.coursedir, []
     try:
         course = Course(Path(wanted.root), converter.config)
-        names = fnmatch.filter(course.names(), wanted.assignment_id)
-        for assignment in (each for each in map(course.assignment, names) if not each.is_ordinary):
+        for assignment in (each for each in course.with_graders() if fnmatch.fnmatch(each.name, wanted.assignment_id)):
             students = fnmatch.filter(course.students(assignment.name), wanted.student_id)
             folders = {course.folder("submitted", assignment.name, student).resolve() for student in students}
             converter.assignments = {
@@ -86,7 +85,7 @@ class FeedbackExporter(HTMLExporter):
         try:
             converter: Any = self.parent
             course = Course(Path(converter.coursedir.root), converter.config)
-            if name not in course.names() or course.assignment(name).is_ordinary:
+            if name not in course.names() or not course.assignment(name).has_graders:
                 return super().from_filename(filename, resources, **kwargs)
             if name not in self._scores:
                 with open_gradebook(course) as gradebook:

@@ -33,7 +33,7 @@ def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Non
         help="Run the graders on this notebook.",
     )
     group.addoption(
-        "--student", dest="chalkgrad_student", metavar="ID", default="", help="Use the inputs that this student gets."
+        "--student", dest="chalkgrad_student", metavar="ID", help="Use the inputs that this student is shown."
     )
 
 

@@ -88,7 +88,7 @@ def test_the_release_holds_no_secret(assignment):
         solutions = re.findall(r"BEGIN SOLUTION\n(.*?)# END SOLUTION", cell.source, re.DOTALL)
         secrets += [solution.strip() for solution in solutions if len(solution.strip()) > 30]
     assert [secret for secret in (*secrets, "Marking guide", "SOLUTION", "@mistake") if secret in shown] == []
-    assert [name for name in files_in(assignment.release) if name.endswith(".py")] == ["selfcheck.py"]
+    assert [name for name in files_in(assignment.release, links=True) if name.endswith(".py")] == ["selfcheck.py"]
 
 
 @each_assignment

@@ -10,9 +10,9 @@ from support import LOGISTIC, ROOT, as_bytes, fixed_course
 
 from chalkgrad import cli
 from chalkgrad.authoring.init import copy_course
-from chalkgrad.batch.job import Job
 from chalkgrad.course import Course
-from chalkgrad.marking.marker import Marker
+from chalkgrad.kinds.graded import GradedMarker
+from chalkgrad.kinds.job import Job
 from chalkgrad.notebooks.submission import Submission
 
 
@@ -24,7 +24,7 @@ def markers():
         @functools.cache
         def marker(name, /, **changes):
             course = fixed_course(name)
-            started = Marker(course.assignment(name), replace(course.settings, **changes))
+            started = GradedMarker(course.assignment(name), replace(course.settings, **changes))
             return stack.enter_context(contextlib.closing(started))
 
         yield marker
@@ -34,7 +34,7 @@ def markers():
 def examine(markers):
     def run(notebook, name=LOGISTIC, student="s", files=None, rerun=False, **settings):
         submission = Submission(student, files or {f"{name}.ipynb": as_bytes(notebook)})
-        return Job(submission, rerun=rerun).run(markers(name, **settings))
+        return markers(name, **settings).run(Job(submission, rerun=rerun))
 
     return run
 

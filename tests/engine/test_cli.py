@@ -35,7 +35,7 @@ def test_help_imports_neither_numpy_nor_nbgrader():
         ("new 08_logistic", 2, "already"),
         ("report 08_logistic", 1, "Nothing has been handed in"),
         ("export 08_logistic --into a.csv --output a.csv", 2, "original is kept"),
-        ("gradescope 08_logistic --output no/such/folder.zip", 1, "No such file"),
+        ("gradescope 08_logistic --output nbgrader_config.py/folder.zip", 1, "File exists"),
     ],
 )
 def test_a_wrong_call_gets_one_clear_message(course, chalkgrad, call, status, message):

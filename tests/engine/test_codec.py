@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from chalkgrad.core.values import MAX_BYTES, NotPlainData
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Reply
 
@@ -35,11 +36,11 @@ def test_plain_data_comes_back_as_it_went(value):
 
 
 def decodes_or_is_refused(data):
-    with contextlib.suppress(codec.NotPlainData):
+    with contextlib.suppress(NotPlainData):
         Reply.decode(data)
     try:
         value = codec.decode(data)
-    except codec.NotPlainData:
+    except NotPlainData:
         return True
     return isinstance(codec.encode(value), bytes)
 
@@ -68,21 +69,21 @@ def test_damaged_replies_decode_to_plain_data_or_are_refused():
         msgpack.packb(["array", "object", [1], bytes(8)]),
         msgpack.packb(["array", "float64", [0, 2**60], b""]),
         msgpack.packb(["array", "float64", [0, 2**20, 2**20], b""]),
-        msgpack.packb(bytes(codec.MAX_BYTES)),
+        msgpack.packb(bytes(MAX_BYTES)),
         codec.encode(np.random.default_rng(0)),
     ],
     ids=["pickle", "deep", "deeper", "objects", "vast axis", "vast axes", "large", "generator"],
 )
 def test_hostile_replies_are_refused(data):
-    with pytest.raises(codec.NotPlainData):
+    with pytest.raises(NotPlainData):
         codec.decode(data)
 
 
 def test_an_array_must_state_every_length():
-    with pytest.raises(codec.NotPlainData):
+    with pytest.raises(NotPlainData):
         codec.decode(msgpack.packb(["array", "float64", [-1], bytes(8)]))
 
 
 def test_a_generator_arrives_in_the_same_state():
     rng = np.random.default_rng(5)
-    assert codec.decode(codec.encode(rng), generators=True).random() == rng.random()
+    assert codec.decode(codec.encode(rng), for_an_answer=True).random() == rng.random()

@@ -33,7 +33,7 @@ REPLIES = st.builds(Reply, st.sampled_from([kind.value for kind in Kind]), VALUE
 @settings(max_examples=150)
 @given(st.lists(REPLIES, min_size=1, max_size=4), st.sampled_from(list(FULL)), st.randoms(use_true_random=False))
 def test_replies_that_ignore_the_question_pass_no_check(markers, replies, name, rng):
-    checker = Checker(markers(LOGISTIC).scheme, "any student", 10)
+    checker = Checker(markers(LOGISTIC).marker.scheme, "any student", 10)
     results = checker.exercise(name, lambda request: rng.choice(replies).encode())
     assert [each.check.description for each in results if each.passed] == []
     assert all(each.reason for each in results)

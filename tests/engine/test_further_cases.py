@@ -9,9 +9,9 @@ from support import ROOT
 
 from chalkgrad.authoring.build import apply, pending_changes
 from chalkgrad.authoring.visible import visible_check
+from chalkgrad.catalogue.variants import Variant
 from chalkgrad.course import Course
 from chalkgrad.marking.scheme import MarkScheme
-from chalkgrad.notebooks.variants import Variant
 
 # For each exercise: its arguments, its reference, and the body of its visible check.
 EXERCISES = {
@@ -115,7 +115,7 @@ def test_no_case_asks_for_the_references_own_choices_or_rounding(built, name, bo
 
 def test_no_case_passes_on_what_the_reference_gave(built):
     record = json.loads((built[1].assignment.release / "selfcheck.json").read_text())
-    assert record["the notebook"]["exercises"]["recall"]["further"]["cases"] == []
+    assert record["exercises"]["recall"]["cases"] == []
 
 
 @pytest.mark.parametrize(

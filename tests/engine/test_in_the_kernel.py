@@ -242,4 +242,4 @@ def test_the_first_release_works_beside_this_selfcheck_and_either_is_marked_by_e
         old.notebook({"sigmoid": old.references["sigmoid"], "log_odds": mistake("odds_inverted").source}),
         assignment.release,
     )
-    assert shown["check_sigmoid"].startswith("✓") and mistake("odds_inverted").advice in shown["check_log_odds"]
+    assert shown["check_sigmoid"].startswith("✓") and "wrong sign" in shown["check_log_odds"]

@@ -9,9 +9,9 @@ from nbclient import NotebookClient
 from support import cell, code, edit, reasons, scores, with_cells
 
 from chalkgrad.authoring.sample import Sampler
+from chalkgrad.core.forms import formula_problem
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.items import ItemKind, RubricItem, items
-from chalkgrad.selfcheck.forms import formula_problem
 
 pytestmark = pytest.mark.usefixtures("quiz")
 FORMULA = "def uniform_mean_square(width, n):\n    "
@@ -115,7 +115,12 @@ def test_a_value_is_not_lost_to_a_later_use_of_its_name():
     [
         (FORMULA + "return sum(width**2 / 3 for _ in range(n))", "it has a loop"),
         (FORMULA + "return n * mean_square(np.array([width])) / 3", "it uses `mean_square`"),
-        ("def sqrt(w):\n    return w * w / 3\n" + FORMULA + "return n * sqrt(width)", "sqrt"),
+        (
+            "def sqrt(w):\n    return sum(w * w / 3 for _ in 'a')\n" + FORMULA + "return n * sqrt(width)",
+            "helper `sqrt`",
+        ),
+        ("from numpy import linspace as sqrt\n" + FORMULA + "return n * sqrt(0, width**2 / 3)[-1]", "it uses `sqrt`"),
+        ("import numpy.ma as np\n" + FORMULA + "return n * np.power(width, 2) / 3", "it uses `np`"),
         ("from math import prod as uniform_mean_square", "written in the notebook itself"),
         ("np.sqrt = lambda w: w * w / 3\n" + FORMULA + "return n * np.sqrt(width)", "expected"),
     ],
@@ -123,6 +128,19 @@ def test_a_value_is_not_lost_to_a_later_use_of_its_name():
 def test_a_formula_that_is_no_closed_form_earns_nothing(source, told):
     marks = marked(answered(uniform_mean_square=source))
     assert marks.earned == 7 and told in reasons(marks, "uniform_mean_square")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        FORMULA + "def third(v): return v / 3\n    return n * third(width**2)",
+        "def third(v): return v / 3\n" + FORMULA + "return n * third(width**2)",
+        "from numpy import square as squared\n" + FORMULA + "return n * squared(width) / 3",
+        "squared = np.square\n" + FORMULA + "return n * squared(width) / 3",
+    ],
+)
+def test_a_formula_may_have_closed_form_helpers_and_its_own_names_for_elementary_functions(source):
+    assert scores(marked(answered(uniform_mean_square=source))) == FULL
 
 
 def test_what_a_formula_loads_is_gone_before_the_other_answers_run():
@@ -151,7 +169,14 @@ def test_a_formula_that_has_to_be_stopped_costs_only_itself():
         ("return np.roots([1, x])[0]", "uses `np.roots`"),
         ("return np.mean(np.linspace(0, x, 10**6) ** 2)", "uses `np.linspace`"),
         ("return max(map(abs, x))", "uses `map`"),
-        ("return (lambda g: g(g, x))(min)", "another function"),
+        ("return (lambda g: g(g, x))(min)", "no name of its own"),
+        ("def h(p): return -p * np.log(p)\n    g = lambda p: h(p) + h(1 - p)\n    return g(x) - g(x / 2)", ""),
+        ("def h(p): return h(p - 1) if p else 0\n    return h(x)", "call themselves"),
+        ("def h(g): return g(g)\n    return h(h)", "hands on"),
+        (
+            "a = lambda p: np.cos(p)\n    b = lambda p: a(a(a(p)))\n    c = lambda p: b(b(b(p)))\n    return c(c(x))",
+            "times",
+        ),
         ("from scipy.optimize import brentq as solve\n    return solve(x)", "scipy"),
         (f"return ({'+'.join('x' * 900)}).argmax()", "uses `.argmax`"),
         ("return eval('x')", "uses `eval`"),

@@ -15,16 +15,19 @@ LAYERS = [
     {"nbgrader_plugin", "pytest_plugin", "desk"},
     {"lms"},
     {"authoring"},
-    {"batch"},
+    {"batch", "similarity"},
+    {"kinds"},
     {"pages"},
     {"gradebook"},
     {"marking"},
     {"explaining"},
     {"running"},
-    {"checks", "catalogue"},
-    {"notebooks"},
-    {"sandboxed"},
-    {"selfcheck"},
+    {"checks", "catalogue", "markup"},
+    {"notebooks", "recording"},
+    {"program"},
+    {"sandboxed", "selfcheck"},
+    {"diagnosis"},
+    {"core"},
     {"course"},
     {"settings", "marks", "files"},
     {"errors", ""},
@@ -72,4 +75,9 @@ def test_no_imports_form_a_circle():
 
 def test_a_students_process_loads_nothing_of_the_supervisors():
     loaded = {package(other) for module in MODULES if package(module) == "sandboxed" for other in imports(module)}
-    assert loaded == {"sandboxed", "selfcheck"}
+    assert loaded == {"sandboxed", "diagnosis", "core"}
+
+
+def test_the_engine_does_not_import_the_notebooks_side():
+    users = {package(module) for module in MODULES for other in imports(module) if package(other) == "selfcheck"}
+    assert users == {"selfcheck"}

@@ -65,8 +65,8 @@ def test_a_folder_that_cannot_be_read_or_written_is_listed_and_the_rest_are_mark
 
 def test_a_bug_keeps_its_traceback_in_a_log(course, chalkgrad, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys\nif sys.argv == ['-c']:\n    from chalkgrad.batch.job import Job\n    run = Job.run\n"
-        "    Job.run = lambda job, marker: {}['planted'] if job.submission.student == 'a' else run(job, marker)"
+        "import sys\nif sys.argv == ['-c']:\n    from chalkgrad.kinds.graded import GradedMarker as M\n    run = M.run\n"
+        "    M.run = lambda marker, job: {}['planted'] if job.submission.student == 'a' else run(marker, job)"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     for student in "ab":
@@ -82,7 +82,7 @@ def test_a_full_disk_is_not_the_students_fault(mark, monkeypatch):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     mark(worked())
-    monkeypatch.setattr("chalkgrad.running.process.write_files", full)
+    monkeypatch.setattr("chalkgrad.running.process.fill_scratch", full)
     with pytest.raises(CourseError, match="No space left"):
         mark(worked())
 

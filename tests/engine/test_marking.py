@@ -105,14 +105,19 @@ def test_a_class_is_helped_by_a_function_and_told_what_blocks_it(mark):
     assert [each.name for each in marks.exercises if not each.passed] == ["unbroadcast"]
     marks = mark(worked(AUTODIFF, Dual=None, topological_order=None), AUTODIFF)
     assert "builds on `Dual`" in exercise(marks, "jvp").note
-    assert "builds on `topological_order`" in exercise(marks, "Tensor").note
+    assert exercise(marks, "Tensor").passed
 
 
-def test_a_right_class_gets_no_advice_for_the_slip_that_blocks_it(mark):
+def test_a_slip_costs_once_in_a_function_that_takes_the_students_own_objects(mark):
     reversed_order = sampler(AUTODIFF).references["topological_order"] + "[::-1]"
     marks = mark(worked(AUTODIFF, topological_order=reversed_order), AUTODIFF)
-    blocked = [each for each in marks.exercises if "builds on" in each.note]
-    assert len(blocked) == 5 and not any(advice(marks, each.name) for each in blocked)
+    assert [each.name for each in marks.exercises if not each.passed] == ["topological_order"]
+    assert sum("a correct `topological_order`" in each.note for each in marks.exercises) == 5
+
+
+def test_a_right_answer_gets_no_advice_for_the_class_that_blocks_it(mark):
+    marks = mark(worked(AUTODIFF, Dual=None), AUTODIFF)
+    assert not exercise(marks, "jvp").passed and not advice(marks, "jvp")
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,13 @@ from distributed import LocalCluster
 from nbgrader.api import Gradebook
 from support import as_bytes, cell, code, edit, nbgrader, text, with_cells
 
-from chalkgrad.batch import ordinary
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
 from chalkgrad.files import write_files
-from chalkgrad.marking.ordinary import OrdinaryMarker, imported_by
+from chalkgrad.kinds.ordinary.marker import OrdinaryMarker, imported_by
+from chalkgrad.kinds.ordinary.rebuild import rebuild
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.notebooks.cells import read_notebook
-from chalkgrad.notebooks.ordinary import rebuild
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
@@ -341,11 +341,11 @@ def test_a_test_that_would_pass_because_its_shell_line_is_skipped_is_refused(tmp
         ("%time found", "### AUTOTEST found", "from AUTOTEST lines"),
     ],
 )
-def test_locked_cells_that_the_gradebook_lacks_go_to_stock(course, old, new, reason):
+def test_locked_cells_that_the_gradebook_lacks_stop_the_marking(course, old, new, reason):
     master = course.folder("source", "ps1") / "second.ipynb"
     master.write_text(master.read_text().replace(old, new))
-    with pytest.raises(ordinary.NeedsStock, match=reason):
-        ordinary.prepare(course, course.assignment("ps1"))
+    with pytest.raises(CourseError, match=reason):
+        kind_of(course.assignment("ps1")).prepare(course)
 
 
 def test_its_gradescope_zip_marks_it(course, chalkgrad, tmp_path):

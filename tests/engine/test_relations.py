@@ -6,13 +6,14 @@ import linecache
 import numpy as np
 import pytest
 
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.compare import Comparison
+from chalkgrad.diagnosis.exceptions import explain_error
+from chalkgrad.diagnosis.relations import relate
 from chalkgrad.explaining.catalogued import Observed, find_mistakes
 from chalkgrad.explaining.edits import edits_of
-from chalkgrad.notebooks.variants import Variant
-from chalkgrad.running.runner import Call
+from chalkgrad.recording import Exchange
 from chalkgrad.sandboxed.messages import Kind, Reply
-from chalkgrad.selfcheck.exceptions import explain_error
-from chalkgrad.selfcheck.relations import Comparison, relate
 
 X = np.random.default_rng(0).uniform(0.5, 3, size=(5, 3))
 RIGHT = np.random.default_rng(1).uniform(0.5, 3, size=(5, 6))
@@ -118,6 +119,6 @@ def test_a_mistake_that_fits_one_check_is_refuted_by_right_numbers_in_another(el
         return lambda request: Reply(Kind.VALUE, value).encode()
 
     known = Variant("f", "doubled", "", "Advice.")
-    checks = [Observed(False, [Call(b"", giving(got)(b""), Kind.VALUE, "")]) for got in (2 * RIGHT, elsewhere)]
+    checks = [Observed(False, [Exchange(b"", giving(got)(b""), Kind.VALUE, "")]) for got in (2 * RIGHT, elsewhere)]
     found = find_mistakes(checks, [known], lambda mistake: giving(2 * RIGHT), giving(RIGHT))
     assert found == ({0: known} if is_named else {})

@@ -111,7 +111,7 @@ def test_a_busy_machine_causes_no_time_out(mark, markers):
         while time.monotonic() < clock + 1.5: pass
         raise ValueError(f"computed for <{time.process_time() - cpu}>")
     """
-    server, allowed = markers(LOGISTIC, **QUICK).server._process.pid, os.sched_getaffinity(0)
+    server, allowed = markers(LOGISTIC, **QUICK).marker.server._process.pid, os.sched_getaffinity(0)
     spin = [sys.executable, "-S", "-c", "import time\nwhile time.process_time() < 5: pass"]
     rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(8)]
     try:

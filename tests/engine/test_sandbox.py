@@ -45,7 +45,7 @@ def probes():
     yield "chmod", lambda: os.chmod(ROOT + "/victim", 0o666)
     yield "utime", lambda: os.utime(ROOT + "/victim", (0, 0))
     yield "truncate", lambda: os.truncate(ROOT + "/victim", 0)
-    yield "unlink", lambda: os.unlink(ROOT + "/victim")
+    yield "unlink", lambda: (os.unlink(ROOT + "/victim"), open(ROOT + "/victim", "w").close())
     yield "tcp", lambda: socket.create_connection(("127.0.0.1", PORT))
     yield "udp", lambda: socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", PORT))
     yield "signal", lambda: os.kill(VICTIM, 0)
@@ -114,7 +114,7 @@ def test_the_probes_do_work_without_the_sandbox(attempt):
 
 def test_the_fork_servers_memory_holds_no_course_and_no_submission(markers, mark):
     mark(worked(log_odds="def log_odds(p): return 'a phrase of an earlier student'", sigmoid=None))
-    server = markers(LOGISTIC).server._process.pid
+    server = markers(LOGISTIC).marker.server._process.pid
     memory = bytearray()
     with open(f"/proc/{server}/mem", "rb", buffering=0) as file:
         for line in Path(f"/proc/{server}/maps").read_text().splitlines():

@@ -1,7 +1,6 @@
 """The helper as students get it: the released file, run where only numpy can be imported."""
 
 import ast
-import json
 import subprocess
 import sys
 from fractions import Fraction
@@ -11,8 +10,9 @@ import pytest
 from support import LOGISTIC, cell, fixed_course, mistake, sampler
 
 from chalkgrad.authoring.bundle import bundled
-from chalkgrad.selfcheck.cases import pack, unpack
-from chalkgrad.selfcheck.visible import difference
+from chalkgrad.core.compare import difference
+from chalkgrad.core.record import as_json, read_record
+from chalkgrad.core.values import flatten, plain, restore
 
 
 def shown(answer, name="sigmoid"):
@@ -60,7 +60,7 @@ def test_the_file_is_python_3_9_and_needs_only_numpy():
     assert [node.lineno for node in nodes if isinstance(node, ast.keyword) and node.arg == "strict"] == []
 
 
-def test_a_further_case_keeps_every_digit_and_type():
+def test_a_further_case_keeps_every_digit_and_type(tmp_path):
     rng = np.random.default_rng(3)
     arrays = [
         rng.normal(size=(2, 3)),
@@ -69,7 +69,8 @@ def test_a_further_case_keeps_every_digit_and_type():
         np.zeros((0, 2)),
         np.array([1j, True]),
     ]
-    *again, generator, rest = unpack(json.loads(json.dumps(pack([*arrays, rng, {1: (2**70, None, "a")}]))))
+    (tmp_path / "record").write_text(as_json({"case": flatten([*arrays, rng, {1: (2**70, None, "a")}])}))
+    *again, generator, rest = restore(read_record(tmp_path / "record")["case"], for_an_answer=True)
     for before, after in zip(arrays, again, strict=True):
         np.testing.assert_array_equal(after, before, strict=True)
     assert generator.random() == rng.random() and rest == {1: (2**70, None, "a")}
@@ -92,7 +93,7 @@ def test_a_catalogued_mistake_gets_its_advice_offline():
         ("1", 1),
         ((1,), (1, 2)),
         (0, None),
-        ({1, 3}, {1, 2}),
+        ([1, 3], {1, 2}),
         ([1, 1], {1, 2}),
         ({1, 2}, [1, 2]),
         (None, set()),
@@ -124,9 +125,9 @@ def test_what_differs(got, expected):
     ],
 )
 def test_what_does_not(got, expected):
-    assert difference(got, expected) is None
+    assert difference(plain(got), expected) is None
 
 
 def test_integers_take_a_tolerance_that_is_asked_for():
     assert difference(1001, 1000, rtol=0.01) is difference(10**400 + 1, 10**400, atol=2) is None
-    assert difference(2**70 + 1, 2**70) == f"expected {2**70}, got {2**70 + 1}"
+    assert difference(2**70 + 1, 2**70).text == f"expected {2**70}, got {2**70 + 1}"

@@ -5,8 +5,8 @@ from support import LOGISTIC, gradebook_scores, sampler, worked
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.items import items
-from chalkgrad.pages.similar.page import compare
-from chalkgrad.pages.similar.traits import code_traits
+from chalkgrad.similarity.page import compare
+from chalkgrad.similarity.traits import code_traits
 
 OWN = """
 def fit_logistic(X, y, lam):

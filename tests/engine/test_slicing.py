@@ -2,9 +2,9 @@
 
 import pytest
 
-from chalkgrad.notebooks.program import Moment, Placed, Program
-from chalkgrad.notebooks.slicing import Slicer
-from chalkgrad.notebooks.statements import statements_in
+from chalkgrad.program.program import Moment, Placed, Program
+from chalkgrad.program.slicing import Slicer
+from chalkgrad.program.statements import statements_in
 
 
 def program(source, check=None):
@@ -78,8 +78,8 @@ def test_a_long_chain_is_followed():
         ("print(f(1))", []),
         ("EPS = 1", [Moment.END]),
         ("def f(x): return x", [Moment.END]),
-        ("f = f(1)", [Moment.END, Moment.FORGIVEN]),
-        ("np.seterr(all='raise')", [Moment.END, Moment.FORGIVEN]),
+        ("f = f(1)", [Moment.END, Moment.END_WITHOUT_OVERWRITES]),
+        ("np.seterr(all='raise')", [Moment.END, Moment.END_WITHOUT_OVERWRITES]),
     ],
 )
 def test_a_later_state_is_offered_only_where_it_may_differ(after_the_check, moments):

@@ -7,8 +7,9 @@ from every_kind import GRADERS, SCRIPT, answered, marked
 from support import edit, scores
 
 from chalkgrad.checks import as_array
+from chalkgrad.core.compare import difference
+from chalkgrad.core.values import plain
 from chalkgrad.sandboxed import codec
-from chalkgrad.selfcheck.compare import difference
 
 TABLE = pd.DataFrame({"kind": ["b", "a", "b"], "size": [1.5, 2.0, 4.0], "legs": [2, 4, 6]})
 MEANS = TABLE.groupby("kind")[["size", "legs"]].mean()
@@ -20,7 +21,7 @@ def crossed(value):
 
 @pytest.mark.parametrize("table", [TABLE, MEANS, TABLE[1:], TABLE.set_index(["kind", "legs"]), pd.DataFrame(np.eye(2))])
 def test_an_answer_is_given_the_same_table(table):
-    arrived = codec.decode(codec.encode([table, table.iloc[:, 0]]), generators=True)
+    arrived = codec.decode(codec.encode([table, table.iloc[:, 0]]), for_an_answer=True)
     pd.testing.assert_frame_equal(arrived[0], table, check_names=False)
     pd.testing.assert_series_equal(arrived[1], table.iloc[:, 0], check_names=False)
 
@@ -45,7 +46,7 @@ def test_an_answer_is_given_the_same_table(table):
 )
 def test_the_hidden_and_the_visible_comparison_agree(got, expected, agree):
     assert (difference(crossed(got), crossed(expected)) is None) == agree
-    assert (difference(got, expected) is None) == agree
+    assert (difference(plain(got), expected) is None) == agree
 
 
 def test_a_table_of_numbers_is_an_array_to_an_invariant():

@@ -114,15 +114,15 @@ def test_the_terms_report_keeps_names_as_text(marked, chalkgrad):
 
 
 def test_a_mistake_persists_if_the_same_student_makes_it_again():
-    def student(name, *reasons):
-        checks = [CheckMark("Works", 1, False, reason) for reason in reasons]
+    def student(name, *faults):
+        checks = [CheckMark("Works", 1, False, fault=fault) for fault in faults]
         work = {
             f"hw{n}": Work(0, "marked", marks=Marks("", (ExerciseMark("f", (check,)),)))
             for n, check in enumerate(checks)
         }
         return TermStudent(name, "", work, 0, 0)
 
-    shape, nan = "expected shape (3,), got (3, 1)", "expected 1, got nan"
+    shape, nan = "shape", "not finite"
     (found,) = persistent_mistakes(
         Term([], [student("ann", shape, shape), student("bo", shape, nan), student("cy", nan)], [])
     )

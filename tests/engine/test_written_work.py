@@ -18,9 +18,9 @@ from support import LOGISTIC, ROOT, cell, code, position, text, with_cells, work
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.errors import SubmissionError
 from chalkgrad.files import files_in
+from chalkgrad.markup.sanitise import Texts
 from chalkgrad.notebooks.attached import MAX_ATTACHED, find_attached
 from chalkgrad.notebooks.cells import Cell, read_notebook
-from chalkgrad.notebooks.sanitise import Texts
 from chalkgrad.pages.cells import markdown_html, pictures_in, text_html, typed_text
 
 WORDS = "It predicts the base rate."

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from chalkgrad.authoring.mutants import mutants
 from chalkgrad.authoring.visible import visible_check
 from chalkgrad.authoring.worthless import worthless
+from chalkgrad.catalogue.mutants import mutants
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.forms import letters_in
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.advice import diagnose
@@ -19,10 +21,8 @@ from chalkgrad.marking.marker import Marker
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.items import ItemKind
-from chalkgrad.notebooks.variants import Variant
 from chalkgrad.running.limits import Overtime, cpu_limit
 from chalkgrad.running.local import LocalRunner
-from chalkgrad.selfcheck.forms import letters_in
 from chalkgrad.settings import Settings
 
 MUTANT_TARGET = 0.98
@@ -33,7 +33,7 @@ _MEMORY_BYTES = 4 * 2**30
 
 
 @dataclass
-class Findings:
+class ExerciseAudit:
     exercise: str
     points: float = 0
     bonus: bool = False
@@ -41,6 +41,8 @@ class Findings:
     alternatives: int = 0
     passes_visibly: dict[str, bool] = field(default_factory=dict)
     """For each mistake, unless the visible check looks only at the form."""
+    wavering: dict[str, str] = field(default_factory=dict)
+    """The mistakes whose mark depends on the seed, each with a check that lets it through only on some."""
     caught: int = 0
     survivors: list[str] = field(default_factory=list)
     harmless: list[str] = field(default_factory=list)
@@ -48,14 +50,14 @@ class Findings:
     """The first case of each problem."""
 
 
-def share_caught(findings: list[Findings]) -> float:
+def share_caught(findings: list[ExerciseAudit]) -> float:
     caught, survived = sum(each.caught for each in findings), sum(len(each.survivors) for each in findings)
     return caught / (caught + survived) if survived else 1.0
 
 
 def audit(
     assignments: list[Assignment], settings: Settings, seeds: int, with_mutants: bool, jobs: int
-) -> Iterator[tuple[Assignment, list[Findings]]]:
+) -> Iterator[tuple[Assignment, list[ExerciseAudit]]]:
     """Always in other processes, because a mutant may take all the memory that it is allowed."""
     with ProcessPoolExecutor(jobs, initializer=_limit_memory) as pool:
         pending = {
@@ -67,8 +69,10 @@ def audit(
         }
         try:
             for assignment, futures in pending.items():
-                _require_the_sandbox_agrees(assignment, settings)
-                yield assignment, [future.result() for future in futures]
+                found = [future.result() for future in futures]
+                if not any(each.problems for each in found):
+                    _require_the_sandbox_agrees(assignment, settings)
+                yield assignment, found
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -86,8 +90,12 @@ def _limit_memory() -> None:
 _scheme = functools.lru_cache(maxsize=1)(MarkScheme)
 
 
-def _audit_exercise(assignment: Assignment, name: str, settings: Settings, seeds: int, with_mutants: bool) -> Findings:
-    auditor = _Auditor(Checker(_scheme(assignment), "audit/0", settings.time_limit * _SHARE_OF_TIME_LIMIT), name)
+def _audit_exercise(
+    assignment: Assignment, name: str, settings: Settings, seeds: int, with_mutants: bool
+) -> ExerciseAudit:
+    auditor = _Auditor(
+        replace(Checker.of(_scheme(assignment), settings), seconds=settings.time_limit * _SHARE_OF_TIME_LIMIT), name
+    )
     try:
         auditor.check_catalogue()
         for seed in range(seeds):
@@ -107,7 +115,8 @@ class _Auditor:
         self._mistakes, self._alternatives = self._scheme.mistakes.of(name), self._scheme.alternatives.of(name)
         self._stub = next(cell.source for cell in self._scheme.released.cells if cell.name == name)
         self._worthless = worthless(self._scheme, name)
-        self.findings = Findings(
+        self._passed_at_first: dict[Variant, list[bool]] = {}
+        self.findings = ExerciseAudit(
             name, self._scheme.points[name], self._item.bonus, len(self._mistakes), len(self._alternatives)
         )
 
@@ -157,7 +166,8 @@ class _Auditor:
                 self._report(f"the alternative {alternative.name} fails the visible check", problem)
 
     def check_seed(self, seed: int) -> None:
-        checker = replace(self._checker, seed=f"audit/{seed}")
+        """Seed 0 is the one on which the course's marks are given."""
+        checker = replace(self._checker, seed=f"audit/{seed}") if seed else self._checker
 
         def run(variant: Variant) -> list[CheckResult]:
             return checker.exercise(self._name, self._scheme.answers(variant).ask)
@@ -176,6 +186,9 @@ class _Auditor:
         for mistake in self._mistakes:
             attempts = run(mistake)
             named = {found.name for found in diagnose(checker, self._name, attempts) if found}
+            first = self._passed_at_first.setdefault(mistake, [each.passed for each in attempts])
+            for attempt in (each for each, passed in zip(attempts, first, strict=True) if each.passed != passed):
+                self.findings.wavering.setdefault(mistake.name, case(attempt))
             kept = sum(each.check.weight for each in attempts if each.passed)
             whole = sum(each.check.weight for each in attempts)
             if mistake.edge and 2 * kept < whole - 1e-9 and whole >= 2:

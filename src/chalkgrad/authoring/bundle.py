@@ -1,4 +1,4 @@
-"""Joining the modules of `chalkgrad.selfcheck` into the one `selfcheck.py` that students get.
+"""Joining `selfcheck`, and what it needs of `core` and `diagnosis`, into the one `selfcheck.py` that students get.
 
 The modules end up in one namespace. So they import names from each other, never a module or under another name, and no
 two define the same name.
@@ -9,15 +9,15 @@ import functools
 import graphlib
 from importlib import resources
 
-from chalkgrad.notebooks.statements import statements_in
+from chalkgrad.program.statements import statements_in
 
-_PACKAGE = "chalkgrad.selfcheck"
-_FRONT = "visible"
+_FRONT = "chalkgrad.selfcheck.front"
 
 
 class _Module:
     def __init__(self, name: str) -> None:
-        text = resources.files(_PACKAGE).joinpath(f"{name}.py").read_text("utf-8")
+        package, _, module = name.rpartition(".")
+        text = resources.files(package).joinpath(f"{module}.py").read_text("utf-8")
         tree = ast.parse(text)
         imports = [node for node in tree.body if isinstance(node, (ast.Import, ast.ImportFrom))]
         self.summary = ast.get_docstring(tree) or name
@@ -27,8 +27,8 @@ class _Module:
         self.imports: set[str] = set()
         for node in imports:
             source = getattr(node, "module", "")
-            if source.startswith(f"{_PACKAGE}."):
-                self.needs.append(source.rpartition(".")[2])
+            if source.startswith("chalkgrad."):
+                self.needs.append(source)
             elif source != "__future__":
                 self.imports |= {f"{source and f'from {source} '}import {ast.unparse(each)}" for each in node.names}
 
@@ -45,7 +45,7 @@ def bundled() -> bytes:
     for name in graphlib.TopologicalSorter({name: module.needs for name, module in modules.items()}).static_order():
         module = modules[name]
         if clashes := taken & module.defines:
-            raise ValueError(f"{_PACKAGE}.{name} defines {', '.join(sorted(clashes))}, as another of its modules does")
+            raise ValueError(f"{name} defines {', '.join(sorted(clashes))}, as another bundled module does")
         taken |= module.defines
         heading = "".join(f"# {line}".rstrip() + "\n" for line in ["-" * 118, *module.summary.split("\n")])
         parts.append(module.body if name == _FRONT else f"{heading}\n{module.body}")

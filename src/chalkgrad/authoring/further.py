@@ -3,24 +3,26 @@
 Each hidden check gives a few small calls, and each catalogued mistake that would still pass gives one that exposes it.
 """
 
-import json
 import warnings
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.authoring.demands import DemandingCall, demanding_calls
+from chalkgrad.authoring.demands import Demand, demanding_calls
 from chalkgrad.authoring.rounding import rests_on_rounding
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.call import Call
+from chalkgrad.core.record import as_json
+from chalkgrad.core.trial import Trial, failing_outcomes
+from chalkgrad.core.values import flatten
+from chalkgrad.diagnosis.matching import in_brief
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.checker import Checker
 from chalkgrad.marking.graders import Check
 from chalkgrad.marking.scheme import MarkScheme
-from chalkgrad.notebooks.variants import Variant
 from chalkgrad.running.limits import Overtime, cpu_limit
 from chalkgrad.running.local import LocalRunner
 from chalkgrad.sandboxed import codec
-from chalkgrad.selfcheck.cases import pack, signature, try_case
-from chalkgrad.selfcheck.trial import Trial
 
 # A student's seed has a slash in it.
 _SEED = "further cases"
@@ -42,34 +44,36 @@ def further_cases(
     def tried(case: Case, answers: LocalRunner) -> Trial:
         try:
             with cpu_limit(_SECONDS), np.errstate(all="ignore"):
-                return try_case(case, exercise, answers.namespace.names, sources)
+                return Trial(exercise, answers.namespace.names).on_case(case, sources)
         except Overtime:
             raise CourseError(f"An entry of the catalogue for `{exercise}` does not finish: {case['about']}.") from None
 
     def is_fair(case: Case) -> bool:
         right = [scheme.reference, *map(scheme.answers, scheme.alternatives.of(exercise))]
-        passes = not any(tried(case, answers).faults for answers in right)
+        passes = not any(tried(case, answers).misses for answers in right)
         return passes and not rests_on_rounding(case, lambda moved: tried(moved, scheme.reference))
 
     with warnings.catch_warnings(action="ignore"):
         offered = []
         for check in scheme.checks[exercise]:
             calls = demanding_calls(checker, check)
-            sources |= {call.name: call.scenario for call in calls if call.scenario}
-            offered.append([_as_case(check, call) for call in calls])
+            sources |= {call.name: call.scenario for call, _ in calls if call.scenario}
+            offered.append([_as_case(check, *each) for each in calls])
         chosen = [case for cases in offered for case in _within_budget(cases) if is_fair(case)]
         everything = [case for cases in offered for case in cases]
         by_size = sorted((case for case in everything if _size(case) <= _BYTES_FOR_A_MISTAKE), key=_size)
         for answers in map(scheme.answers, passing):
-            telling = (case for case in chosen + by_size if tried(case, answers).faults and is_fair(case))
+            telling = (case for case in chosen + by_size if tried(case, answers).misses and is_fair(case))
             if (found := next(telling, None)) and found not in chosen:
                 chosen.append(found)
         chosen = [case for index, case in enumerate(everything) if case in chosen and case not in everything[:index]]
         trials = {each: [tried(case, scheme.answers(each)) for case in chosen] for each in passing}
     scenarios |= {case["scenario"]: sources[case["scenario"]] for case in chosen if "scenario" in case}
-    caught = {each: found for each, found in trials.items() if any(trial.faults for trial in found)}
-    mistakes = [{"advice": each.advice, "signature": signature(found)} for each, found in caught.items()]
-    return {"cases": chosen, "mistakes": mistakes}
+    caught = {each: found for each, found in trials.items() if any(trial.misses for trial in found)}
+    mistakes = [
+        {"advice": each.advice, "outcomes": in_brief(failing_outcomes(found))} for each, found in caught.items()
+    ]
+    return {"cases": chosen, "mistakes on cases": mistakes}
 
 
 def _within_budget(cases: list[Case]) -> list[Case]:
@@ -82,22 +86,15 @@ def _within_budget(cases: list[Case]) -> list[Case]:
 
 
 def _size(case: Case) -> int:
-    return len(json.dumps(case))
+    return len(as_json(case))
 
 
-def _as_case(check: Check, call: DemandingCall) -> Case:
-    demands = []
-    for demand in dict.fromkeys(call.demands):
+def _as_case(check: Check, call: Call, demands: list[Demand]) -> Case:
+    case: Case = {"about": check.description, "arguments": flatten((call.args, call.kwargs)), "demands": []}
+    for demand in dict.fromkeys(demands):
         expected = codec.decode(demand.expected)
         terms = (
-            {"expected": pack(expected), "tolerance": list(demand.tolerance)}
-            if demand.tolerance
-            else {"shape": list(expected)}
+            {"expected": flatten(expected), "tolerance": demand.tolerance} if demand.tolerance else {"shape": expected}
         )
-        demands.append({"part": pack(list(demand.part)), "what": demand.what, **terms})
-    case: Case = {"about": check.description, "args": pack(call.args), "demands": demands}
-    if call.kwargs:
-        case["kwargs"] = pack(call.kwargs)
-    if call.scenario:
-        case["scenario"] = call.name
-    return case
+        case["demands"].append({"part": flatten(list(demand.part)), "what": demand.what, **terms})
+    return case | ({"scenario": call.name} if call.scenario else {})

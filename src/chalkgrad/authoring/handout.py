@@ -11,14 +11,14 @@ from nbformat import NotebookNode
 from chalkgrad.authoring.guidance import SUMMARY_ID
 from chalkgrad.authoring.master import as_bytes
 from chalkgrad.authoring.pictures import named_in
+from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, UsageError
-from chalkgrad.files import files_in, zipped
+from chalkgrad.files import files_in, write_whole, zipped
 from chalkgrad.notebooks import editions
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook
 from chalkgrad.notebooks.items import items
-from chalkgrad.selfcheck.notebook import OUTLINE, RECORD_FILE
 
 
 class Edition(Enum):
@@ -40,21 +40,19 @@ def write_handout(course: Course, assignment: Assignment, output: Path, edition:
         raise UsageError("Write the handout outside source/ and release/, whose files all go to students.")
     data = _handout(assignment, edition, single_file)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(data)
+        write_whole(target, data)
     except OSError as error:
         raise UsageError(f"{target} cannot be written: {error.strerror}.") from error
     return target
 
 
 def _handout(assignment: Assignment, edition: Edition, single_file: bool) -> bytes:
-    files = {name: path.read_bytes() for name, path in files_in(assignment.release).items()}
-    if not files or not (assignment.is_ordinary or assignment.notebook_name in files):
+    files = {name: path.read_bytes() for name, path in files_in(assignment.release, links=True).items()}
+    if not files or not files.keys() >= set(assignment.notebook_names):
         raise CourseError(f"{assignment.name} has no release. Run `chalkgrad build {assignment.name}`.")
-    if assignment.is_ordinary:
-        if single_file or edition is not Edition.STUDENTS:
-            raise UsageError(f"{assignment.name} has no graders, so only the plain zip can be made of it.")
+    if edition is Edition.STUDENTS and not single_file and not assignment.has_graders:
         return _in_folder(assignment.name, files)
+    assignment.require_graders("only the plain zip can be made of it")
     master = read_master(assignment)
     notebook = nbformat.reads(files.pop(assignment.notebook_name).decode(), as_version=4)
     if edition is Edition.EXAM:
@@ -76,9 +74,10 @@ def _remove_checks(notebook: NotebookNode, master: Notebook) -> None:
 
 def _without_cases(record: bytes) -> bytes:
     """Only the names stay, by which a cell can say that it waits for an answer."""
-    outline = json.loads(record).get(OUTLINE, {})
-    kept = {"files": outline.get("files", []), "exercises": {name: {} for name in outline.get("exercises", ())}}
-    return json.dumps({OUTLINE: kept}).encode()
+    whole = json.loads(record)
+    return json.dumps(
+        {"files": whole.get("files", []), "exercises": {name: {} for name in whole.get("exercises", ())}}
+    ).encode()
 
 
 def _fill_in(notebook: NotebookNode, master: Notebook) -> None:

@@ -33,7 +33,8 @@ def copy_course(folder: Path, names: list[str] | None) -> Course:
         targets |= {part: course.root / part / name for part in ("solutions", "autograder")}
         for part, target in targets.items():
             write_files(
-                target, {file: path.read_bytes() for file, path in files_in(bundled.root / part / name).items()}
+                target,
+                {file: path.read_bytes() for file, path in files_in(bundled.root / part / name, links=True).items()},
             )
         record_origin(course, name, authored_files(bundled.assignment(name)))
     course.folder("submitted", ".").mkdir(exist_ok=True)

@@ -9,11 +9,11 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from chalkgrad.authoring.twins import GUARD, KERNEL, own_metadata
+from chalkgrad.authoring.script import GUARD, KERNEL, own_metadata
 from chalkgrad.errors import CourseError
 from chalkgrad.notebooks.cells import CHECK_LINE, CHECK_PREFIX, Notebook, read_notebook
 from chalkgrad.notebooks.items import SECRET_KINDS, Item, ItemKind, tagged
-from chalkgrad.notebooks.statements import DEFINITIONS, parse
+from chalkgrad.program.statements import DEFINITIONS, parse
 
 _NO_FLAGS = {"grade": False, "locked": False, "solution": False, "task": False, "schema_version": 3}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chalkgrad.authoring.origin import Origin, as_recorded
 from chalkgrad.errors import CourseError
-from chalkgrad.files import write_files
+from chalkgrad.files import fill_scratch
 
 CONFLICT = b"<<<<<<< yours"
 
@@ -41,7 +41,7 @@ def merge(origin: Origin, yours: dict[str, bytes], new: dict[str, bytes]) -> Mer
 
 def _three_way(old: bytes, yours: bytes, new: bytes) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        write_files(Path(folder), {"yours": yours, "original": old, "new": new})
+        fill_scratch(Path(folder), {"yours": yours, "original": old, "new": new})
         command = ["git", "merge-file", "--stdout", "--diff3", "yours", "original", "new"]
         try:
             done = subprocess.run(command, cwd=folder, capture_output=True, check=False)

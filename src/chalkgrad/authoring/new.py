@@ -6,6 +6,7 @@ from pathlib import Path
 
 from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
+from chalkgrad.files import write_whole
 
 
 def require_free_name(course: Course, name: str) -> None:
@@ -29,6 +30,5 @@ def start_assignment(course: Course, name: str) -> list[Path]:
     }
     for template, target in targets.items():
         text = resources.files(__package__).joinpath("starter", f"{template}.py.txt").read_text("utf-8")
-        (course.root / target).parent.mkdir(parents=True, exist_ok=True)
-        (course.root / target).write_text(text.replace("ASSIGNMENT", name), "utf-8")
+        write_whole(course.root / target, text.replace("ASSIGNMENT", name))
     return list(targets.values())

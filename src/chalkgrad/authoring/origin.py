@@ -52,7 +52,12 @@ def read_origin(course: Course, assignment: Assignment) -> Origin | None:
     bundled = Course.bundled()
     places = [course.root / ORIGIN_FOLDER, bundled.root / "history" / _UNRECORDED]
     path = next((path for folder in places if (path := folder / f"{assignment.name}.zip").exists()), None)
-    if path is None or course.root == bundled.root or assignment.is_ordinary or assignment.name not in bundled.names():
+    if (
+        path is None
+        or course.root == bundled.root
+        or assignment.name not in bundled.names()
+        or not assignment.has_graders
+    ):
         return None
     try:
         with zipfile.ZipFile(path) as archive:

@@ -1,11 +1,6 @@
-"""`selfcheck.json`: what the notebook's checks know beyond their own cells. It holds no answer's code.
-
-Each exercise's name leads to the values that its mistakes give on the examples, as every `selfcheck.py` expects. The
-outline beside them describes the released notebook, and holds the further cases.
-"""
+"""`selfcheck.json`: what the notebook's checks know beyond their own cells. It holds no answer's code."""
 
 import ast
-import contextlib
 import inspect
 import json
 from collections.abc import Iterable
@@ -13,43 +8,43 @@ from typing import Any
 
 from chalkgrad.authoring import demands, further, rounding
 from chalkgrad.authoring.visible import visible_check
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core import trial
+from chalkgrad.core.compare import ATOL, RTOL, difference
+from chalkgrad.core.packages import LIBRARIES
+from chalkgrad.core.record import as_json
+from chalkgrad.diagnosis import matching
 from chalkgrad.errors import CourseError
 from chalkgrad.files import digest, files_in
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
-from chalkgrad.notebooks.statements import is_stub, parse, statements_in
-from chalkgrad.notebooks.variants import Variant
-from chalkgrad.sandboxed.libraries import LIBRARIES
-from chalkgrad.selfcheck import cases
-from chalkgrad.selfcheck.compare import difference
-from chalkgrad.selfcheck.notebook import OUTLINE
+from chalkgrad.program.statements import is_stub, parse, statements_in
+
+_ON_EXAMPLES = "mistakes on examples"
 
 
 def make_record(
-    scheme: MarkScheme, released: Notebook, files: list[str], packages: list[str], existing: bytes
+    scheme: MarkScheme, released: Notebook, files: list[str], packages: list[str], old: dict[str, Any]
 ) -> bytes:
-    """Another processor's rounding is no reason to change `existing`. `packages` are those that answers may use."""
-    old: dict[str, Any] = {}
-    with contextlib.suppress(ValueError, TypeError):
-        old = dict(json.loads(existing))
-    outline = _outline(scheme, released, files, packages)
-    record: dict[str, Any] = {}
-    passing = {}
-    for exercise in scheme.checks:
-        known, passing[exercise] = _mistakes_on_examples(scheme, exercise, {OUTLINE: outline})
-        if known:
-            record[exercise] = known if difference(old.get(exercise), known, nan_equal=True) else old[exercise]
-    outline |= {"cases made from": _inputs(scheme), "scenarios": {}}
+    """Another processor's rounding is no reason to change the `old` record. `packages` are those that answers may use."""
+    record: dict[str, Any] = _outline(scheme, released, files, packages) | {
+        "cases made from": _inputs(scheme),
+        "scenarios": {},
+    }
+    tried = {name: _mistakes_on_examples(scheme, name, record) for name in scheme.checks}
     # The cases hold every digit, and their choice may hang on one. So they stay until what they are made from changes.
-    if old.get(OUTLINE, {}).get("cases made from") == outline["cases made from"]:
-        outline["scenarios"] = old[OUTLINE]["scenarios"]
-        found = {name: each["further"] for name, each in old[OUTLINE]["exercises"].items() if "further" in each}
-    else:
-        open_ones = [name for name in scheme.checks if not scheme.items[name].is_secret]
-        found = {name: further.further_cases(scheme, name, passing[name], outline["scenarios"]) for name in open_ones}
-    for name, each in found.items():
-        outline["exercises"][name]["further"] = each
-    return (_laid_out(record | {OUTLINE: outline}) + "\n").encode()
+    keeps_cases = old.get("cases made from") == record["cases made from"]
+    record["scenarios"] = old["scenarios"] if keeps_cases else {}
+    for name, (known, passing) in tried.items():
+        about, before = record["exercises"][name], old.get("exercises", {}).get(name, {})
+        if not scheme.items[name].is_secret:
+            is_same = not difference(before.get(_ON_EXAMPLES), known, RTOL, ATOL, nan_equal=True)
+            about[_ON_EXAMPLES] = before[_ON_EXAMPLES] if is_same else known
+            if keeps_cases:
+                about |= {key: before[key] for key in ("cases", "mistakes on cases")}
+            else:
+                about |= further.further_cases(scheme, name, passing, record["scenarios"])
+    return (_laid_out(record) + "\n").encode()
 
 
 def _mistakes_on_examples(
@@ -63,11 +58,11 @@ def _mistakes_on_examples(
     for mistake in [] if scheme.items[exercise].is_secret else scheme.mistakes.of(exercise):
         wrong = visible_check(scheme, exercise, mistake, record)
         # A wrong yes or no could have any cause.
-        telling = [[value for value in each.values if not isinstance(value, bool)] for each in (wrong, right)]
+        telling = [[one for one in each.outcomes if not isinstance(one.value, bool)] for each in (wrong, right)]
         if not wrong.problem:
             passing.append(mistake)
-        elif difference(telling[0], telling[1]):
-            known.append({"advice": mistake.advice, "values": wrong.values})
+        elif difference(telling[0], telling[1], RTOL, ATOL):
+            known.append({"advice": mistake.advice, "outcomes": wrong.outcomes})
     return known, passing
 
 
@@ -76,7 +71,7 @@ def _inputs(scheme: MarkScheme) -> str:
     graders = [
         path.read_bytes() for name, path in sorted(files_in(scheme.assignment.graders).items()) if name.endswith(".py")
     ]
-    return digest(*code, *graders, *map(inspect.getsource, (further, demands, rounding, cases)))[:16]
+    return digest(*code, *graders, *map(inspect.getsource, (further, demands, rounding, trial, matching)))[:16]
 
 
 def _outline(scheme: MarkScheme, released: Notebook, files: list[str], packages: list[str]) -> dict[str, Any]:
@@ -126,5 +121,5 @@ def _laid_out(value: Any) -> str:
     if isinstance(value, dict) and value:
         return "{\n" + ",\n".join(f"{json.dumps(key)}: {_laid_out(part)}" for key, part in value.items()) + "\n}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(json.dumps(each, separators=(",", ":")) for each in value) + "\n]"
+        return "[\n" + ",\n".join(as_json(each) for each in value) + "\n]"
     return json.dumps(value)

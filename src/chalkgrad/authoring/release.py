@@ -8,15 +8,16 @@ from nbformat import NotebookNode
 from nbgrader import preprocessors
 
 from chalkgrad.authoring.pictures import named_in
-from chalkgrad.authoring.twins import GUARD
+from chalkgrad.authoring.script import GUARD
+from chalkgrad.core import forms
+from chalkgrad.core.values import as_numbers
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.graders import seeded
-from chalkgrad.marking.proxy import Proxy
+from chalkgrad.marking.proxy import Proxy, ReferenceFailed
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import CHECK_PREFIX
 from chalkgrad.notebooks.items import GUIDE, Item, ItemKind
-from chalkgrad.selfcheck import forms
 
 # The steps of `nbgrader generate_assignment`, less the gradebook. That command deletes the release before it finds
 # out that it cannot add a cell, and cannot be asked what it would write.
@@ -36,7 +37,10 @@ def derive_checks(master: NotebookNode, scheme: MarkScheme) -> None:
     for name, item in scheme.items.items():
         if item.kind is ItemKind.FORMULA:
             arguments = _example(item, scheme)
-            shape = np.shape(getattr(Proxy(scheme.reference.ask, CourseError), name)(*arguments))
+            try:
+                shape = np.shape(getattr(Proxy(scheme.reference.ask), name)(*arguments))
+            except ReferenceFailed as error:
+                raise CourseError(str(error)) from None
             line = f"'formula', at={[np.asarray(each).tolist() for each in arguments]}, shape={shape}"
         elif item.kind is ItemKind.VALUE:
             line = f"'value', shape={_shape(item, scheme)}"
@@ -58,7 +62,7 @@ def _example(item: Item, scheme: MarkScheme) -> list[Any]:
 
 
 def _shape(item: Item, scheme: MarkScheme) -> tuple[int, ...]:
-    numbers = forms.numbers_in(scheme.reference.namespace.names[item.name])
+    numbers = as_numbers(scheme.reference.namespace.names[item.name])
     if numbers is None:
         raise CourseError(f"The value `{item.name}` must be a number or an array of numbers. For words, use a choice.")
     return numbers.shape

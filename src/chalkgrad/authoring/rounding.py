@@ -9,10 +9,10 @@ from unittest import mock
 
 import numpy as np
 
-from chalkgrad.authoring.demands import mapped, scaled
-from chalkgrad.selfcheck.cases import pack, unpack
-from chalkgrad.selfcheck.compare import difference
-from chalkgrad.selfcheck.trial import Fault, Trial
+from chalkgrad.authoring.demands import scaled
+from chalkgrad.core.compare import difference
+from chalkgrad.core.trial import Miss, Trial
+from chalkgrad.core.values import flatten, mapped, restore
 
 _LAST_DIGIT = 2.0**-52
 _SHIFTS = (2, -3, 14, -23, 62)
@@ -25,9 +25,9 @@ def rests_on_rounding(case: dict[str, Any], attempt: Callable[[dict[str, Any]], 
     rng = np.random.default_rng(0)
     for shift in _SHIFTS:
         scale = functools.partial(scaled, factor=1 + shift * _LAST_DIGIT)
-        moved = {key: pack(mapped(unpack(case[key]), scale)) for key in ("args", "kwargs") if key in case}
+        moved = {"arguments": flatten(mapped(restore(case["arguments"], for_an_answer=True), scale))}
         with _other_library(rng):
-            if any(map(_is_noise, attempt(case | moved).faults)):
+            if any(map(_is_noise, attempt(case | moved).misses)):
                 return True
     return False
 
@@ -45,9 +45,9 @@ def _other_library(rng: np.random.Generator) -> Iterator[None]:
         yield
 
 
-def _is_noise(fault: Fault) -> bool:
+def _is_noise(miss: Miss) -> bool:
     """A jump means that the case sits on a boundary by design, and a last digit that it asks for an exact copy."""
-    if fault.comparison is None:
+    if miss.comparison is None:
         return False
-    got, expected = fault.comparison[:2]
+    got, expected = miss.comparison[:2]
     return bool(difference(got, expected, 1e-12, 1e-15)) and not difference(got, expected, 1e-2, 1e-6)

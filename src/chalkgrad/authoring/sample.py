@@ -5,10 +5,10 @@ import random
 import secrets
 from typing import Any
 
+from chalkgrad.catalogue.variants import read_catalogue
 from chalkgrad.course import Assignment, Course
 from chalkgrad.notebooks.cells import Role, read_notebook
 from chalkgrad.notebooks.items import without_markers
-from chalkgrad.notebooks.variants import read_catalogue
 
 
 class Sampler:

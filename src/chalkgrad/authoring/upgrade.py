@@ -11,8 +11,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from chalkgrad.authoring import twins
-from chalkgrad.authoring.build import apply, pending_changes
+from chalkgrad.authoring import script as scripts
+from chalkgrad.authoring.build import Changes, apply, pending_changes, still_to_do
 from chalkgrad.authoring.merging import CONFLICT, merge
 from chalkgrad.authoring.origin import Origin, authored_files, record_origin
 from chalkgrad.course import Assignment, Course
@@ -20,8 +20,8 @@ from chalkgrad.errors import CourseError
 from chalkgrad.files import digest, files_in, write_files
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.items import Item, items
-from chalkgrad.notebooks.slicing import Slicer
-from chalkgrad.notebooks.statements import statements_in
+from chalkgrad.program.slicing import Slicer
+from chalkgrad.program.statements import statements_in
 
 TO_MEND = "upgrade-to-mend"
 _MADE_FROM = ".made-from"
@@ -33,13 +33,13 @@ class Upgrade:
     """What becomes of each file that the package changes."""
     marks: list[str] = field(default_factory=list)
     """Which marks may move."""
-    changes: dict[Path, bytes | None] = field(default_factory=dict)
+    changes: Changes = field(default_factory=dict)
     problem: str = ""
 
 
 def upgrade(course: Course, assignment: Assignment, origin: Origin, check: bool) -> Upgrade:
     """With `check`, nothing in the course is written."""
-    script, pasted = twins.current_script(assignment)
+    script, pasted = scripts.current_script(assignment)
     before = authored_files(assignment)
     yours = before | {
         f"solutions/{name}": data for name, data in {assignment.script.name: script.encode(), **pasted}.items()
@@ -95,13 +95,13 @@ def _try_building(
         installed = Course.bundled().assignment(name).source / "selfcheck.json"
         write_files(trial.source, {installed.name: installed.read_bytes()})
         apply(pending_changes(course, trial))
-        wanted: dict[Path, bytes | None] = dict.fromkeys(files_in(assignment.release).values())
+        wanted: Changes = dict.fromkeys(files_in(assignment.release).values())
         folders = {"solutions": assignment.script.parent, "autograder": assignment.graders}
         folders |= {"source": assignment.source, "release": assignment.release}
         wanted |= {folders[part] / rest: None for part, _, rest in (file.partition("/") for file in before)}
         for part, folder in folders.items():
             wanted |= {folder / file: path.read_bytes() for file, path in files_in(root / part / name).items()}
-        result.changes = {path: data for path, data in wanted.items() if not path.exists() or path.read_bytes() != data}
+        result.changes = still_to_do(wanted)
         result.marks = _moving_marks(_items(assignment), _items(trial), before, files)
 
 

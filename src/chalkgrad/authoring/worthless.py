@@ -3,10 +3,11 @@
 import ast
 import textwrap
 
+from chalkgrad.catalogue.variants import Variant
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import CHECK_PREFIX
-from chalkgrad.notebooks.statements import is_stub
-from chalkgrad.notebooks.variants import Variant
+from chalkgrad.notebooks.items import ItemKind
+from chalkgrad.program.statements import is_stub
 
 _CONSTANTS = ("None", "0", "1.0", "0.5", "True", "False", "[]")
 
@@ -21,7 +22,7 @@ def _wrap(right):
 {name} = _wrap({name})
 """
 
-# The visible check makes the first call, as it would for a student who copies its expected value.
+# The visible check's cell makes the first call, as it would for a student who copies its expected value.
 # The closing assignment makes the statement one that the answer depends on, and so one that is run.
 _HARD_CODED = """
 def _wrap(right, seen=[]):
@@ -33,9 +34,17 @@ def _wrap(right, seen=[]):
 {name} = _wrap({name})
 try:
 {check}
-except AssertionError:
+except Exception:
     {name} = {name}
 """
+_SPOILING = """
+import numpy as np
+def _spoilt(right):
+    x = np.asarray(right) * 1.0
+    return {spoilt} if x.any() else x + 1
+"""
+_SPOILT_VALUE = "{name} = _spoilt({name})"
+_SPOILT_FORMULA = "{name} = (lambda right: lambda *args: _spoilt(right(*args)))({name})"
 
 
 def worthless(scheme: MarkScheme, exercise: str) -> list[Variant]:
@@ -43,8 +52,7 @@ def worthless(scheme: MarkScheme, exercise: str) -> list[Variant]:
     cells = {cell.name: cell.source for cell in scheme.master.cells}
     sources = {"the stub": stub}
     if scheme.items[exercise].is_secret:
-        # No value is worthless in itself, and a formula's visible check shows none.
-        return [Variant(exercise, "the stub", stub)]
+        return [Variant(exercise, "the stub", stub), *_wrong_numbers(scheme, exercise)]
     returns = {f"returning {value}": value for value in _CONSTANTS} | {"returning the first argument": ""}
     sources |= {name: _returning(stub, value) for name, value in returns.items()}
     if not any(isinstance(node, ast.ClassDef) for node in ast.parse(stub).body):
@@ -53,6 +61,21 @@ def worthless(scheme: MarkScheme, exercise: str) -> list[Variant]:
         hard_coded = _HARD_CODED.format(name=exercise, check=check)
         sources["returning the visible check's value"] = cells[exercise] + hard_coded
     return [Variant(exercise, name, source) for name, source in sources.items()]
+
+
+def _wrong_numbers(scheme: MarkScheme, exercise: str) -> list[Variant]:
+    """A value or a formula, spoilt in ways that show a tolerance to be too wide for its size."""
+    item = scheme.items[exercise]
+    told = next(check.short_answer for check in scheme.checks[exercise] if check.short_answer)
+    # Just outside what the author allows, but never further than a quarter of the value for the sake of `atol`.
+    step = f"abs(x) * {1e-3 + 2 * (told.rtol or 0)} + np.minimum({2 * (told.atol or 0)}, abs(x) / 4)"
+    spoilt = {"zero": "0 * x", "the negative": "-x", "a near miss": f"x + {step}"}
+    template = {ItemKind.VALUE: _SPOILT_VALUE, ItemKind.FORMULA: _SPOILT_FORMULA}.get(item.kind, "")
+    return [
+        Variant(exercise, name, item.cell.source + (_SPOILING + template).format(name=exercise, spoilt=expression))
+        for name, expression in spoilt.items()
+        if template
+    ]
 
 
 def _returning(stub: str, value: str) -> str:

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from chalkgrad import __version__
-from chalkgrad.batch.job import Job, Marked
 from chalkgrad.batch.worker import Worker
 from chalkgrad.course import Assignment
 from chalkgrad.errors import ChalkgradError, CourseError, EngineFault, UsageError
-from chalkgrad.files import write_files
+from chalkgrad.files import fill_scratch
+from chalkgrad.kinds.job import Job, Marked
 from chalkgrad.settings import Settings
 
 CONNECT_SECONDS = 10
@@ -44,7 +44,7 @@ class _Copy:
 
         self._folder = tempfile.TemporaryDirectory(prefix="chalkgrad-", dir=get_worker().local_directory)
         root = Path(self._folder.name)
-        write_files(root, parcel.files)
+        fill_scratch(root, parcel.files)
         assignment = Assignment(parcel.name, root, root / "source" / parcel.name, root / "release" / parcel.name)
         self.worker = Worker(assignment, parcel.settings)
 

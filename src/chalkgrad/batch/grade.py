@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from chalkgrad.batch import ordinary
-from chalkgrad.batch.job import Job
 from chalkgrad.batch.pool import LocalPool, Pool, results
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError, CourseError, SubmissionError, UsageError, described
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
+from chalkgrad.kinds.job import Job
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
-from chalkgrad.notebooks.built import read_master
 
 if TYPE_CHECKING:
     from chalkgrad.gradebook.recorder import Recorder
@@ -76,17 +75,14 @@ def grade_class(course: Course, assignment: Assignment, options: Options, progre
         raise UsageError(f"{options.student!r} has no folder for {assignment.name} in submitted/.")
     if not students:
         raise ChalkgradError(f"Nothing has been handed in: there is no folder submitted/STUDENT/{assignment.name}/.")
-    if assignment.is_ordinary:
-        ordinary.prepare(course, assignment)
     return grade_students(course, assignment, [options.student] if options.student else students, options, progress)
 
 
 def grade_students(
     course: Course, assignment: Assignment, students: list[str], options: Options, progress: Progress = lambda *_: None
 ) -> Run:
-    run = Run(assignment.name)
-    if not assignment.is_ordinary:
-        read_master(assignment)
+    run, kind = Run(assignment.name), kind_of(assignment)
+    kind.prepare(course)
     with _only_run(course, assignment), contextlib.ExitStack() as stack:
         provenance = Provenance(course, assignment)
         current = {} if options.force else provenance.still_current(students, options.rerun, not options.marks_only)
@@ -105,7 +101,8 @@ def grade_students(
             run.attention += [(student, line) for student, each in current.items() for line in each.attention]
             if changed := [student for student in students if student not in current]:
                 pool = pool or start_pool(len(changed))
-                recorder = Recorder(course, gradebook, assignment, _points(pool, assignment))
+                kind.register(course, pool.points())
+                recorder = Recorder(course, gradebook, assignment)
                 for _ in _mark(course, provenance, options, changed, pool, recorder, run):
                     progress("marking", len(run.marked) + run.skipped + len(run.refused), len(students))
                 for student, count in count_unmarked(gradebook, assignment.name).items():
@@ -113,11 +110,9 @@ def grade_students(
                         run.marked[student] = run.marked[student]._replace(to_read=count)
             for student, (old, new) in refresh_penalties(course, gradebook, assignment.name, options.student).items():
                 run.changes.append((student, f"late penalty {old:g} -> {new:g}"))
-    if options.feedback and not assignment.is_ordinary:
-        from chalkgrad.pages.feedback import write_pages
-
-        written = write_pages(course, assignment, students, options.jobs, run.attention)
-        for run.pages in written:
+    if options.feedback:
+        for written in kind.write_feedback(course, students, options.jobs, run.attention):
+            run.pages = written
             progress("feedback", run.pages, len(students))
     return run
 
@@ -143,13 +138,6 @@ def _start_pool(
         pool = LocalPool(assignment, course.settings, min(options.jobs, submissions))
     stack.callback(pool.close)
     return pool
-
-
-def _points(pool: Pool, assignment: Assignment) -> dict[str, float]:
-    try:
-        return pool.points()
-    except CourseError as error:
-        raise ordinary.NeedsStock(str(error)) if assignment.is_ordinary else error from None
 
 
 def _mark(

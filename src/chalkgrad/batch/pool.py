@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Protocol
 
-from chalkgrad.batch.job import Job, Marked
 from chalkgrad.batch.worker import Worker
 from chalkgrad.course import Assignment
 from chalkgrad.errors import ChalkgradError
+from chalkgrad.kinds.job import Job, Marked
 from chalkgrad.settings import Settings
 
 _BATCH_SECONDS = 0.5

@@ -13,9 +13,10 @@ import threading
 from multiprocessing.connection import Connection
 from typing import Any
 
-from chalkgrad.batch.job import Job, Marked
 from chalkgrad.course import Assignment
 from chalkgrad.errors import ChalkgradError, CourseError, EngineFault, ProcessLost
+from chalkgrad.kinds.job import Job, Marked
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.settings import ONE_THREAD, RARE_COLLECTIONS, Settings
 
 _TRIES = 3
@@ -85,15 +86,14 @@ def _exit_on_hang_up(lifeline: int) -> None:
 
 def serve(lifeline: int) -> None:
     gc.set_threshold(RARE_COLLECTIONS)
-    from chalkgrad.marking.marker import marker_for
 
     threading.Thread(target=_exit_on_hang_up, args=[lifeline], daemon=True).start()
     connection = Connection(0)
     with contextlib.suppress(EOFError, ConnectionError):
-        task = connection.recv()
+        assignment, settings = connection.recv()
         marker: Any
         try:
-            marker = marker_for(*task)
+            marker = kind_of(assignment).marker(settings)
         except Exception as error:
             marker = error
         while True:
@@ -102,7 +102,7 @@ def serve(lifeline: int) -> None:
             try:
                 if isinstance(marker, Exception):
                     raise marker
-                answer = job.run(marker) if job else marker.points
+                answer = marker.run(job) if job else marker.points
             except ChalkgradError as error:
                 answer = error
             except Exception as error:

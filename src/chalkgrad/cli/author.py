@@ -78,14 +78,14 @@ def build(
     assignments = course.assignments(names)
 
     from chalkgrad.authoring.build import apply, pending_changes
-    from chalkgrad.batch import ordinary
     from chalkgrad.gradebook.database import register
+    from chalkgrad.kinds.ordinary.kind import generate
 
     failed = False
     for assignment in assignments:
         try:
-            if assignment.is_ordinary:
-                say(f"{assignment.name}: {ordinary.generate(course, assignment, check)}")
+            if not assignment.has_graders:
+                say(f"{assignment.name}: {generate(course, assignment, check)}")
                 continue
             changes = pending_changes(course, assignment)
             paths = ", ".join(os.path.relpath(path, course.root) for path in changes)
@@ -103,17 +103,15 @@ def build(
 
 def audit(
     names: Names = None,
-    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many students' inputs to try.")] = 3,
+    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many sets of inputs to try.")] = 3,
     mutants: Annotated[bool, typer.Option("--mutants", help="Also try small changes to the reference.")] = False,
     jobs: Jobs = None,
 ) -> None:
     """Prove that the graders accept right answers, and reject and diagnose wrong ones."""
     course = here()
-    chosen = course.assignments(names)
-    assignments = [assignment for assignment in chosen if not assignment.is_ordinary]
-    if without := [each.name for each in chosen if each.is_ordinary and (names or not assignments)]:
-        raise UsageError(f"There is nothing to audit without graders in autograder/: {', '.join(without)}.")
-
+    assignments = course.assignments(names) if names else course.with_graders() or course.assignments()
+    for assignment in assignments:
+        assignment.require_graders("there is nothing to audit")
     from chalkgrad.authoring import audit as auditing
 
     failed = False
@@ -135,6 +133,8 @@ def audit(
                 say(f"FAIL      {each.exercise}: {problem}{detail and f' ({detail})'}")
             for mistake in (name for name, passes in each.passes_visibly.items() if passes):
                 say(f"slips     {each.exercise}: the mistake {mistake} passes the visible check")
+            for mistake, detail in each.wavering.items():
+                say(f"wavers    {each.exercise}: the mark of the mistake {mistake} depends on the seed ({detail})")
             for line in each.survivors:
                 say(f"survived  {each.exercise}: {line}")
             for line in each.harmless:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def mark(
     notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK", show_default=False)],
     as_json: Annotated[bool, typer.Option("--json", help="Print the marks as JSON.")] = False,
-    student: Annotated[str, typer.Option(metavar="ID", help="Use the inputs that this student gets.")] = "",
+    student: Annotated[str, typer.Option(metavar="ID", help="Explain on the inputs that this student is shown.")] = "",
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="For your own notebook, on a host without one.")
     ] = False,
@@ -29,10 +29,9 @@ def mark(
     from dataclasses import replace
 
     from chalkgrad.course import Course
-    from chalkgrad.marking.marker import Marker
-    from chalkgrad.marking.ordinary import OrdinaryMarker
+    from chalkgrad.kinds.ordinary.rebuild import ordinary_assignment_of
+    from chalkgrad.kinds.protocol import kind_of
     from chalkgrad.notebooks.choose import assignment_of
-    from chalkgrad.notebooks.ordinary import ordinary_assignment_of
     from chalkgrad.notebooks.submission import Submission
 
     try:
@@ -41,12 +40,9 @@ def mark(
         course = Course.bundled()
     settings = replace(course.settings, sandbox=False) if no_sandbox else course.settings
     submission = Submission.from_file(student, notebook, settings.size_limit_mb)
-    if assignment := ordinary_assignment_of(submission, notebook, course):
-        with contextlib.closing(OrdinaryMarker(assignment, settings)) as ordinary:
-            marks = ordinary.mark(submission, alone=True).marks
-    else:
-        with contextlib.closing(Marker(assignment_of(submission, course), settings)) as marker:
-            marks = marker.mark(submission).marks
+    assignment = ordinary_assignment_of(submission, notebook, course) or assignment_of(submission, course)
+    with contextlib.closing(kind_of(assignment).marker(settings)) as marker:
+        marks = marker.marks(submission, alone=True)
     say(json.dumps(marks.to_dict(), indent=2) if as_json else marks_text(marks))
 
 
@@ -62,7 +58,6 @@ def grade(
 ) -> None:
     """Mark submitted/*/NAME/ into the gradebook, in parallel."""
     from chalkgrad.authoring.origin import has_newer_graders
-    from chalkgrad.batch import ordinary
     from chalkgrad.batch.grade import Options
 
     if marks_only and feedback:
@@ -74,17 +69,7 @@ def grade(
             f"This chalkgrad has newer graders for {assignment.name}: see `chalkgrad upgrade {assignment.name} --check`."
         )
     options = Options(student, jobs or cores(), force, rerun, feedback, scheduler, marks_only)
-    needs_attention = False
-    try:
-        needs_attention = show_run(grade_with_progress(course, assignment, options))
-    except ordinary.NeedsStock as reason:
-        say(
-            f"nbgrader itself marks {assignment.name}, one at a time and without the sandbox: {str(reason).rstrip('.')}."
-        )
-        ordinary.autograde(course, assignment, student, force)
-    if feedback and assignment.is_ordinary:
-        ordinary.generate_feedback(course, assignment, student)
-    finish(needs_attention)
+    finish(show_run(grade_with_progress(course, assignment, options)))
 
 
 def grade_with_progress(course: "Course", assignment: "Assignment", options: "Options") -> "Run":

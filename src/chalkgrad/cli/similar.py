@@ -16,7 +16,7 @@ def similar(
 ) -> None:
     """List the submissions that a person should compare. No mark changes."""
     from chalkgrad.notebooks.built import read_release
-    from chalkgrad.pages.similar import page, work
+    from chalkgrad.similarity import page, work
 
     course = here()
     assignment = course.assignment(name)

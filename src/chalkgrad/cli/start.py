@@ -17,7 +17,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("chalkgra
     from chalkgrad.authoring.demo import make_demo
     from chalkgrad.batch.grade import Options
     from chalkgrad.pages.report import write_report
-    from chalkgrad.pages.similar import page as similar
+    from chalkgrad.similarity import page as similar
 
     course, assignment = make_demo(folder)
     if not course.settings.sandbox:

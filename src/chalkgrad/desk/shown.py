@@ -10,10 +10,9 @@ from pygments.formatters import HtmlFormatter
 
 from chalkgrad.course import Assignment
 from chalkgrad.marks import ExerciseMark, Marks
-from chalkgrad.notebooks.attached import attached_in, ending
+from chalkgrad.notebooks.attached import KINDS, attached_in, ending
 from chalkgrad.notebooks.cells import Cell, Notebook, Role, mapping
 from chalkgrad.notebooks.items import Item
-from chalkgrad.notebooks.pictures import KINDS
 from chalkgrad.pages.cells import cell_html, code_html, markdown_html, outputs_html, pictures_in
 from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX
 from chalkgrad.pages.views import inline_html, lines_html

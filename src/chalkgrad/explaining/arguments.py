@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.core.values import all_numbers, part_at
+from chalkgrad.diagnosis.findings import Cause, Finding
+from chalkgrad.diagnosis.patterns import ENOUGH_EVIDENCE, evidence_in, slice_name
 from chalkgrad.explaining.arrays import is_square
-from chalkgrad.explaining.bench import Bench, Judged, agrees, part_at
-from chalkgrad.explaining.requests import Request
-from chalkgrad.explaining.trials import Trial, with_wrong_results
+from chalkgrad.explaining.failed_answer import FailedAnswer, Judged, agrees
+from chalkgrad.explaining.named_calls import NamedCall
+from chalkgrad.explaining.seen_calls import SeenCall, with_wrong_results
 from chalkgrad.sandboxed.messages import Kind
-from chalkgrad.selfcheck.patterns import ENOUGH_EVIDENCE, evidence_in, slice_name
-from chalkgrad.selfcheck.relations import Finding, all_numbers
 
 _MAX_VARIATIONS = 100
 
@@ -26,40 +27,40 @@ def _other_values(array: np.ndarray) -> list[Any]:
     return [array * wobble + 0.05, array / wobble + 0.5, -array, 1e3 * array + 50]
 
 
-def ignored(bench: Bench, wrong: Sequence[Trial], right: Sequence[Trial]) -> Finding | None:
+def ignored(answer: FailedAnswer, wrong: Sequence[SeenCall], right: Sequence[SeenCall]) -> Finding | None:
     """An input whose changes move the right result and never the student's."""
-    trials = [trial for trial in wrong if trial.judged and not trial.raised and not trial.request.is_random]
-    if not trials:
+    calls = [call for call in wrong if call.judged and not call.raised and not call.request.is_random]
+    if not calls:
         return None
-    trials = [*trials[:2], *right[:1]]
+    calls = [*calls[:2], *right[:1]]
     exact = [Judged((), 0, 0)]
 
-    def mattered(trial: Trial, label: str) -> bool | None:
+    def mattered(call: SeenCall, label: str) -> bool | None:
         """None if the student's result moves."""
-        due, moves = bench.right(trial.request).value, False
-        for value in _other_values(trial.request.inputs[label]) if label in trial.request.inputs else ():
-            request = trial.request.replacing({label: value})
-            yours = bench.yours(request)
-            if yours.kind != Kind.VALUE or not agrees(yours.value, trial.reply.value, exact):
+        due, moves = answer.right(call.request).value, False
+        for value in _other_values(call.request.inputs[label]) if label in call.request.inputs else ():
+            request = call.request.replacing({label: value})
+            yours = answer.yours(request)
+            if yours.kind != Kind.VALUE or not agrees(yours.value, call.reply.value, exact):
                 return None
-            other = bench.right(request)
-            moves |= other.kind == Kind.VALUE and not agrees(other.value, due, trial.judged)
+            other = answer.right(request)
+            moves |= other.kind == Kind.VALUE and not agrees(other.value, due, call.judged)
         return moves
 
-    first = trials[0]
+    first = calls[0]
     # A single number deep in an argument, such as one threshold of a tree, need not matter to a right answer either.
     inputs = [label for label, array in first.request.inputs.items() if array.ndim or label in first.request.arguments]
     labels = [label for label in inputs[:12] if mattered(first, label)]
-    labels = [label for label in labels if all(mattered(trial, label) is not None for trial in trials[1:])]
+    labels = [label for label in labels if all(mattered(call, label) is not None for call in calls[1:])]
     # A label or a count may well stay as it is.
-    if not labels or sum(evidence_in(all_numbers(trial.reply.value)) for trial in trials) < ENOUGH_EVIDENCE:
+    if not labels or sum(evidence_in(all_numbers(call.reply.value)) for call in calls) < ENOUGH_EVIDENCE:
         return None
     names = " or ".join(f"`{label}`" for label in labels[:3])
     sentence = f"Changing {names} leaves your result as it is, although the right result changes."
-    return Finding("ignored", sentence, sentence)
+    return Finding.saying(Cause.IGNORED_ARGUMENT, sentence)
 
 
-def _variations(request: Request) -> Iterator[tuple[str, dict[str, Any]]]:
+def _variations(request: NamedCall) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each ends the sentence "Your result would be right ..."."""
     inputs = {label: array for label, array in request.inputs.items() if array.size}
     lengths = {f"len({label})": len(array) for label, array in inputs.items() if array.ndim}
@@ -112,25 +113,25 @@ _SOME_ROWS = {
 }
 
 
-def mistaken_for(bench: Bench, wrong: Sequence[Trial], right: Sequence[Trial]) -> Finding | None:
+def mistaken_for(answer: FailedAnswer, wrong: Sequence[SeenCall], right: Sequence[SeenCall]) -> Finding | None:
     """Another input, for which the student's result is the right one in each of the first few failing calls."""
-    trials = with_wrong_results(wrong)
-    shown = [part_at(trial.reply.value, path) for trial in trials for path, _ in trial.misses if path is not None]
+    calls = with_wrong_results(wrong)
+    shown = [part_at(call.reply.value, path) for call in calls for path, _ in call.misses if path is not None]
     if evidence_in(all_numbers(shown)) < ENOUGH_EVIDENCE:
         return None
 
-    def explains(trial: Trial, inputs: dict[str, Any] | None) -> bool:
+    def explains(call: SeenCall, inputs: dict[str, Any] | None) -> bool:
         if not inputs:
-            return not trial.is_wrong
-        other = bench.right(trial.request.replacing(inputs))
+            return not call.is_wrong
+        other = answer.right(call.request.replacing(inputs))
         # Far more closely than a check demands, since a small error fits any input that changes little.
-        judged = [each._replace(rtol=min(each.rtol, 1e-9)) for each in trial.judged or trials[0].judged]
-        return other.kind == Kind.VALUE and agrees(trial.reply.value, other.value, judged)
+        judged = [each.at_most(1e-9) for each in call.judged or calls[0].judged]
+        return other.kind == Kind.VALUE and agrees(call.reply.value, other.value, judged)
 
-    for ending, inputs in itertools.islice(_variations(trials[0].request), _MAX_VARIATIONS):
-        if explains(trials[0], inputs) and all(
-            explains(trial, dict(_variations(trial.request)).get(ending)) for trial in (*trials[1:], *right[:2])
+    for ending, inputs in itertools.islice(_variations(calls[0].request), _MAX_VARIATIONS):
+        if explains(calls[0], inputs) and all(
+            explains(call, dict(_variations(call.request)).get(ending)) for call in (*calls[1:], *right[:2])
         ):
             sentence = f"Your result would be right {ending}."
-            return Finding("argument", sentence, sentence)
+            return Finding.saying(Cause.ARGUMENT, sentence)
     return None

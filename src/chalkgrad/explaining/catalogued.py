@@ -1,23 +1,20 @@
 """Naming the misconception: finding the catalogued mistake that behaves like a failed answer on the same inputs."""
 
-import re
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from chalkgrad.notebooks.variants import Variant
-from chalkgrad.running.runner import Ask, Call
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.values import all_numbers
+from chalkgrad.diagnosis.matching import alike, is_telling
+from chalkgrad.recording import Ask, Exchange
 from chalkgrad.sandboxed.messages import Kind, Reply
-from chalkgrad.selfcheck.compare import difference
-from chalkgrad.selfcheck.relations import all_numbers
 
 
 class Observed(NamedTuple):
     """What one check asked of an answer, and whether it was satisfied."""
 
     passed: bool
-    calls: Sequence[Call]
+    calls: Sequence[Exchange]
 
 
 def find_mistakes(
@@ -53,7 +50,7 @@ def find_mistakes(
     }
 
 
-def _refutes(call: Call, known: bytes, right: bytes) -> bool:
+def _refutes(call: Exchange, known: bytes, right: bytes) -> bool:
     """Whether the answer has numbers exactly right that the mistake gets wrong. A second slip would not do that."""
     # Without their signs, which a right answer may be free to choose.
     ours, theirs, due = (abs(all_numbers(Reply.decode(data).value)) for data in (call.reply, known, right))
@@ -63,27 +60,8 @@ def _refutes(call: Call, known: bytes, right: bytes) -> bool:
     return len(spared) >= 2 and is_telling(spared)
 
 
-def _alike(call: Call, data: bytes, rtol: float) -> bool:
+def _alike(call: Exchange, data: bytes, rtol: float) -> bool:
     if call.reply == data:
         return True
     got, known = Reply.decode(call.reply), Reply.decode(data)
-    if got.kind != known.kind or bool(got.changed) != bool(known.changed):
-        return False
-    if got.kind == Kind.VALUE:
-        return difference(got.value, known.value, rtol, rtol * 1e-3, nan_equal=True) is None
-    return _gist(got.value) == _gist(known.value)
-
-
-def _gist(error: Any) -> list[str]:
-    """An error's message, whichever operand came first and wherever the recursion ran out."""
-    return sorted(re.findall(r"\w+", re.sub(r"(?<=depth exceeded).*", "", str(error))))
-
-
-def is_telling(value: Any) -> bool:
-    if isinstance(value, (list, tuple, dict)):
-        return any(map(is_telling, value.values() if isinstance(value, dict) else value))
-    if not isinstance(value, (float, np.ndarray)) or np.iscomplexobj(value):
-        return False
-    finite = np.asarray(value, float)[np.isfinite(value)]
-    is_pattern = np.size(value) >= 8 and len(np.unique(finite)) > 1 and finite.size == np.size(value)
-    return is_pattern or bool((abs(finite - finite.round(1)) > 1e-6).any())
+    return got.kind == known.kind and alike(got.outcome, known.outcome, rtol)

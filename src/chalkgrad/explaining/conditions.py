@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from chalkgrad.core.values import all_numbers, part_at
+from chalkgrad.diagnosis.findings import Cause, Finding
+from chalkgrad.diagnosis.patterns import slice_name
 from chalkgrad.explaining.arrays import has_ties, scale_of
-from chalkgrad.explaining.bench import Bench, Verdict, part_at
-from chalkgrad.explaining.promises import Promises
-from chalkgrad.explaining.requests import Request
-from chalkgrad.explaining.trials import CALLS_TRIED, Trial
-from chalkgrad.selfcheck.patterns import slice_name
-from chalkgrad.selfcheck.relations import Finding, all_numbers
+from chalkgrad.explaining.failed_answer import Agreement, FailedAnswer
+from chalkgrad.explaining.input_rules import InputRules
+from chalkgrad.explaining.named_calls import NamedCall
+from chalkgrad.explaining.seen_calls import CALLS_TRIED, SeenCall
 
 _EXACT = 1e-10
 _NOT_ZERO = 0.0737
@@ -25,13 +26,14 @@ _NOT_ZERO = 0.0737
 class _Change(NamedTuple):
     sentence: str
     inputs: dict[str, np.ndarray]
+    scales_up: bool = False
 
 
 def _wobble(array: np.ndarray, seed: int) -> np.ndarray:
     return np.random.default_rng([seed, array.size]).uniform(0.2, 1, array.shape)
 
 
-def _changes(request: Request, right: Sequence[Trial]) -> Iterator[_Change]:
+def _changes(request: NamedCall, right: Sequence[SeenCall]) -> Iterator[_Change]:
     """Ways to make a call more ordinary, the most particular first."""
     inputs = {label: array for label, array in request.inputs.items() if array.size and array.dtype.kind != "b"}
     whole = {label: array.astype(float) for label, array in inputs.items() if array.dtype.kind == "i"}
@@ -71,7 +73,7 @@ def _changes(request: Request, right: Sequence[Trial]) -> Iterator[_Change]:
         yield _Change(sentence, nudged)
     for label, array in inputs.items():
         # If other calls with negative entries were right, the signs are not the cause.
-        others = (trial.request.inputs[label] for trial in right if label in trial.request.inputs)
+        others = (call.request.inputs[label] for call in right if label in call.request.inputs)
         if (array < 0).any() and right and not any((each < 0).any() for each in others):
             has = "has negative entries" if array.ndim else "is negative"
             yield _Change(
@@ -79,7 +81,7 @@ def _changes(request: Request, right: Sequence[Trial]) -> Iterator[_Change]:
             )
 
 
-def _simplifications(request: Request, promises: Promises) -> Iterator[_Change]:
+def _simplifications(request: NamedCall, rules: InputRules) -> Iterator[_Change]:
     """Special cases in which a whole term or sum drops out."""
     for (label, array), value in itertools.product(request.inputs.items(), (0, 1)):
         if not array.ndim and array.dtype.kind == "f" and array != value:
@@ -96,7 +98,7 @@ def _simplifications(request: Request, promises: Promises) -> Iterator[_Change]:
         if len(array) > 2:
             sentence = f"The same call is right when `{label}` has mean 0, so look at how its mean is handled."
             yield _Change(sentence, {label: array - array.mean(axis=0)})
-    for axes in promises.tied_axes(request)[:5]:
+    for axes in rules.tied_axes(request)[:5]:
         (label, axis), cut = axes[0], dict(request.inputs)
         if cut[label].shape[axis] > 1:
             one = slice_name(axis, cut[label].ndim)
@@ -125,7 +127,9 @@ def _changes_of_size(floats: dict[str, np.ndarray]) -> Iterator[_Change]:
         for labels in dict.fromkeys([*((label,) for label in chosen), tuple(chosen)]) if chosen else ():
             names = " and ".join(f"`{label}`" for label in labels[:3])
             sentence = f"It goes wrong for {how} numbers in {names}: scaled {verb}, they give the right result."
-            yield _Change(sentence, {label: chosen[label] * (2 / scale_of(chosen[label])) for label in labels})
+            yield _Change(
+                sentence, {label: chosen[label] * (2 / scale_of(chosen[label])) for label in labels}, how == "tiny"
+            )
     for label, array in floats.items():
         is_tiny = (array != 0) & (abs(array) < 1e-4 * scale_of(array))
         if is_tiny.any() and scale_of(array) <= 12:
@@ -134,57 +138,60 @@ def _changes_of_size(floats: dict[str, np.ndarray]) -> Iterator[_Change]:
 
 
 def by_experiment(
-    bench: Bench,
-    wrong: Sequence[Trial],
-    right: Sequence[Trial],
-    all_wrong: Sequence[Trial],
-    promises: Promises,
+    answer: FailedAnswer,
+    wrong: Sequence[SeenCall],
+    right: Sequence[SeenCall],
+    all_wrong: Sequence[SeenCall],
+    rules: InputRules,
     may_simplify: bool,
 ) -> Finding | None:
     """A change that puts right the first failing call, and each of the next few to which it applies."""
-    trials = [trial for trial in wrong if trial.judged or trial.raised][:CALLS_TRIED]
+    calls = [call for call in wrong if call.judged or call.raised][:CALLS_TRIED]
     # Any change puts a yes or a no right half the time.
-    if not trials or (isinstance(bench.right(trials[0].request).value, bool) and not trials[0].raised):
+    if not calls or (isinstance(answer.right(calls[0].request).value, bool) and not calls[0].raised):
         return None
-    causes = functools.cache(lambda trial: dict(_changes(trial.request, right)))
-    special_cases = functools.cache(lambda trial: dict(_simplifications(trial.request, promises)))
+    # A change is the same change in another call if it has the same sentence.
+    causes = functools.cache(lambda call: {each.sentence: each for each in _changes(call.request, right)})
+    special_cases = functools.cache(
+        lambda call: {each.sentence: each for each in _simplifications(call.request, rules)}
+    )
 
-    def holds(sentence: str, changes: Callable[[Trial], dict[str, Any]], rtol: float) -> bool:
-        def mends(trial: Trial) -> bool | None:
-            request = promises.varied(trial.request, changes(trial)[sentence])
-            return _mends(bench, trial, request, rtol, may_grow="scaled up" in sentence)
+    def holds(sentence: str, changes: Callable[[SeenCall], dict[str, Any]], rtol: float) -> bool:
+        def mends(call: SeenCall) -> bool | None:
+            change = changes(call)[sentence]
+            return _mends(answer, call, rules.varied(call.request, change.inputs), rtol, may_grow=change.scales_up)
 
-        others = (trial for trial in trials[1:] if sentence in changes(trial))
-        return bool(mends(trials[0])) and all(mends(trial) is not False for trial in others)
+        others = (call for call in calls[1:] if sentence in changes(call))
+        return bool(mends(calls[0])) and all(mends(call) is not False for call in others)
 
-    for sentence in causes(trials[0]):
+    for sentence in causes(calls[0]):
         # A change of scale can also hide an error within the tolerance. Then calls without the cause fail too.
         if holds(sentence, causes, 1) and _is_borne_out(sentence, causes, right, all_wrong):
-            return Finding("when", sentence, sentence)
-    for sentence in special_cases(trials[0]) if may_simplify else ():
+            return Finding.saying(Cause.CONDITION, sentence)
+    for sentence in special_cases(calls[0]) if may_simplify else ():
         if holds(sentence, special_cases, _EXACT):
-            return Finding("when", sentence, sentence)
+            return Finding.saying(Cause.CONDITION, sentence)
     return None
 
 
 def _is_borne_out(
-    sentence: str, causes: Callable[[Trial], dict[str, Any]], right: Sequence[Trial], wrong: Sequence[Trial]
+    sentence: str, causes: Callable[[SeenCall], dict[str, Any]], right: Sequence[SeenCall], wrong: Sequence[SeenCall]
 ) -> bool:
     """Whether most of the checks' own calls that lack the cause were right."""
-    rights, wrongs = (sum(sentence not in causes(trial) for trial in some[:20]) for some in (right, wrong))
+    rights, wrongs = (sum(sentence not in causes(call) for call in some[:20]) for some in (right, wrong))
     return rights >= wrongs
 
 
-def _mends(bench: Bench, trial: Trial, request: Request | None, rtol: float, may_grow: bool) -> bool | None:
-    """Whether `request`, which is the trial's with a change, comes right. None if it cannot tell."""
-    judged = [each._replace(rtol=min(each.rtol, rtol)) for each in trial.judged]
-    verdict = bench.verdict(request, judged) if request else Verdict.UNKNOWN
-    if not request or verdict != Verdict.RIGHT:
-        return None if verdict == Verdict.UNKNOWN else False
-    path = next((path for path, _ in trial.misses if path is not None), ())
-    before, after = (all_numbers(part_at(bench.right(each).value, path)) for each in (trial.request, request))
+def _mends(answer: FailedAnswer, call: SeenCall, request: NamedCall | None, rtol: float, may_grow: bool) -> bool | None:
+    """Whether `request`, which is the call's with a change, comes right. None if it cannot tell."""
+    judged = [each.at_most(rtol) for each in call.judged]
+    agreement = answer.agreement(request, judged) if request else Agreement.UNKNOWN
+    if not request or agreement != Agreement.RIGHT:
+        return None if agreement == Agreement.UNKNOWN else False
+    path = next((path for path, _ in call.misses if path is not None), ())
+    before, after = (all_numbers(part_at(answer.right(each).value, path)) for each in (call.request, request))
     # Any answer is right where the change has left nothing to compute.
     is_trivial = (before.any() and (abs(after) < 1e-9).all()) or np.isinf(after).sum() > np.isinf(before).sum()
     # And an error is lost in a result that has become huge.
     is_swamped = not may_grow and scale_of(after) > 100 * max(scale_of(before), 1)
-    return None if is_trivial or is_swamped or not bench.is_fair(request, trial.judged) else True
+    return None if is_trivial or is_swamped or not answer.is_fair(request, call.judged) else True

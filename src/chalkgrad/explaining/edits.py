@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from chalkgrad.explaining.slips import OPERATORS, OPTIONS, RARER_WRAPS, USUAL_WRAPS, relatives
+from chalkgrad.program.confusions import OPERATORS, OPTIONS, RARER_WRAPS, USUAL_WRAPS, relatives
 
 
 class Edit(NamedTuple):

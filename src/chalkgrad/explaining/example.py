@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.explaining.bench import Bench, Judged, Verdict, agrees, is_usable, part_at, subscripted
-from chalkgrad.explaining.promises import Axis, Promises
-from chalkgrad.explaining.requests import Request
-from chalkgrad.explaining.trials import Trial
+from chalkgrad.core.compare import difference
+from chalkgrad.core.values import all_numbers, part_at
+from chalkgrad.diagnosis.relations import part_name
+from chalkgrad.explaining.failed_answer import Agreement, FailedAnswer, Judged, agrees, is_usable, subscripted
+from chalkgrad.explaining.input_rules import Axis, InputRules
+from chalkgrad.explaining.named_calls import NamedCall
+from chalkgrad.explaining.seen_calls import SeenCall
 from chalkgrad.sandboxed.messages import Kind, Reply
-from chalkgrad.selfcheck.compare import difference
-from chalkgrad.selfcheck.relations import all_numbers, part_name
 
 _MAX_CALL, _SHORT_CALL, _MAX_RESULT = 400, 240, 160
 _MAX_NUMBERS = 80
@@ -40,7 +41,7 @@ def literal(value: Any, digits: int = 0) -> str:
     return "np.random.default_rng(0)" if isinstance(value, np.random.Generator) else repr(value)
 
 
-def _written(request: Request) -> str:
+def _written(request: NamedCall) -> str:
     if len(all_numbers([request.args, request.kwargs])) > _MAX_NUMBERS:
         return " " * (_MAX_CALL + 1)
     named = (f"{name}={literal(value)}" for name, value in request.kwargs.items())
@@ -65,25 +66,25 @@ def _form(reply: Reply, right: Any, judged: Sequence[Judged]) -> Any:
 
 
 class _Shrinker:
-    def __init__(self, bench: Bench, trial: Trial, promises: Promises, tries: int) -> None:
-        self._bench, self._judged, self._promises, self._tries = bench, trial.judged, promises, tries
-        self.request = trial.request
-        self._form = _form(trial.reply, bench.right(trial.request).value, trial.judged)
-        self._changes_argument = trial.only_changed_argument
+    def __init__(self, answer: FailedAnswer, call: SeenCall, rules: InputRules, tries: int) -> None:
+        self._answer, self._judged, self._rules, self._tries = answer, call.judged, rules, tries
+        self.request = call.request
+        self._form = _form(call.reply, answer.right(call.request).value, call.judged)
+        self._changes_argument = call.only_changed_argument
 
     def _take(self, inputs: dict[str, np.ndarray]) -> bool:
-        request = self._promises.varied(self.request, inputs) if self._tries > 0 else None
+        request = self._rules.varied(self.request, inputs) if self._tries > 0 else None
         if request is None:
             return False
         self._tries -= 1
-        right = self._bench.right(request)
+        right = self._answer.right(request)
         if not is_usable(right):
             return False
-        yours = self._bench.yours(request)
+        yours = self._answer.yours(request)
         fails = yours.kind != Kind.VALUE or not agrees(yours.value, right.value, self._judged)
         if not (yours.changed if self._changes_argument else fails):
             return False
-        if _form(yours, right.value, self._judged) != self._form or not self._bench.is_fair(request, self._judged):
+        if _form(yours, right.value, self._judged) != self._form or not self._answer.is_fair(request, self._judged):
             return False
         self.request = request
         return True
@@ -112,8 +113,8 @@ class _Shrinker:
                 if is_alike and self._take(rounded):
                     return
 
-    def shrink(self) -> Request:
-        groups = self._promises.tied_axes(self.request)
+    def shrink(self) -> NamedCall:
+        groups = self._rules.tied_axes(self.request)
         for axes in [*groups, *(groups if len(groups) > 1 else ())]:
             length = self.request.inputs[axes[0][0]].shape[axes[0][1]]
             self._cut(axes, [2, 3, 4, 6, length // 2] if length > 3 else [2])
@@ -125,9 +126,9 @@ class _Shrinker:
         return self.request
 
 
-def _outcome(bench: Bench, request: Request, judged: Sequence[Judged]) -> str:
+def _outcome(answer: FailedAnswer, request: NamedCall, judged: Sequence[Judged]) -> str:
     """What the call should do, in words that set it apart from what it does. Empty if that cannot be said."""
-    yours, right = bench.yours(request), bench.right(request)
+    yours, right = answer.yours(request), answer.right(request)
     if right.kind != Kind.VALUE:
         return ""
     differing = [each for each in judged if yours.kind != Kind.VALUE or not agrees(yours.value, right.value, [each])]
@@ -139,46 +140,45 @@ def _outcome(bench: Bench, request: Request, judged: Sequence[Judged]) -> str:
     if len(judged) > 1 and all(len(each.path) == 1 for each in judged) and len(judged) == len(right.value):
         path = ()
     ours, due = part_at(yours.value, path), part_at(right.value, path)
-    which = f" as {part_name(path[0])}" if path else ""
-    if path[1:]:
-        which = f" as {subscripted(path)}"
+    part = subscripted(path) if path[1:] else part_name(path[0]) if path else ""
     is_short = len(all_numbers(due)) <= 30
     for digits in (4, 7, 10, 15) if is_short else ():
         shown = literal(due, digits)
         if len(shown) <= _MAX_RESULT and (len(all_numbers(ours)) > 30 or shown != literal(ours, digits)):
-            return f"should give `{shown}`{which}"
+            return f"should give `{shown}`{part and f' as {part}'}"
     if yours.kind != Kind.VALUE:
         return "should not raise an error"
-    return f"shows the difference{which.replace(' as ', ' in ')} ({difference(ours, due, rtol, atol)})"
+    found = difference(ours, due, rtol, atol)
+    return f"shows the difference{part and f' in {part}'} ({found.text})" if found else ""
 
 
-def failing_call(bench: Bench, wrong: Sequence[Trial], promises: Promises, tries: int) -> str:
+def failing_call(answer: FailedAnswer, wrong: Sequence[SeenCall], rules: InputRules, tries: int) -> str:
     """The lines that offer the call, or nothing if none is short enough."""
-    usable = [trial for trial in wrong if trial.judged or trial.raised or trial.reply.changed]
-    usable = [trial for trial in usable if trial.raised == usable[0].raised and trial.request.direct(bench.exercise)]
+    usable = [call for call in wrong if call.judged or call.raised or call.reply.changed]
+    usable = [call for call in usable if call.raised == usable[0].raised and call.request.direct(answer.exercise)]
     found = []
     # The first is the one that the check's reason speaks of.
-    for trial in dict.fromkeys([*usable[:1], *sorted(usable, key=lambda trial: len(trial.request.encoded))[:1]]):
-        if trial.request.is_random and not trial.raised:
+    for call in dict.fromkeys([*usable[:1], *sorted(usable, key=lambda call: len(call.request.encoded))[:1]]):
+        if call.request.is_random and not call.raised:
             continue
-        small = _Shrinker(bench, trial, promises, tries).shrink()
-        request = small.direct(bench.exercise)
+        small = _Shrinker(answer, call, rules, tries).shrink()
+        request = small.direct(answer.exercise)
         assert request
-        judged = [] if small.is_random else trial.judged
+        judged = [] if small.is_random else call.judged
         if small.scenario:
             # The scenario may have removed a freedom, such as a sign, so only what it hands on unchanged is shown.
-            judged = [each for each in judged if _is_handed_on(bench, small, request, each)]
-        call = _written(request)
-        if len(call) <= _MAX_CALL and (outcome := _outcome(bench, request, judged)):
-            found.append(f"Try it: this call {outcome}.\n    {call}")
-            if len(call) <= _SHORT_CALL:
+            judged = [each for each in judged if _is_handed_on(answer, small, request, each)]
+        written = _written(request)
+        if len(written) <= _MAX_CALL and (outcome := _outcome(answer, request, judged)):
+            found.append(f"Try it: this call {outcome}.\n    {written}")
+            if len(written) <= _SHORT_CALL:
                 break
     return min(found, key=len, default="")
 
 
-def _is_handed_on(bench: Bench, through: Request, direct: Request, judged: Judged) -> bool:
+def _is_handed_on(answer: FailedAnswer, through: NamedCall, direct: NamedCall, judged: Judged) -> bool:
     return (
-        agrees(bench.right(direct).value, bench.right(through).value, [judged])
-        and bench.is_fair(direct, [judged])
-        and bench.verdict(through, [judged]) != Verdict.RIGHT
+        agrees(answer.right(direct).value, answer.right(through).value, [judged])
+        and answer.is_fair(direct, [judged])
+        and answer.agreement(through, [judged]) != Agreement.RIGHT
     )

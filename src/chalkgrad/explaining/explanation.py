@@ -6,24 +6,25 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.compare import ATOL, RTOL, difference
+from chalkgrad.core.values import all_numbers
+from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining.arguments import ignored, mistaken_for
-from chalkgrad.explaining.bench import MAX_REPLY_BYTES, Bench, Exhausted, agrees
 from chalkgrad.explaining.catalogued import Observed
 from chalkgrad.explaining.conditions import by_experiment
 from chalkgrad.explaining.example import failing_call
+from chalkgrad.explaining.failed_answer import MAX_REPLY_BYTES, Exhausted, FailedAnswer, agrees
+from chalkgrad.explaining.input_rules import InputRules
 from chalkgrad.explaining.inside import Watched
-from chalkgrad.explaining.promises import Promises
 from chalkgrad.explaining.resembling import resembled
 from chalkgrad.explaining.search import Search, pointer
+from chalkgrad.explaining.seen_calls import SeenCall, judge_by_agreement, relations_in, replay
 from chalkgrad.explaining.traits import by_comparison
-from chalkgrad.explaining.trials import Trial, judge_by_agreement, relations_in, replay
-from chalkgrad.notebooks.variants import Variant
 from chalkgrad.sandboxed.messages import Kind, Reply
-from chalkgrad.selfcheck.compare import difference
-from chalkgrad.selfcheck.relations import Finding, all_numbers
 
 # Relations that say where or how much, and leave room for a finding that says why.
-_WEAK = ("near", "part", "place", "constant", "limit", "extent")
+_WEAK = (Cause.NEAR, Cause.PART, Cause.PLACE, Cause.CONSTANT, Cause.LIMIT, Cause.EXTENT)
 # The most lines that some calls may run between them, if each is to be made some dozens of times.
 _CHEAP = 5000
 _MAX_CHECKS_STUDIED = 8
@@ -46,11 +47,11 @@ class Explanation:
 class Explainer:
     """Fills in `explanations`, by the place of each failed check, so that what was found survives an interruption."""
 
-    def __init__(self, bench: Bench, checks: Sequence[Observed], explanations: dict[int, Explanation]) -> None:
-        self._bench, self._checks, self._explanations = bench, checks, explanations
-        self._trials: dict[int, list[Trial]] = {}
-        self._watched: dict[Trial, Watched] = {}
-        self._promises: dict[str, Promises] = {}
+    def __init__(self, answer: FailedAnswer, checks: Sequence[Observed], explanations: dict[int, Explanation]) -> None:
+        self._answer, self._checks, self._explanations = answer, checks, explanations
+        self._calls: dict[int, list[SeenCall]] = {}
+        self._watched: dict[SeenCall, Watched] = {}
+        self._rules: dict[str, InputRules] = {}
         self._effort = 0
 
     def run(self, may_edit: bool, may_show_call: bool) -> None:
@@ -80,25 +81,25 @@ class Explainer:
             if may_edit:
                 self._locate(unexplained)
 
-    def _wrong(self, place: int) -> list[Trial]:
+    def _wrong(self, place: int) -> list[SeenCall]:
         """A check's calls that failed as its first did: by an error, or by their result."""
-        wrong = [each for each in self._trials[place] if each.is_wrong and each.reply.kind in (Kind.VALUE, Kind.ERROR)]
-        return [trial for trial in wrong if trial.raised == wrong[0].raised]
+        wrong = [each for each in self._calls[place] if each.is_wrong and each.reply.kind in (Kind.VALUE, Kind.ERROR)]
+        return [call for call in wrong if call.raised == wrong[0].raised]
 
     @property
-    def _all(self) -> list[Trial]:
-        return [trial for trials in self._trials.values() for trial in trials]
+    def _all(self) -> list[SeenCall]:
+        return [call for calls in self._calls.values() for call in calls]
 
-    def _promises_for(self, trial: Trial) -> Promises:
-        name = trial.request.name
-        if name not in self._promises:
-            self._promises[name] = Promises([each.request for each in self._all if each.request.name == name])
-        return self._promises[name]
+    def _rules_for(self, call: SeenCall) -> InputRules:
+        name = call.request.name
+        if name not in self._rules:
+            self._rules[name] = InputRules([each.request for each in self._all if each.request.name == name])
+        return self._rules[name]
 
-    def _watch(self, trial: Trial) -> Watched:
-        if trial not in self._watched:
-            self._watched[trial] = Watched.of(self._bench, trial.request)
-        return self._watched[trial]
+    def _watch(self, call: SeenCall) -> Watched:
+        if call not in self._watched:
+            self._watched[call] = Watched.of(self._answer, call.request)
+        return self._watched[call]
 
     def _gather(self, failed: list[int]) -> None:
         stopped = [place for place in failed if self._checks[place].calls[-1].kind == Kind.RUNAWAY]
@@ -107,75 +108,75 @@ class Explainer:
                 self._find_loop(stopped[0])
             if stopped or not self._repeats(failed[0]):
                 # Only the record can be afforded, or trusted.
-                self._bench.stop()
-        self._trials = {place: replay(self._bench, place, check) for place, check in enumerate(self._checks)}
+                self._answer.stop()
+        self._calls = {place: replay(self._answer, place, check) for place, check in enumerate(self._checks)}
         for place in failed:
-            judge_by_agreement(self._bench, self._wrong(place), self._all)
+            judge_by_agreement(self._answer, self._wrong(place), self._all)
 
     def _find_loop(self, place: int) -> None:
-        if not self._explanations[place].mistake and any("while " in step.source for step in self._bench.editable):
-            request = self._bench.request(self._checks[place].calls[-1].request)
-            self._explanations[place].findings += filter(None, [Watched.of(self._bench, request).endless_loop()])
+        if not self._explanations[place].mistake and any("while " in step.source for step in self._answer.editable):
+            request = self._answer.request(self._checks[place].calls[-1].request)
+            self._explanations[place].findings += filter(None, [Watched.of(self._answer, request).endless_loop()])
 
     def _repeats(self, place: int) -> bool:
         """Whether a fresh process gives the reply that was marked."""
         call = self._checks[place].calls[-1]
-        first, second = (self._bench.ask(call.request) for _ in range(2))
+        first, second = (self._answer.ask(call.request) for _ in range(2))
         kinds = {call.kind, Reply.decode(first).kind, Reply.decode(second).kind}
         if kinds == {Kind.ERROR} or first == second == call.reply:
             return True
         sentence = "The same call does not always give the same result: it depends on earlier calls, or on chance."
         if not self._explanations[place].mistake and not _is_rounding(call.reply, first, second):
-            self._explanations[place].findings.append(Finding("unsteady", sentence, sentence))
+            self._explanations[place].findings.append(Finding.saying(Cause.UNSTEADY, sentence))
         return _is_rounding(call.reply, first)
 
     def _study(self, place: int) -> None:
-        bench, wrong, explanation = self._bench, self._wrong(place), self._explanations[place]
+        answer, wrong, explanation = self._answer, self._wrong(place), self._explanations[place]
         first, findings = wrong[0], explanation.findings
         if first.only_changed_argument:
-            findings += filter(None, [Watched.of(bench, first.request, follow_arguments=True).changed_argument()])
+            findings += filter(None, [Watched.of(answer, first.request, follow_arguments=True).changed_argument()])
             return
         self._effort += self._watch(first).cost
         is_cheap = self._effort <= _CHEAP
-        is_related = any(each.kind not in _WEAK for each in findings)
+        is_related = any(each.cause not in _WEAK for each in findings)
         right = [] if is_related else self._right(first)
         found: Finding | None = None
         if first.raised or self._is_not_finite(first):
             found = self._breakdown(first)
         elif not (is_related and first.is_derived) and (
-            similar := resembled(bench, wrong, self._one_call_of_each_check())
+            similar := resembled(answer, wrong, self._one_call_of_each_check())
         ):
             explanation.mistake, note = similar
             findings[:0] = filter(None, [note])
         elif is_cheap and not is_related:
-            found = ignored(bench, wrong, right) or mistaken_for(bench, wrong, right)
+            found = ignored(answer, wrong, right) or mistaken_for(answer, wrong, right)
             is_related = found is not None
         findings += filter(None, [found])
         if not is_related and not explanation.mistake:
-            may_simplify = not first.raised and all(finding.kind == "part" for finding in findings)
-            all_wrong, promises = [trial for trial in self._all if trial.is_wrong], self._promises_for(first)
-            when = by_experiment(bench, wrong, right, all_wrong, promises, may_simplify) if is_cheap else None
+            may_simplify = not first.raised and all(finding.cause is Cause.PART for finding in findings)
+            all_wrong, rules = [call for call in self._all if call.is_wrong], self._rules_for(first)
+            when = by_experiment(answer, wrong, right, all_wrong, rules, may_simplify) if is_cheap else None
             findings += filter(None, [when or by_comparison(all_wrong, right)])
 
-    def _is_not_finite(self, trial: Trial) -> bool:
-        return _count_not_finite(trial.reply.value) > _count_not_finite(self._bench.right(trial.request).value)
+    def _is_not_finite(self, call: SeenCall) -> bool:
+        return _count_not_finite(call.reply.value) > _count_not_finite(self._answer.right(call.request).value)
 
-    def _breakdown(self, trial: Trial) -> Finding | None:
+    def _breakdown(self, call: SeenCall) -> Finding | None:
         """The line that raises, or that first makes NaN or inf."""
-        if trial.raised:
-            return self._watch(trial).error()
-        return self._watch(trial).not_finite() if self._is_not_finite(trial) else None
+        if call.raised:
+            return self._watch(call).error()
+        return self._watch(call).not_finite() if self._is_not_finite(call) else None
 
-    def _one_call_of_each_check(self) -> list[Trial]:
-        return [trials[-1] for trials in self._trials.values() if trials and not trials[-1].raised]
+    def _one_call_of_each_check(self) -> list[SeenCall]:
+        return [calls[-1] for calls in self._calls.values() if calls and not calls[-1].raised]
 
-    def _right(self, like: Trial) -> list[Trial]:
+    def _right(self, like: SeenCall) -> list[SeenCall]:
         """Calls whose checks found no fault, not even in a part that they do not look at."""
-        calls = [trial for trial in self._all if trial.is_wrong is False and trial.request.name == like.request.name]
+        calls = [call for call in self._all if call.is_wrong is False and call.request.name == like.request.name]
         return [
             each
             for each in calls[:_MAX_RIGHT]
-            if agrees(each.reply.value, self._bench.right(each.request).value, like.judged)
+            if agrees(each.reply.value, self._answer.right(each.request).value, like.judged)
         ]
 
     def _add_calls(self, places: list[int]) -> None:
@@ -188,7 +189,7 @@ class Explainer:
             shown = sum(map(bool, calls.values()))
             if cause not in calls and max(shown, len(calls) - shown) < _MAX_CALLS_SHOWN:
                 tries = 40 if wrong[0] not in self._watched or self._watched[wrong[0]].cost <= _CHEAP else 12
-                calls[cause] = failing_call(self._bench, wrong, self._promises_for(wrong[0]), tries)
+                calls[cause] = failing_call(self._answer, wrong, self._rules_for(wrong[0]), tries)
             explanation.call = calls.get(cause, "")
 
     def _locate(self, places: list[int]) -> None:
@@ -199,20 +200,25 @@ class Explainer:
                 return
             # A wrong edit may well hit the result of a tiny call, and a large call is slow.
             candidates = self._wrong(places[0])[:6]
-            probe = min(candidates, key=lambda trial: (not trial.judged, abs(np.log(len(trial.request.encoded) / 600))))
-            strong = [each for each in self._explanations[places[0]].findings if each.kind not in (*_WEAK, "scale")]
-            repairs = Search(self._bench, passed, places[0], probe, self._watch(probe), strong).best()
+            probe = min(candidates, key=lambda call: (not call.judged, abs(np.log(len(call.request.encoded) / 600))))
+            strong = [
+                each for each in self._explanations[places[0]].findings if each.cause not in (*_WEAK, Cause.SCALE)
+            ]
+            repairs = Search(self._answer, passed, places[0], probe, self._watch(probe), strong).best()
             if not repairs:
                 return
             first, *others = [place for place in places if place in repairs[0].passing]
             if len(repairs[0].changes) == 1 and len(repairs[0].passing) == len(passed):
                 for each in self._explanations.values():
-                    if any(finding.kind == "second slip" for finding in each.findings):
+                    if any(finding.cause is Cause.SECOND_SLIP for finding in each.findings):
                         # There is one slip after all, so the likeness to a catalogued mistake proves nothing.
-                        each.mistake, each.findings = None, [one for one in each.findings if one.kind != "second slip"]
+                        each.mistake, each.findings = (
+                            None,
+                            [one for one in each.findings if one.cause is not Cause.SECOND_SLIP],
+                        )
             leading = self._explanations[first]
             said = {finding.group for finding in leading.findings}
-            leading.findings.append(pointer(self._bench, repairs, len(repairs[0].passing) == len(passed)))
+            leading.findings.append(pointer(self._answer, repairs, len(repairs[0].passing) == len(passed)))
             leading.mistake = leading.mistake or repairs[0].mistake
             # One edit mends them all, so they have one cause, and a second call would show nothing new.
             for place in others:
@@ -225,7 +231,7 @@ class Explainer:
 
 def _is_rounding(*replies: bytes) -> bool:
     first, *others = (Reply.decode(data).value for data in replies)
-    return not any(difference(other, first, nan_equal=True) for other in others)
+    return not any(difference(other, first, RTOL, ATOL, nan_equal=True) for other in others)
 
 
 def _count_not_finite(value: object) -> int:

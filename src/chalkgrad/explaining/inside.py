@@ -5,24 +5,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from chalkgrad.explaining.bench import Bench
-from chalkgrad.explaining.requests import Request
+from chalkgrad.core.words import cut
+from chalkgrad.diagnosis.findings import Cause, Finding
+from chalkgrad.explaining.failed_answer import FailedAnswer
+from chalkgrad.explaining.named_calls import NamedCall
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Kind, Reply
 from chalkgrad.sandboxed.namespace import Step
-from chalkgrad.selfcheck.relations import Finding
 
 MAX_LINES = 100_000
 _MAX_REPORT_BYTES = 2**22
 _SCENARIO = """
 def trace(notebook, tool, *args):
-    return getattr(tracing, tool)(notebook, notebook._namespace, *args)
+    from chalkgrad.sandboxed import tracing
+
+    return getattr(tracing, tool)(notebook._names, *args)
 """
+# By numpy's name for it: what the step does, and more on that.
 _HOW_NOT_FINITE = {
-    "overflow": "overflows to inf, because the value is too large for a float",
-    "divide by zero": "gives an infinity, by dividing by 0",
-    "log of zero": "takes the log of 0, which is -inf",
-    "invalid value": "gives NaN, as do 0 / 0, 0 * inf, inf - inf, inf / inf, and the log or root of a negative number",
+    "overflow": ("overflows to inf", "because the value is too large for a float"),
+    "divide by zero": ("gives an infinity", "by dividing by 0"),
+    "log of zero": ("takes the log of 0", "which is -inf"),
+    "invalid value": (
+        "gives NaN",
+        "as do 0 / 0, 0 * inf, inf - inf, inf / inf, and the log or root of a negative number",
+    ),
 }
 
 
@@ -30,20 +37,17 @@ def file_name(step: Step) -> str:
     return f"<{step.cell}>"
 
 
-def use_tool(bench: Bench, tool: str, ruled_out: Any, *args: Any) -> Any:
+def use_tool(answer: FailedAnswer, tool: str, ruled_out: Any, *args: Any) -> Any:
     """Call a function of `sandboxed.tracing`. None if it failed."""
-    reply = Reply.decode(bench.ask(codec.encode(("trace", _SCENARIO, [tool, *args], {}, ruled_out)), _MAX_REPORT_BYTES))
+    reply = Reply.decode(
+        answer.ask(codec.encode(("trace", _SCENARIO, [tool, *args], {}, ruled_out)), _MAX_REPORT_BYTES)
+    )
     return reply.value if reply.kind == Kind.VALUE else None
-
-
-def as_call(request: Request) -> tuple[Any, ...]:
-    return request.name, request.scenario, request.args, request.kwargs
 
 
 def shown(line: str) -> str:
     """A line of code, as advice holds one."""
-    text = " ".join(line.split())
-    return f"    {text if len(text) <= 160 else text[:157] + '...'}"
+    return f"    {cut(' '.join(line.split()), 160)}"
 
 
 def _cells(steps: Sequence[Step]) -> dict[str, str]:
@@ -56,14 +60,14 @@ def _cells(steps: Sequence[Step]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Watched:
-    bench: Bench
+    answer: FailedAnswer
     report: dict[str, Any]
 
     @classmethod
-    def of(cls, bench: Bench, request: Request, follow_arguments: bool = False) -> "Watched":
-        arguments = as_call(request), _cells(bench.steps), MAX_LINES, follow_arguments
-        report = use_tool(bench, "watch", request.ruled_out, *arguments)
-        return cls(bench, report if isinstance(report, dict) else {})
+    def of(cls, answer: FailedAnswer, request: NamedCall, follow_arguments: bool = False) -> "Watched":
+        arguments = request.encoded, _cells(answer.steps), MAX_LINES, follow_arguments
+        report = use_tool(answer, "watch", request.ruled_out, *arguments)
+        return cls(answer, report if isinstance(report, dict) else {})
 
     @property
     def cost(self) -> int:
@@ -76,55 +80,55 @@ class Watched:
 
     def _locate(self, name: str, number: int) -> tuple[str, str] | None:
         """The words for a line of the notebook, and its text."""
-        for step in self.bench.steps:
+        for step in self.answer.steps:
             lines = step.source.split("\n")
             if file_name(step) == name and 0 <= number - step.line < len(lines):
-                return line_name(self.bench, step, number), lines[number - step.line]
+                return line_name(self.answer, step, number), lines[number - step.line]
         return None
 
     def error(self) -> Finding | None:
         match self.report.get("error"):
-            case (str(), str(text), str(group)):
-                return Finding("exception", " ".join(text.split())[:600], " ".join(group.split())[:200])
+            case (str(text), str(group)):
+                return Finding(Cause.EXCEPTION, " ".join(text.split())[:600], " ".join(group.split())[:200])
         return None
 
     def not_finite(self) -> Finding | None:
         sentences: list[str] = []
-        group = ""
+        group = first_place = ""
         for kind, name, first, last, start, end in self.report.get("not_finite", ())[:3]:
             if not (found := self._locate(name, first)) or kind not in _HOW_NOT_FINITE:
                 continue
             code = found[1].encode()[start:end].decode(errors="replace") if first == last else found[1]
             is_log = kind == "divide by zero" and code.removeprefix("np.").startswith("log") and code.endswith(")")
-            how = _HOW_NOT_FINITE["log of zero" if is_log else kind]
+            how, why = _HOW_NOT_FINITE["log of zero" if is_log else kind]
             if sentences and kind == "invalid value":
-                sentences.append(f"That becomes NaN on {found[0]}." if found[0] not in sentences[0] else "")
+                sentences.append(f"That becomes NaN on {found[0]}." if found[0] != first_place else "")
             elif not sentences:
                 sentences.append(
-                    f"The first value that is not finite comes from {found[0]}: `{shown(code).strip()}` {how}."
+                    f"The first value that is not finite comes from {found[0]}: `{shown(code).strip()}` {how}, {why}."
                 )
-                group = f"A step {how.partition(',')[0]}."
-        return Finding("not finite", " ".join(sentences).strip(), group) if sentences else None
+                group, first_place = f"A step {how}.", found[0]
+        return Finding(Cause.NOT_FINITE, " ".join(sentences).strip(), group) if sentences else None
 
     def changed_argument(self) -> Finding | None:
         match self.report.get("changed_at"):
             case (str(name), int(number)) if found := self._locate(name, number):
                 text = f"The argument itself, and not a copy, is changed on {found[0]}:\n{shown(found[1])}"
-                return Finding("changed", text, "It writes to an argument.")
+                return Finding(Cause.CHANGED_ARGUMENT, text, "It writes to an argument.")
         return None
 
     def endless_loop(self) -> Finding | None:
         for name, number in reversed(self.report.get("stopped_in", ())):
-            for step in (step for step in self.bench.editable if file_name(step) == name):
+            for step in (step for step in self.answer.editable if file_name(step) == name):
                 loops = (node for node in ast.walk(ast.parse(step.source)) if isinstance(node, ast.While))
                 for loop in (each for each in loops if each.lineno <= number - step.line + 1 <= (each.end_lineno or 0)):
                     if found := self._locate(name, step.line + loop.lineno - 1):
                         text = f"When it was stopped, it was still in the loop on {found[0]}:\n{shown(found[1])}"
-                        return Finding("loop", text, "A `while` loop does not end in time.")
+                        return Finding(Cause.LOOP, text, "A `while` loop does not end in time.")
         return None
 
 
-def line_name(bench: Bench, step: Step, number: int) -> str:
+def line_name(answer: FailedAnswer, step: Step, number: int) -> str:
     """Lines are numbered within their cell, as Jupyter shows them."""
-    is_elsewhere = step.binds and bench.exercise not in step.binds
+    is_elsewhere = step.binds and answer.exercise not in step.binds
     return f"line {number} (in `{step.binds[0]}`)" if is_elsewhere else f"line {number}"

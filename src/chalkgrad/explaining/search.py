@@ -9,23 +9,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkgrad.explaining.bench import Bench, agrees
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.values import NotPlainData, all_numbers
+from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining.edits import edits_of
-from chalkgrad.explaining.inside import Watched, as_call, file_name, line_name, shown, use_tool
+from chalkgrad.explaining.failed_answer import FailedAnswer, agrees
+from chalkgrad.explaining.inside import Watched, file_name, line_name, shown, use_tool
 from chalkgrad.explaining.resembling import mistake_with_result
-from chalkgrad.explaining.slips import undoing
-from chalkgrad.explaining.trials import Trial
-from chalkgrad.notebooks.variants import Variant
+from chalkgrad.explaining.seen_calls import SeenCall
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Kind, Reply
 from chalkgrad.sandboxed.namespace import Step
-from chalkgrad.selfcheck.relations import Finding, all_numbers
 
 _RANKS = 4
 _MAX_EDITS, _BRIEF_EDITS = 700, 200
 _LINES_FOR_ALL_EDITS = 80_000
 _MAX_CHECKED = 16
 _MAX_SOURCE = 8000
+_UNDOING = {
+    Cause.SIGN: ("-{}",),
+    Cause.TRANSPOSE: ("{}.T",),
+    Cause.ORDER: ("{}[::-1]", "{}.T"),
+    Cause.AXIS: ("np.squeeze({})", "{}[None]", "{}[..., None]", "{}.sum()", "{}.mean()", "np.atleast_2d({})"),
+    Cause.FUNCTION: ("{} ** 2", "{} ** 0.5", "np.log({})", "np.exp({})", "1 / {}", "1 - {}"),
+    Cause.OFFSET: ("{} + 1", "{} - 1", "{} + 0.5", "{} - 0.5"),
+    Cause.NOT_FINITE: ("{} - np.max({}, -1, keepdims=True)",),
+}
 
 
 class Change(NamedTuple):
@@ -50,15 +59,21 @@ class Search:
     """
 
     def __init__(
-        self, bench: Bench, passed: Sequence[bool], place: int, probe: Trial, watched: Watched, known: Sequence[Finding]
+        self,
+        answer: FailedAnswer,
+        passed: Sequence[bool],
+        place: int,
+        probe: SeenCall,
+        watched: Watched,
+        known: Sequence[Finding],
     ) -> None:
-        self._bench, self._passed, self._place, self._probe, self._watched = bench, passed, place, probe, watched
-        self._undoing = [wrap for finding in known[:3] for wrap in undoing(finding)]
-        self._right = bench.right(probe.request).value
+        self._answer, self._passed, self._place, self._probe, self._watched = answer, passed, place, probe, watched
+        self._undoing = [wrap for finding in known[:3] for wrap in _undoing(finding)]
+        self._right = answer.right(probe.request).value
         # A line takes longer on larger arrays.
         self._affordable = _LINES_FOR_ALL_EDITS // (watched.cost * (1 + len(probe.request.encoded) // 8000))
         # An edit may keep a loop from ending, or an optimiser from converging.
-        may_loop = watched.cost > 500 or any("while " in step.source for step in bench.editable)
+        may_loop = watched.cost > 500 or any("while " in step.source for step in answer.editable)
         self._limit = 3 * watched.cost + 500 if may_loop else 0
         self._affordable //= 3 if watched.cost > 500 else 1
         self._edits_left = min(_BRIEF_EDITS if known else _MAX_EDITS, self._affordable)
@@ -75,7 +90,7 @@ class Search:
     def _with_second_slip(self) -> list[Repair]:
         """An edit that leaves just a catalogued mistake, which an edit elsewhere removes, shows that both were there."""
         values = [value for _, value in self._near_misses]
-        starts: list[tuple[int, Variant | None]] = [*mistake_with_result(self._bench, self._probe, values)]
+        starts: list[tuple[int, Variant | None]] = [*mistake_with_result(self._answer, self._probe, values)]
         progress = [self._progress(value) for value in values]
         start = self._progress(self._probe.reply.value)
         starts += [
@@ -112,14 +127,14 @@ class Search:
                     repair = Repair(changes, self._passing(changes))
                     (found if len(repair.passing) == len(self._passed) else partial).append(repair)
             # An edit to a helper may only make up for a slip in its caller, so that gets one more rank.
-            if found and (rank or any(each.changes[-1].step == self._bench.editable[0] for each in found)):
+            if found and (rank or any(each.changes[-1].step == self._answer.editable[0] for each in found)):
                 break
         return found or [repair for repair in partial if repair.passing]
 
     def _promising(self, rank: int, first: Change | None) -> Iterator[Change]:
-        given = {line.strip() for line in self._bench.stub.split("\n") if not line.startswith("def ")}
+        given = {line.strip() for line in self._answer.stub.split("\n") if not line.startswith("def ")}
         found: list[tuple[float, Change]] = []
-        for step in self._bench.editable:
+        for step in self._answer.editable:
             source = first.source if first and first.step == step else step.source
             lines = source.split("\n")
             own = {
@@ -136,12 +151,12 @@ class Search:
             original, request = (source, file_name(step), step.line), self._probe.request
             sources = [edit.source for edit in edits]
             for data, indices in (
-                use_tool(self._bench, "try_edits", request.ruled_out, as_call(request), original, sources, self._limit)
+                use_tool(self._answer, "try_edits", request.ruled_out, request.encoded, original, sources, self._limit)
                 or ()
             ):
                 try:
                     value, changed = codec.decode(data)
-                except codec.NotPlainData:
+                except NotPlainData:
                     # Such as an edit that returns the generator.
                     continue
                 changes = [Change(step, step.line + edits[index].line - 1, edits[index].source) for index in indices]
@@ -168,7 +183,7 @@ class Search:
     def _define(self, changes: Sequence[Change]) -> None:
         if changes:
             use_tool(
-                self._bench, "define", (), [(each.source, file_name(each.step), each.step.line) for each in changes]
+                self._answer, "define", (), [(each.source, file_name(each.step), each.step.line) for each in changes]
             )
 
     def _restore(self, changes: Sequence[Change]) -> None:
@@ -180,7 +195,7 @@ class Search:
 
         def ask(request: bytes) -> bytes:
             nonlocal changed
-            data = self._bench.ask(request)
+            data = self._answer.ask(request)
             reply = Reply.decode(data)
             changed |= bool(reply.changed) or reply.kind == Kind.LIBRARY
             return data
@@ -191,13 +206,20 @@ class Search:
             range(len(self._passed)), key=lambda place: (place != self._place, not self._passed[place])
         ):
             changed = False
-            if self._bench.run_check(place, ask) and not changed:
+            if self._answer.run_check(place, ask) and not changed:
                 passing.add(place)
             elif place == self._place or self._passed[place]:
                 passing.clear()
                 break
         self._restore(changes)
         return frozenset(passing)
+
+
+def _undoing(finding: Finding) -> Sequence[str]:
+    """Wraps that would undo what was found."""
+    if finding.factor:
+        return f"{{}} * ({finding.factor})", f"{{}} / ({finding.factor})"
+    return _UNDOING.get(finding.cause, ())
 
 
 def _are_apart(first: Change, second: Change) -> bool:
@@ -213,14 +235,14 @@ def _are_apart(first: Change, second: Change) -> bool:
     return max(one) < min(other)
 
 
-def pointer(bench: Bench, repairs: Sequence[Repair], is_whole: bool) -> Finding:
+def pointer(answer: FailedAnswer, repairs: Sequence[Repair], is_whole: bool) -> Finding:
     """Names the line, and never the edit."""
     together = len(repairs[0].changes) > 1
     changes = repairs[0].changes if together else [repair.changes[0] for repair in repairs]
     places = list(dict.fromkeys((change.step, change.line) for change in changes))
-    places = sorted(places, key=lambda place: bench.editable.index(place[0]))[:2]
-    places.sort(key=lambda place: (bench.editable.index(place[0]), place[1]))
-    names = [line_name(bench, step, line) for step, line in places]
+    places = sorted(places, key=lambda place: answer.editable.index(place[0]))[:2]
+    places.sort(key=lambda place: (answer.editable.index(place[0]), place[1]))
+    names = [line_name(answer, step, line) for step, line in places]
     if together:
         opening = f"Two small changes, {'' if names[1:] else 'both '}to {' and '.join(names)}, make"
     else:
@@ -228,4 +250,4 @@ def pointer(bench: Bench, repairs: Sequence[Repair], is_whole: bool) -> Finding:
     checks = "every check" if is_whole else "this check"
     code = [shown(step.source.split("\n")[line - step.line]) for step, line in places]
     group = f"{'Two small changes make' if together else 'A change to one line makes'} {checks} pass."
-    return Finding("line", "\n".join([f"{opening} {checks} pass:", *code]), group)
+    return Finding(Cause.LINE, "\n".join([f"{opening} {checks} pass:", *code]), group)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
+from nbgrader import api
 
 from chalkgrad.errors import UsageError
 from chalkgrad.files import digest
 from chalkgrad.gradebook.desk_tables import MARKS, RUBRIC, Question
-from chalkgrad.gradebook.nbgrader_api import api
 from chalkgrad.marks import total
 from chalkgrad.notebooks.items import RubricItem
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import nbformat
+from nbgrader import api, utils
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.gradebook.nbgrader_api import api, utils
 from chalkgrad.notebooks.built import read_release
 from chalkgrad.notebooks.cells import CHECK_PREFIX, read_notebook
 from chalkgrad.notebooks.items import items

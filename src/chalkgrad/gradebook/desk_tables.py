@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import sqlalchemy as sql
+from nbgrader import api
 from sqlalchemy.exc import DBAPIError
 
 from chalkgrad.course import Course
 from chalkgrad.errors import ChalkgradError, UsageError
 from chalkgrad.gradebook.database import database_url, explained
-from chalkgrad.gradebook.nbgrader_api import api
 from chalkgrad.notebooks.items import Item
 
 _TABLES, _ID = sql.MetaData(), sql.String(32)

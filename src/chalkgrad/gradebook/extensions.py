@@ -4,11 +4,12 @@ import difflib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from nbgrader import api
+
 from chalkgrad.course import Course
 from chalkgrad.errors import ChalkgradError, UsageError
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.lateness import Deadlines, refresh_penalties
-from chalkgrad.gradebook.nbgrader_api import api
 from chalkgrad.gradebook.roster import Identity, Roster
 
 

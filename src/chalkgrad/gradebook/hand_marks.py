@@ -4,11 +4,11 @@ import time
 from typing import Any
 
 import sqlalchemy as sql
+from nbgrader import api
 
 from chalkgrad.errors import UsageError
 from chalkgrad.gradebook.answers import COMMENTS, GRADES, Answer, Mark, read_answers, read_rubric
 from chalkgrad.gradebook.desk_tables import MARKS, Conflict, Question
-from chalkgrad.gradebook.nbgrader_api import api
 
 MAX_COMMENT = 10_000
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import sqlalchemy as sql
+from nbgrader import api, utils
 
 from chalkgrad.course import UNKNOWN_TIME, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.gradebook.nbgrader_api import api, utils
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.scores import notebook_totals
 

@@ -47,7 +47,7 @@ class Provenance:
         self._course, self._assignment = course, assignment
         settings = [repr(asdict(course.settings)[name]) for name in _AFFECT_RESULTS]
         self._first_notebook = next(iter(assignment.notebook_names), "")
-        self._released = files_in(assignment.source)
+        self._released = files_in(assignment.source, links=True)
         files = assignment.marking_files()
         self.graders = digest(__version__, *settings, *files, *files.values())
 

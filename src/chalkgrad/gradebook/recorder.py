@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
+from nbgrader import api, utils
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import SubmissionError
-from chalkgrad.files import files_in, write_files
-from chalkgrad.gradebook.database import sync_cells
+from chalkgrad.files import files_in, fill_scratch
 from chalkgrad.gradebook.entries import NO_RESPONSE, MarkedNotebook
-from chalkgrad.gradebook.nbgrader_api import api, utils
 from chalkgrad.notebooks.attached import find_attached
 
 _MAX_ID_LENGTH = 128
@@ -35,12 +34,8 @@ class Entry:
 
 
 class Recorder:
-    def __init__(
-        self, course: Course, gradebook: api.Gradebook, assignment: Assignment, points: dict[str, float]
-    ) -> None:
+    def __init__(self, course: Course, gradebook: api.Gradebook, assignment: Assignment) -> None:
         self._course, self._db, self._assignment = course, gradebook.db, assignment
-        if not assignment.is_ordinary:
-            sync_cells(course, gradebook, assignment, points)
         entry = gradebook.find_assignment(assignment.name)
         self._assignment_id = entry.id
         self._notebook_ids = {f"{each.name}.ipynb": each.id for each in entry.notebooks}
@@ -79,7 +74,7 @@ class Recorder:
         shutil.rmtree(staged, ignore_errors=True)
         attached = find_attached(files_in(submitted), self._data, self._course.settings.size_limit_mb)
         copies = {file.copy: (submitted / file.name).read_bytes() for file in attached if file.copy}
-        write_files(staged, self._data | copies | receipts | {name: each.data for name, each in notebooks.items()})
+        fill_scratch(staged, self._data | copies | receipts | {name: each.data for name, each in notebooks.items()})
         for name in () if self._course.config.CourseDirectory.get("groupshared", False) else notebooks:
             (staged / name).chmod(0o444)
         return Entry(student, timestamp, notebooks, is_new_work, staged)

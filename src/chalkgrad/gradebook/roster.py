@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from nbgrader import api
+
 from chalkgrad.course import Course, lms_record
-from chalkgrad.gradebook.nbgrader_api import api
 
 _MAX_NAME_LENGTH = 128
 

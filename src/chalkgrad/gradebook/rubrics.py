@@ -4,12 +4,12 @@ import difflib
 from typing import Any
 
 import sqlalchemy as sql
+from nbgrader import api
 
 from chalkgrad.errors import UsageError
 from chalkgrad.gradebook.answers import read_answers, read_rubric
 from chalkgrad.gradebook.desk_tables import RUBRIC, Conflict, Question
 from chalkgrad.gradebook.hand_marks import rescore
-from chalkgrad.gradebook.nbgrader_api import api
 from chalkgrad.notebooks.items import RubricItem
 
 MAX_TEXT = 1_000

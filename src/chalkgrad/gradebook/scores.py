@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sql
+from nbgrader import api
 
 from chalkgrad.gradebook.answers import applied_items
-from chalkgrad.gradebook.nbgrader_api import api
 from chalkgrad.marks import total
 from chalkgrad.notebooks.items import RubricItem
 

@@ -79,7 +79,7 @@ def _current(
         return None, None, ["the submission is gone from submitted/, so its earlier mark does not count"]
     previous = provenance.previous(student)
     submission, stamp = provenance.current(student)
-    if assignment.is_ordinary:
+    if not assignment.has_graders:
         # What nbgrader itself marked has no stamp, and is taken on trust.
         is_same = previous.get("submission", stamp["submission"]) == stamp["submission"]
         is_marked = is_same and scores and course.folder("autograded", assignment.name, student).is_dir()

@@ -11,13 +11,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from nbgrader import api
+
 from chalkgrad.course import LMS_RECORD, Assignment, Course, lms_record, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError, UsageError
 from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.extensions import how_to_set_due_date
 from chalkgrad.gradebook.lateness import Deadlines, redate, refresh_penalties
-from chalkgrad.gradebook.nbgrader_api import api
 from chalkgrad.gradebook.roster import Identity, Roster
 from chalkgrad.lms.archive import Archive
 from chalkgrad.lms.details import Details, read_details
@@ -221,7 +222,7 @@ class _Collector:
         if not notebooks and not found.refused:
             self._result.attention.append(f"{student}: no notebook is among the files ({listed})")
             return False
-        if self._assignment.is_ordinary and missing:
+        if missing and not self._assignment.has_graders:
             self._result.attention.append(
                 f"{student}: nbgrader will find no {', '.join(missing)}. If it is among the files ({listed}), rename it"
             )
@@ -238,6 +239,6 @@ class _Collector:
         shutil.move(folder, self._course.root / target)
         marked = self._course.folder("autograded", self._assignment.name, student)
         # nbgrader marks again only what has a later time, and the time may be unknown.
-        if self._assignment.is_ordinary and marked.exists():
+        if marked.exists() and not self._assignment.has_graders:
             shutil.move(marked, self._course.root / target.with_name(f"{target.name}-autograded"))
         return target

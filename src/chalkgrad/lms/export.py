@@ -36,7 +36,7 @@ def export_marks(
         sheet.table.save(output)
     else:
         result.filled = sum(len(people_in(each.student, each.lms)) for each in everyone if each.scores)
-        write_rows(output, _table(assignment, everyone))
+        write_rows(output, _table(everyone))
     if pages:
         pack_feedback(course, assignment, [each for each in everyone if each.scores], pages, result)
     return result
@@ -80,7 +80,7 @@ def _list_standings(everyone: list[Standing], result: Exported) -> None:
         )
 
 
-def _table(assignment: Assignment, everyone: list[Standing]) -> list[Row]:
+def _table(everyone: list[Standing]) -> list[Row]:
     """A row for each student. The members of a group each have the group's marks."""
     cells: dict[str, None] = {}
     for each in everyone:
@@ -88,7 +88,8 @@ def _table(assignment: Assignment, everyone: list[Standing]) -> list[Row]:
             cells |= dict.fromkeys(CHECK_PREFIX + exercise.name for exercise in each.marks.exercises)
             cells |= dict.fromkeys(answer.name for answer in each.marks.written)
         cells |= dict.fromkeys(sorted(each.scores.cells if each.scores else ()))
-    titles = [cell if assignment.is_ordinary else cell.removeprefix(CHECK_PREFIX) for cell in cells]
+    named = {CHECK_PREFIX + one.name: one.name for each in everyone if each.marks for one in each.marks.exercises}
+    titles = [named.get(cell, cell) for cell in cells]
     rows: list[Row] = [["student", *titles, "late_penalty", "total", "out_of", "notes"]]
     for each in everyone:
         marks: Row = [""] * (len(cells) + 3)

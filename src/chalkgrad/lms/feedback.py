@@ -7,8 +7,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from chalkgrad.course import Assignment, Course
+from chalkgrad.files import replacing
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.gradebook.standing import Standing
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.lms.fill import Exported
 
 _HOW_TO_UPLOAD = {
@@ -25,11 +27,8 @@ def pack_feedback(
     course: Course, assignment: Assignment, marked: list[Standing], output: Path, result: Exported
 ) -> None:
     """The pages are written afresh, to agree with the sheet. A group's one page goes back under its one name."""
-    from chalkgrad.pages.feedback import write_pages
-
-    if not assignment.is_ordinary:
-        list(write_pages(course, assignment, [each.student for each in marked], jobs=None))
-    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+    list(kind_of(assignment).write_feedback(course, [each.student for each in marked], jobs=None))
+    with replacing(output) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
         for each in marked:
             folder = course.folder("feedback", assignment.name, each.student)
             files = {page.name: page.read_bytes() for page in sorted(folder.glob("*.html"))}
@@ -69,7 +68,7 @@ def _notebook(course: Course, assignment: Assignment, standing: Standing, scores
     lines = [f"# Feedback on {assignment.name}", f"**Score: {scores.total:g} / {scores.out_of:g}**"]
     if standing.lateness:
         lines.append(f"Handed in {standing.lateness}. Late penalty: {scores.penalty:g}.")
-    if assignment.is_ordinary:
+    if standing.marks is None:
         lines += [f"`{cell}`: {_verdict(scores, cell, None)}" for cell in sorted({*scores.cells, *scores.comments})]
         return {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [_text("feedback", lines)]}
     path = course.folder("autograded", assignment.name, standing.student) / assignment.notebook_name

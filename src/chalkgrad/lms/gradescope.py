@@ -15,10 +15,8 @@ from packaging.requirements import Requirement
 import chalkgrad
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, SubmissionError
-from chalkgrad.files import files_in, zipped
-from chalkgrad.marking.marker import marker_for
-from chalkgrad.marking.ordinary import OrdinaryMarker, imported_by
-from chalkgrad.marking.scheme import MarkScheme
+from chalkgrad.files import files_in, write_whole, zipped
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.pages.views import exercise_text, notes, printable
@@ -34,22 +32,12 @@ _MEMORY_MB = 400
 
 def write_autograder(course: Course, assignment: Assignment, output: Path) -> float:
     """Returns the points that the graders can award."""
-    packages = [*course.settings.packages, *assignment.packages]
-    if assignment.is_ordinary:
-        # Gradescope uses the sandbox where it can, so a master that needs more must be found out here.
-        confined = replace(course.settings, sandbox=True)
-        trial = replace(confined, sandbox=can_sandbox(confined))
-        with contextlib.closing(OrdinaryMarker(assignment, trial)) as marker:
-            points = sum(marker.points.values())
-        installed = importlib.metadata.packages_distributions()
-        packages += [
-            name
-            for each in imported_by(assignment, anywhere=True)
-            for name in installed.get(each.partition(".")[0], ())
-        ]
-    else:
-        scheme = MarkScheme(assignment)
-        points = sum(worth for name, worth in scheme.points.items() if not scheme.items[name].bonus)
+    kind = kind_of(assignment)
+    packages = [*course.settings.packages, *kind.packages()]
+    # Gradescope uses the sandbox where it can, so a solution that needs more must be found out here.
+    confined = replace(course.settings, sandbox=True)
+    with contextlib.closing(kind.marker(replace(confined, sandbox=can_sandbox(confined)))) as marker:
+        points = marker.out_of
     settings = asdict(replace(course.settings, memory_limit_mb=min(course.settings.memory_limit_mb, _MEMORY_MB)))
     config = [f"c.CourseDirectory.course_id = {settings.pop('course_id')!r}"]
     config += [f"c.Execute.timeout = {settings.pop('cell_time_limit')!r}"]
@@ -65,7 +53,7 @@ def write_autograder(course: Course, assignment: Assignment, output: Path) -> fl
     scripts = {
         name: resources.files(__package__).joinpath(name).read_bytes() for name in ("setup.sh", "run_autograder")
     }
-    output.write_bytes(zipped(scripts | files, executable=scripts))
+    write_whole(output, zipped(scripts | files, executable=scripts))
     return points
 
 
@@ -99,11 +87,11 @@ def run(root: Path) -> None:
     assignment, student = course.assignments()[0], str(users[0].get("email")) if users else ""
     submission = Submission.answering(assignment, student, files_in(root / "submission"), settings.size_limit_mb)
     try:
-        with contextlib.closing(marker_for(assignment, settings)) as marker:
-            results = _results(marker.mark(submission).marks, settings.gradescope_visibility)
+        with contextlib.closing(kind_of(assignment).marker(settings)) as marker:
+            results = _results(marker.marks(submission), settings.gradescope_visibility)
     except SubmissionError as error:
         results = {"score": 0, "output": printable(f"Nothing was marked: {error}. Please hand in again.")}
-    (root / "results" / "results.json").write_text(json.dumps({**results, "output_format": "text"}, indent=1))
+    write_whole(root / "results" / "results.json", json.dumps({**results, "output_format": "text"}, indent=1))
 
 
 if __name__ == "__main__":

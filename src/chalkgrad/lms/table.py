@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from chalkgrad.errors import ChalkgradError, UsageError
+from chalkgrad.files import replacing, write_whole
 
 MAX_BYTES = 50 * 2**20
 MAX_CELLS = 2_000_000
@@ -32,7 +33,7 @@ def write_rows(path: Path, rows: Sequence[Sequence[str | float]]) -> None:
     csv.writer(text).writerows(
         [_as_text(cell) if isinstance(cell, str) else f"{cell:g}" for cell in row] for row in rows
     )
-    path.write_bytes(text.getvalue().encode("utf-8-sig", "replace"))
+    write_whole(path, text.getvalue().encode("utf-8-sig", "replace"))
 
 
 def _as_text(text: str) -> str:
@@ -50,7 +51,8 @@ def _write_workbook(path: Path, rows: Sequence[Sequence[str | float]]) -> None:
                 book.worksheets[0].cell(row, column, text).data_type = "s"
             elif value != "":
                 book.worksheets[0].cell(row, column, value)
-    book.save(path)
+    with replacing(path) as partial:
+        book.save(partial)
 
 
 class Table:
@@ -96,7 +98,7 @@ class _Text(Table):
         if is_workbook(path):
             _write_workbook(path, self.rows)
         else:
-            path.write_bytes("".join(self._texts).encode(self._encoding, "surrogateescape"))
+            write_whole(path, "".join(self._texts).encode(self._encoding, "surrogateescape"))
 
 
 class _Worksheet(Table):
@@ -113,10 +115,11 @@ class _Worksheet(Table):
             book = _open_workbook(self._data)
             for (row, column), mark in self._filled.items():
                 book[self.worksheet].cell(row, column, mark)
-            book.save(path)
+            with replacing(path) as partial:
+                book.save(partial)
             return
         width = max(map(len, self.rows))
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(row + [""] * (width - len(row)) for row in self.rows if any(row))
 
 

@@ -5,68 +5,93 @@ import functools
 import inspect
 import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from chalkgrad.explaining.bench import Bench
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.compare import Fault
+from chalkgrad.diagnosis.findings import Cause
 from chalkgrad.explaining.catalogued import Observed, find_mistakes
 from chalkgrad.explaining.explanation import Explainer, Explanation
+from chalkgrad.explaining.failed_answer import FailedAnswer
 from chalkgrad.marking.checker import Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import NO_CAUSE, CheckMark
 from chalkgrad.notebooks.cells import Role
 from chalkgrad.notebooks.run_order import place
-from chalkgrad.notebooks.variants import Variant
+from chalkgrad.recording import Ask, Recording
 from chalkgrad.running.forked import ForkedRunner
 from chalkgrad.running.limits import Overtime, cpu_limit
+from chalkgrad.sandboxed.messages import Kind
 from chalkgrad.sandboxed.namespace import Step
-from chalkgrad.selfcheck.plain_words import without_signatures
 
 # For all the experiments on one exercise. Counts end them long before, unless the answer is very slow.
 _SHARE_OF_TIME_LIMIT = 0.3
 _MAX_ALTERNATIVES = 3
+_MAX_DRAWS = 8
 _log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
-    """An exercise as it was marked: the statements that were loaded, and a way to start a fresh runner with them."""
+    """An exercise as it was marked: the statements that were loaded, and a fresh runner with them."""
 
     exercise: str
     steps: Sequence[Step]
-    start: Callable[[], ForkedRunner]
+    runner: ForkedRunner
+
+
+def on_own_inputs(own: Checker, runner: ForkedRunner, results: list[CheckResult]) -> list[CheckResult]:
+    """Each failed check as it fails on the student's own inputs, so that feedback keeps the course's to itself.
+
+    Only a fault that none of a few draws brings out is shown on the inputs that it was marked on.
+    """
+
+    def again(result: CheckResult) -> CheckResult:
+        check = result.check
+        if result.passed or not (result.calls and check.has_random_inputs) or result.fault is Fault.TOO_SLOW:
+            return result
+        for draw in range(_MAX_DRAWS):
+            checker = replace(own, seed=f"{own.seed}/{draw}" if draw else own.seed)
+            runner.start_check(_SHARE_OF_TIME_LIMIT)
+            found = checker.attempt(check, runner.ask)
+            if found.passed and result.fault is Fault.CHANGED_ARGUMENT and found.changed:
+                return found.failing(found.changed)
+            if not found.passed and found.fault is Fault.TOO_SLOW:
+                break
+            if not found.passed and checker.attempt(check, own.scheme.reference.ask).passed:
+                return found
+        return result
+
+    return results if any(result.ended(Kind.LIBRARY) for result in results) else list(map(again, results))
+
+
+def check_mark(result: CheckResult, explanation: Explanation | None = None) -> CheckMark:
+    check, explanation = result.check, explanation or Explanation()
+    groups = [finding.group for finding in explanation.findings if finding.cause is not Cause.LINE]
+    group = " ".join(groups) or NO_CAUSE.format(check.description)
+    finding = group if explanation.advice and not explanation.mistake else ""
+    fault = "" if result.passed else result.fault.value
+    return CheckMark(check.description, check.points, result.passed, result.reason, explanation.advice, finding, fault)
 
 
 def advise(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> list[CheckMark]:
     """The marks of `results`, each lost one with its explanation."""
     explanations = explain(checker, answer, results, show_call)
-    marks = []
-    for index, result in enumerate(results):
-        check, explanation = result.check, explanations.get(index, Explanation())
-        groups = [finding.group for finding in explanation.findings if finding.kind != "line"]
-        group = " ".join(groups) or NO_CAUSE.format(check.description)
-        finding = group if explanation.advice and not explanation.mistake else ""
-        reason = without_signatures(result.reason)
-        marks.append(CheckMark(check.description, check.points, result.passed, reason, explanation.advice, finding))
-    return marks
+    return [check_mark(result, explanations.get(index)) for index, result in enumerate(results)]
 
 
 def explain(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> dict[int, Explanation]:
     """By the place of each failed check."""
-    if all(result.passed for result in results):
-        return {}
     known = diagnose(checker, answer.exercise, results)
     explanations = {index: Explanation(known[index]) for index, result in enumerate(results) if not result.passed}
     item = checker.scheme.items[answer.exercise]
     try:
-        with (
-            contextlib.closing(answer.start()) as runner,
-            np.errstate(all="ignore"),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            runner.start_check(_SHARE_OF_TIME_LIMIT)
-            explainer = Explainer(_bench(checker, answer, runner), _observed(results), explanations)
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            answer.runner.start_check(_SHARE_OF_TIME_LIMIT)
+            explainer = Explainer(_for_explaining(checker, answer, results), _observed(results), explanations)
             explainer.run(may_edit=not item.is_secret, may_show_call=show_call and not item.is_secret)
     except Exception:
         # The experiments handle whatever a student's code returns, and no surprise among that may cost a mark.
@@ -83,22 +108,27 @@ def _said_once(explanations: dict[int, Explanation]) -> dict[int, Explanation]:
     }
 
 
-def _bench(checker: Checker, answer: Answer, runner: ForkedRunner) -> Bench:
+def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]) -> FailedAnswer:
     scheme, name = checker.scheme, answer.exercise
+
+    def run_check(place: int, ask: Ask, recording: Recording | None = None) -> bool:
+        same, check = replace(checker, seed=results[place].seed), results[place].check
+        return (same.run(check, ask, recording) if recording else same.attempt(check, ask)).passed
+
     others = set(scheme.checks) - {name}
     given = others | {bound for each in place(scheme.master.having(Role.SETUP)) for bound in each.statement.binds}
     own = [step for step in answer.steps if step.only_defines or "lambda" in step.source]
     # Only the last definition of a name is in force.
     last = {step.binds: step for step in own if step.binds and given.isdisjoint(step.binds)}
-    return Bench(
+    return FailedAnswer(
         exercise=name,
-        student=runner.ask,
+        student=answer.runner.ask,
         reference=scheme.reference.ask,
         alternatives=lambda: [scheme.answers(each).ask for each in scheme.alternatives.of(name)[:_MAX_ALTERNATIVES]],
         mistakes=scheme.mistakes.of(name),
         asking=lambda mistake: scheme.answers(mistake).ask,
         signatures=functools.cache(functools.partial(_signature, scheme)),
-        run_check=lambda index, ask: checker.attempt(scheme.checks[name][index], ask).passed,
+        run_check=run_check,
         steps=answer.steps,
         editable=sorted(last.values(), key=lambda step: name not in step.binds),
         stub="\n".join(cell.source for cell in scheme.released.having(Role.ANSWER)),

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pytest
 
+from chalkgrad.core.call import changed_argument
+from chalkgrad.core.compare import ATOL, Difference, Fault
+from chalkgrad.core.words import wrong_form
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.graders import Check, seeded
-from chalkgrad.marking.proxy import CallFailed, Proxy, ReferenceFailed, changed_argument
+from chalkgrad.marking.proxy import Proxy
 from chalkgrad.marking.scheme import MarkScheme
+from chalkgrad.recording import RECORDING, Ask, Exchange, Recording
 from chalkgrad.running.limits import Overtime, cpu_limit
-from chalkgrad.running.runner import Ask, Call
 from chalkgrad.sandboxed.messages import Kind, Reply
-from chalkgrad.selfcheck.visible import describe
 from chalkgrad.settings import Settings
 
 # A third would only make a class with endless loops slow to mark.
@@ -39,9 +41,11 @@ class CheckResult:
     check: Check
     outcome: Outcome
     reason: str = ""
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Exchange] = field(default_factory=list)
     detail: str = ""
     """For the author: an error inside the grader or the reference."""
+    fault: Fault = Fault.VALUE
+    seed: str = ""
 
     @property
     def passed(self) -> bool:
@@ -51,8 +55,13 @@ class CheckResult:
     def overtime(self) -> bool:
         return self.outcome is Outcome.OVERTIME
 
-    def failing(self, reason: str) -> "CheckResult":
-        return replace(self, outcome=Outcome.FAILED, reason=_as_reason(reason))
+    @property
+    def changed(self) -> Difference | None:
+        """What to say if the answer changed an argument."""
+        return next((changed_argument(call.changed) for call in self.calls if call.changed), None)
+
+    def failing(self, found: Difference) -> "CheckResult":
+        return replace(self, outcome=Outcome.FAILED, reason=_as_reason(found.text), fault=found.fault)
 
     def ended(self, kind: Kind) -> bool:
         return any(call.kind == kind for call in self.calls)
@@ -68,43 +77,62 @@ def earned(attempts: list[CheckResult]) -> float:
 
 @dataclass(frozen=True)
 class Checker:
-    """`seed` names the course and the student, so inputs differ between students and agree in a regrade."""
+    """`seed` settles the checks' random inputs."""
 
     scheme: MarkScheme
     seed: str
     seconds: float
 
     @classmethod
-    def of(cls, scheme: MarkScheme, settings: Settings, student: str) -> "Checker":
-        # The limit is for the supervisor's own work. It is generous, and only stops a grader that loops.
-        return cls(scheme, f"{settings.course_id}/{student}", 6 * settings.time_limit + 10)
+    def of(cls, scheme: MarkScheme, settings: Settings, student: str | None = None) -> "Checker":
+        """The inputs that give the marks are the course's, so that the same code gets the same mark whoever wrote it.
 
-    def fixtures(self, check: Check, ask: Ask, calls: list[Call]) -> dict[str, Any]:
+        A `student` has inputs of their own, on which a lost mark is shown. What they read there cannot be hard-coded.
+        """
+        seed = f"the marks of {settings.course_id}" if student is None else f"{settings.course_id}/{student}"
+        # The limit is for the supervisor's own work. It is generous, and only stops a grader that loops.
+        return cls(scheme, seed, 6 * settings.time_limit + 10)
+
+    def fixtures(self, check: Check, ask: Ask, recording: Recording) -> dict[str, Any]:
         return {
-            "student": Proxy(ask, CallFailed, calls, self.scheme.ruled_out.get(check.exercise, ())),
-            "reference": Proxy(self.scheme.reference.ask, ReferenceFailed),
+            "student": Proxy(ask, recording, self.scheme.ruled_out.get(check.exercise, ())),
+            "reference": Proxy(self.scheme.reference.ask),
             "rng": seeded(self.seed, self.scheme.assignment.name, check.item.name),
         }
 
     def attempt(self, check: Check, ask: Ask) -> CheckResult:
-        calls: list[Call] = []
+        result = self.run(check, ask, recording := Recording())
+        if not result.passed and recording.failed_on_a_tiny_value and (atol := self.atol_for(check)):
+            return self.run(check, ask, Recording(atol=atol))
+        return result
+
+    def atol_for(self, check: Check) -> float | None:
+        """A tiny right value may be 0 with a rounding error. Then it moves with the last digits of the arithmetic."""
+        return None if self.run(check, self.scheme.with_other_rounding(check.exercise), Recording()).passed else ATOL
+
+    def run(self, check: Check, ask: Ask, recording: Recording) -> CheckResult:
+        calls, token = recording.calls, RECORDING.set(recording)
+        result = CheckResult(check, Outcome.PASSED, "", calls, seed=self.seed)
         try:
             with cpu_limit(self.seconds), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-                check.run(**self.fixtures(check, ask, calls))
+                check.run(**self.fixtures(check, ask, recording))
         except (AssertionError, pytest.fail.Exception) as error:
-            return CheckResult(check, Outcome.FAILED, _as_reason(str(error)), calls)
+            return result.failing(Difference(getattr(error, "fault", Fault.VALUE), str(error)))
         except Overtime:
-            return CheckResult(check, Outcome.OVERTIME, f"judging it took over {self.seconds:g} s", calls)
+            slow = Difference(Fault.TOO_SLOW, f"judging it took over {self.seconds:g} s")
+            return replace(result.failing(slow), outcome=Outcome.OVERTIME)
         except CourseError:
             raise
         except (Exception, SystemExit, pytest.skip.Exception, pytest.exit.Exception) as error:
-            # Either the grader is broken, which `verify` finds out, or it tripped over a result of the wrong form.
-            last = describe(Reply.decode(calls[-1].reply).value) if calls else "nothing"
-            reason = f"the result does not have the form that the stub describes (got {last})"
-            return CheckResult(check, Outcome.FAILED, reason, calls, f"{type(error).__name__}: {error}")
+            # Either the grader is broken, and fails the reference too, or it tripped over a result of the wrong form.
+            last = Reply.decode(calls[-1].reply).value if calls else None
+            result = result.failing(Difference(Fault.NO_RESULT if last is None else Fault.SHAPE, wrong_form(last)))
+            return replace(result, detail=f"{type(error).__name__}: {error}")
+        finally:
+            RECORDING.reset(token)
         if not calls:
             raise CourseError(f"{check.item.nodeid} passes without calling the student's code.")
-        return CheckResult(check, Outcome.PASSED, "", calls)
+        return result
 
     def exercise(
         self, name: str, ask: Ask, before_check: Callable[[], None] = lambda: None, runaways: int = MAX_RUNAWAYS
@@ -117,16 +145,9 @@ class Checker:
             before_check()
             attempts.append(self.attempt(check, ask))
         for call in (call for attempt in attempts for call in attempt.calls if call.kind == Kind.LIBRARY):
-            return [attempt.failing(Reply.decode(call.reply).text) for attempt in attempts]
+            return [attempt.failing(Difference(Fault.ERROR, Reply.decode(call.reply).text)) for attempt in attempts]
         # Changing an argument is one slip, so it costs one check: the cheapest that saw it.
-        if changing := [each for each in attempts if each.passed and changed_argument(each.calls)]:
-            cheapest = min(changing, key=lambda each: each.check.points)
-            attempts[attempts.index(cheapest)] = cheapest.failing(changed_argument(cheapest.calls))
+        changing = [(place, each) for place, each in enumerate(attempts) if each.passed and each.changed]
+        for place, each in sorted(changing, key=lambda pair: pair[1].check.points)[:1]:
+            attempts[place] = each.failing(each.changed)  # type: ignore[arg-type]
         return attempts
-
-    def verify(self, attempts: list[CheckResult]) -> None:
-        """A mark is taken only by a check that the reference passes on the same inputs."""
-        for check in (attempt.check for attempt in attempts if not attempt.passed):
-            own = self.attempt(check, self.scheme.reference.ask)
-            if not own.passed:
-                raise CourseError(f"The reference fails {check.item.nodeid}: {own.detail or own.reason}")

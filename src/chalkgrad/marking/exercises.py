@@ -6,14 +6,14 @@ import itertools
 import re
 from dataclasses import replace
 
-from chalkgrad.marking.advice import Answer, advise
+from chalkgrad.marking.advice import Answer, advise, check_mark, on_own_inputs
 from chalkgrad.marking.checker import MAX_RUNAWAYS, Checker, CheckResult, Outcome
-from chalkgrad.marking.stand_ins import help_for
-from chalkgrad.marking.tries import Help, Plan, Try, best, carry_out, plans
+from chalkgrad.marking.stand_ins import dependencies_of, is_inexact
+from chalkgrad.marking.tries import Dependencies, Plan, Try, best, carry_out, plans
 from chalkgrad.marks import CheckMark, ExerciseMark
 from chalkgrad.notebooks.items import ItemKind
-from chalkgrad.notebooks.program import Moment, State
 from chalkgrad.notebooks.recover import Recovered
+from chalkgrad.program.program import Moment, State
 from chalkgrad.running.forked import ForkedRunner, StandIns
 from chalkgrad.running.limits import Budget
 from chalkgrad.running.process import Workspace
@@ -21,7 +21,7 @@ from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Kind, Reply
 from chalkgrad.sandboxed.namespace import Step
 
-_SHARE_WHEN_HURRIED = 0.01
+_SHORT_LIMIT_SHARE = 0.01
 _SHARE_FOR_ADVICE = 0.2
 
 
@@ -34,55 +34,62 @@ class ExerciseMarker:
         self._workspace, self._for_reference = workspace, for_reference
         self.stopped: dict[Step, str] = {}
         self._runner = ForkedRunner(workspace, self._program, State(()), stopped=self.stopped)
-        self._reference = ForkedRunner(replace(for_reference, budget=workspace.budget), self._scheme.program())
+        self._reference = self._reference_within(workspace.budget)
         self._counted: dict[str, Try] = {}
 
-    def mark_all(self, explains: bool = True) -> tuple[ExerciseMark, ...]:
+    def _reference_within(self, budget: Budget) -> ForkedRunner:
+        return ForkedRunner(replace(self._for_reference, budget=budget), self._scheme.program(), stands_in=True)
+
+    def mark_all(self, shown_with: Checker | None) -> tuple[ExerciseMark, ...]:
+        """`shown_with` has the student's own inputs. With none, nothing is explained."""
         formulas = [name for name in self._scheme.checks if self._scheme.items[name].kind is ItemKind.FORMULA]
         with contextlib.closing(self._runner), contextlib.closing(self._reference):
             # Formulas run before any other code is loaded, so that no search can hide behind a name such as `sqrt`.
-            tried = {name: self._first_try(name, Help()) for name in formulas}
+            tried = {name: self._first_try(name, Dependencies()) for name in formulas}
             self._runner.clear()
             notes = {name: self._settle(name, tried.get(name)) for name in self._scheme.checks}
         # Advice comes when every mark is settled, and has time of its own, so that it cannot move one.
         budget = Budget(self._workspace.budget.seconds * _SHARE_FOR_ADVICE)
-        workspace = replace(self._workspace, budget=budget) if explains else None
-        self._reference = ForkedRunner(replace(self._for_reference, budget=budget), self._scheme.program())
+        workspace = replace(self._workspace, budget=budget)
+        self._reference = self._reference_within(budget)
         with contextlib.closing(self._reference):
-            marks = [self._mark(name, note, workspace) for name, note in notes.items()]
+            marks = [self._mark(name, note, workspace, shown_with) for name, note in notes.items()]
         return tuple(replace(mark, bonus=self._scheme.items[mark.name].bonus) for mark in marks)
 
-    def _first_try(self, name: str, help: Help) -> Try:
+    def _first_try(self, name: str, uses: Dependencies) -> Try:
         self._workspace.budget.start_exercise()
-        return self._run(name, plans([self._program.at_check(name)], help)[0], self._runner)
+        return self._run(name, plans([self._program.at_check(name)], uses)[0], self._runner)
 
     def _settle(self, name: str, as_formula: Try | None) -> str:
         """Decide which try counts, and return the note that explains the choice."""
-        help = Help() if as_formula else help_for(name, self._counted, self._program, self._scheme)
-        tries = [as_formula or self._first_try(name, help)]
-        if not tries[0].passed:
-            # For a formula, a value or a choice, a second state would be a second guess.
-            is_secret = self._scheme.items[name].is_secret
-            later = [] if is_secret else self._program.later_states(name, self._asked_for(tries[0]))
-            tries = carry_out(plans([tries[0].plan.state, *later], help), functools.partial(self._try, name), tries)
-        counted = best(tries, help)
-        counted = replace(counted, results=[self._naming_blanks(each) for each in counted.results])
-        self._checker.verify(counted.results)
-        note = self._note(name, counted, tries, help)
+        uses = Dependencies() if as_formula else dependencies_of(name, self._counted, self._program, self._checker)
+        # For a formula, a value or a choice, a second try would be a second guess.
+        if self._scheme.items[name].is_secret:
+            tries = [as_formula or self._only_try(name, uses)]
+        elif not (tries := [self._first_try(name, uses)])[0].passed:
+            is_rough = any(is_inexact(self._counted[each], self._scheme) for each in uses.others)
+            uses = replace(uses, others_are_inexact=is_rough)
+            states = [tries[0].plan.state, *self._program.later_states(name, self._asked_for(tries[0]))]
+            tries = carry_out(plans(states, uses), functools.partial(self._try, name), tries)
+        counted = best(tries, uses)
+        note = self._note(name, counted, tries, uses)
         self._counted[name] = counted
         return note
 
-    def _naming_blanks(self, result: CheckResult) -> CheckResult:
-        """A leftover stub is not run, so Python's own words would deny that the notebook defines it."""
-        missing = re.match(r"NameError: name '(\w+)' is not defined", result.reason)
-        if not missing or missing[1] not in self._scheme.checks or missing[1] in self._answers:
-            return result
-        return result.failing(f"it uses `{missing[1]}`, which is not answered{result.reason[missing.end() :]}")
+    def _only_try(self, name: str, uses: Dependencies) -> Try:
+        """A value that is worked out by calling a function with a slip is worked out with the reference's."""
+        self._workspace.budget.start_exercise()
+        state, stand_ins = self._program.at_check(name), uses.failed + uses.callers
+        is_worked_out = self._scheme.items[name].kind is ItemKind.VALUE and self._program.calls(name) & set(stand_ins)
+        made = self._try(name, Plan(state, stand_ins)) if is_worked_out else None
+        return made or self._run(name, Plan(state), self._runner)
 
     def _asked_for(self, made: Try) -> set[str]:
         """The names that the checks called, directly or in a scenario."""
-        requests = [codec.decode(result.calls[-1].request, generators=True) for result in made.results if result.calls]
-        return self._scheme.roots & {word for each in requests for word in re.findall(r"\w+", f"{each[0]} {each[1]}")}
+        requests = [codec.decode_call(result.calls[-1].request) for result in made.results if result.calls]
+        return self._scheme.roots & {
+            word for each in requests for word in re.findall(r"\w+", f"{each.name} {each.scenario}")
+        }
 
     def _try(self, name: str, plan: Plan) -> Try | None:
         if self._workspace.budget.available <= 0:
@@ -92,7 +99,7 @@ class ExerciseMarker:
             return self._run(name, plan, self._runner)
         with contextlib.closing(self._start(plan, self._workspace, self.stopped)) as runner:
             made = self._run(name, plan, runner)
-        # The reference cannot stand in for a function that is given something other than plain data.
+        # The reference may be unable to work with the student's own objects.
         calls = [call for result in made.results for call in result.calls]
         blocked = {Reply.decode(call.reply).text for call in calls if call.kind == Kind.BLOCKED}
         if blocked.isdisjoint(plan.stand_ins):
@@ -106,14 +113,17 @@ class ExerciseMarker:
 
     def _run(self, name: str, plan: Plan, runner: ForkedRunner) -> Try:
         item, answer = self._scheme.items[name], plan.state.definition(name)
-        if objection := item.objection(answer.source if answer else ""):
+        meaning_of = self._program.meanings(plan.state, self._scheme.checks) if item.kind is ItemKind.FORMULA else None
+        if objection := item.objection(answer.source if answer else "", meaning_of):
             return Try(plan, [CheckResult(check, Outcome.FAILED, objection) for check in self._scheme.checks[name]])
         if item.kind is ItemKind.FORMULA:
             runner.load(self._program.alone(plan.state, name))
         else:
             runner.go_to(plan.state)
-        start_check = functools.partial(runner.start_check, _SHARE_WHEN_HURRIED if plan.hurried else 1)
-        made = Try(plan, self._checker.exercise(name, runner.ask, start_check, 1 if plan.hurried else MAX_RUNAWAYS))
+        start_check = functools.partial(runner.start_check, _SHORT_LIMIT_SHARE if plan.has_short_limit else 1)
+        made = Try(
+            plan, self._checker.exercise(name, runner.ask, start_check, 1 if plan.has_short_limit else MAX_RUNAWAYS)
+        )
         # An answer that failed may have left its process in any state. A formula runs without the rest of the notebook.
         may_have_harmed = name in self._answers and item.kind is not ItemKind.FORMULA and not made.passed
         if may_have_harmed and not self._program.only_computes(name):
@@ -125,14 +135,15 @@ class ExerciseMarker:
         earlier = itertools.takewhile(lambda each: each != name, self._counted)
         return [each for each in earlier if not self._counted[each].passed and each in self._program.used_by(name)]
 
-    def _note(self, name: str, counted: Try, tries: list[Try], help: Help) -> str:
+    def _note(self, name: str, counted: Try, tries: list[Try], uses: Dependencies) -> str:
         notes, plan = [], counted.plan
-        alone = max(each.score for each in tries if not each.plan.stand_ins)
+        alone = max((each.score for each in tries if not each.plan.stand_ins), default=(0, -1))
         failed = self._failed_before(name)
-        if counted.score > alone and not set(plan.stand_ins).isdisjoint(help.others):
+        if counted.score > alone and not set(plan.stand_ins).isdisjoint(uses.others):
             notes.append(
-                f"This raises an error with your {_listed(plan.stand_ins)}, so it was marked with the reference's. "
-                "Does one of yours return a list where an array is due?"
+                f"This {'raises an error' if tries[0].raised else 'loses marks'} with your {_listed(plan.stand_ins)}, "
+                "so it was marked with the reference's. Does one of yours return a list where an array is due, or "
+                "fewer digits, as float32 does?"
             )
         elif counted.score > alone:
             replaced = tuple(each for each in plan.stand_ins if each in failed) or plan.stand_ins
@@ -143,8 +154,7 @@ class ExerciseMarker:
             notes.append(f"This builds on {_listed(blockers)}, which lost marks and may be what blocks it.")
         return " ".join(notes)
 
-    def _mark(self, name: str, note: str, workspace: Workspace | None) -> ExerciseMark:
-        """`workspace` is for explaining what was lost. With none, nothing is explained."""
+    def _mark(self, name: str, note: str, workspace: Workspace, shown_with: Checker | None) -> ExerciseMark:
         counted = self._counted[name]
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
         if name not in self._answers and not any(result.passed for result in counted.results):
@@ -152,20 +162,19 @@ class ExerciseMarker:
                 CheckMark(each.description, each.points, False, "not answered") for each in self._scheme.checks[name]
             ]
             return ExerciseMark(name, tuple(checks), answered=False)
+        if counted.passed or not shown_with:
+            return ExerciseMark(name, tuple(map(check_mark, counted.results)), note=note)
         # Advice would blame this exercise for what a badly wrong one before it does.
         blockers = [self._counted[each] for each in self._failed_before(name) if each not in counted.plan.stand_ins]
-        if not workspace or any(
-            2 * each.score[0] < sum(result.check.points for result in each.results) for each in blockers
-        ):
-            checks = [
-                CheckMark(each.check.description, each.check.points, each.passed, each.reason)
-                for each in counted.results
-            ]
+        is_blocked = any(2 * each.score[0] < sum(result.check.points for result in each.results) for each in blockers)
+        with contextlib.closing(self._start(counted.plan, workspace, dict(self.stopped))) as runner:
+            results = on_own_inputs(shown_with, runner, counted.results)
+            answer, show_call = (
+                Answer(name, counted.plan.state.steps, runner),
+                workspace.server.settings.show_failing_call,
+            )
+            checks = [*map(check_mark, results)] if is_blocked else advise(self._checker, answer, results, show_call)
             return ExerciseMark(name, tuple(checks), note=note)
-        start = functools.partial(self._start, counted.plan, workspace, dict(self.stopped))
-        show_call = self._workspace.server.settings.show_failing_call
-        checks = advise(self._checker, Answer(name, counted.plan.state.steps, start), counted.results, show_call)
-        return ExerciseMark(name, tuple(checks), note=note)
 
 
 def _listed(names: tuple[str, ...]) -> str:

@@ -39,6 +39,10 @@ class Check:
     def short_answer(self) -> ShortAnswer | None:
         return getattr(self.item.function, "short_answer", None)
 
+    @property
+    def has_random_inputs(self) -> bool:
+        return "rng" in self.item.fixturenames
+
     @cached_property
     def _plain_parameters(self) -> dict[str, Any] | None:
         """The test's parameters, if it needs nothing else but our fixtures. pytest's set-up would double its time."""

@@ -10,18 +10,17 @@ from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.checker import Checker
 from chalkgrad.marking.exercises import ExerciseMarker
-from chalkgrad.marking.ordinary import OrdinaryMarker
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marking.versions import VERSIONS
 from chalkgrad.marks import Marks, WrittenAnswer
 from chalkgrad.notebooks.choose import choose
 from chalkgrad.notebooks.recover import Recovery, Slot
 from chalkgrad.notebooks.submission import Submission
+from chalkgrad.running.cells import run_cells
 from chalkgrad.running.fork_server import ForkServer
 from chalkgrad.running.forked import ForkedRunner
 from chalkgrad.running.limits import Budget
 from chalkgrad.running.process import Workspace
-from chalkgrad.running.rerun import run_every_cell
 from chalkgrad.settings import CONFIG_FILE, Settings
 
 # Gradescope's default allows 300 s of processor time, for the supervisor's work too.
@@ -29,7 +28,7 @@ _SECONDS_IN_ALL = 120.0
 
 
 @dataclass(frozen=True)
-class Result:
+class MarkedWork:
     marks: Marks
     slots: list[Slot]
     rerun_outputs: dict[int, Any] | None
@@ -43,10 +42,11 @@ class Marker:
         self._hidden: list[Path] = [assignment.root, assignment.source]
         self._servers = contextlib.ExitStack()
         # Started first, so that it loads numpy while pytest collects.
-        self.server = self._start_server(plots=False)
+        self.server = self._start_server()
         try:
             self.scheme = MarkScheme(assignment)
             self.recovery = Recovery(self.scheme.released, self.scheme.roots)
+            self._checker = Checker.of(self.scheme, self.settings)
             self._data = assignment.authors_data()
             self._try_the_reference()
         except BaseException:
@@ -57,12 +57,12 @@ class Marker:
     def points(self) -> dict[str, float]:
         return self.scheme.points
 
-    def _start_server(self, plots: bool) -> ForkServer:
-        return self._servers.enter_context(contextlib.closing(ForkServer(self.settings, self._hidden, plots)))
+    def _start_server(self, kernel: list[str] | None = None) -> ForkServer:
+        return self._servers.enter_context(contextlib.closing(ForkServer(self.settings, self._hidden, kernel)))
 
     @cached_property
-    def _plotting_server(self) -> ForkServer:
-        return self._start_server(plots=True)
+    def _server_for_cells(self) -> ForkServer:
+        return self._start_server(kernel=["numpy", "matplotlib.pyplot"])
 
     def workspace(self, submission: Submission | None = None, notebook: str = "") -> Workspace:
         """The student's own files, as they lie, with the assignment's data beside the notebook."""
@@ -75,26 +75,25 @@ class Marker:
 
     def _try_the_reference(self) -> None:
         """Whatever stops the reference in the sandbox would stop the students, through no fault of theirs."""
-        checker = Checker.of(self.scheme, self.settings, "")
         with contextlib.closing(ForkedRunner(self.workspace(), self.scheme.program())) as runner:
             for name in self.scheme.checks:
-                results = checker.exercise(name, runner.ask, runner.start_check)
-                checker.verify(results)
+                results = self._checker.exercise(name, runner.ask, runner.start_check)
                 for lost in (result for result in results if not result.passed):
+                    if not (own := self._checker.attempt(lost.check, self.scheme.reference.ask)).passed:
+                        raise CourseError(f"The reference fails {lost.check.item.nodeid}: {own.detail or own.reason}")
                     raise CourseError(
                         f"Nothing can be marked here: the reference's own `{name}` loses marks in a student's process "
                         f"({lost.reason}). Look at the limits and `packages` in {CONFIG_FILE}, and at this numpy build."
                     )
 
-    def mark(self, submission: Submission, rerun: bool = False, explains: bool = True) -> Result:
+    def mark(self, submission: Submission, rerun: bool = False, explains: bool = True) -> MarkedWork:
         # It loads matplotlib while the answers are marked.
-        plotting_server = self._plotting_server if rerun else None
+        cell_server = self._server_for_cells if rerun else None
         choice = choose(submission, self.assignment.name, self.recovery)
         recovered = choice.recovered
         workspace = self.workspace(submission, choice.name)
-        checker = Checker.of(self.scheme, self.settings, submission.student)
-        marker = ExerciseMarker(checker, recovered, workspace, self.workspace())
-        exercises = marker.mark_all(explains)
+        marker = ExerciseMarker(self._checker, recovered, workspace, self.workspace())
+        exercises = marker.mark_all(Checker.of(self.scheme, self.settings, submission.student) if explains else None)
         written = tuple(
             WrittenAnswer(name, item.points, name in recovered.answers, item.bonus)
             for name, item in self.scheme.items.items()
@@ -109,14 +108,19 @@ class Marker:
                     f"Some code was cut short by the notebook's time limit of {workspace.budget.seconds:g} s."
                 )
         marks = Marks(self.assignment.name, exercises, written, repairs, tuple(attention), VERSIONS)
-        outputs = None
-        if plotting_server:
-            outputs = run_every_cell(replace(workspace, server=plotting_server, budget=Budget()), recovered)
-        return Result(marks, recovered.slots, outputs)
+        outputs = self._run_every_cell(replace(workspace, server=cell_server), recovered.slots) if cell_server else None
+        return MarkedWork(marks, recovered.slots, outputs)
+
+    def _run_every_cell(self, workspace: Workspace, slots: list[Slot]) -> dict[int, Any]:
+        """Each slot's outputs, so that the person who marks sees figures that the code really draws."""
+        cells = {place: slot.student or slot.released for place, slot in enumerate(slots)}
+        sources = {place: cell.source.encode() for place, cell in cells.items() if cell and cell.kind == "code"}
+        # With no selfcheck.json, a check runs only its examples, and passes its variables on.
+        helper = {
+            str(PurePosixPath(workspace.folder, "selfcheck.py")): (self.assignment.source / "selfcheck.py").read_bytes()
+        }
+        workspace = replace(workspace, files=workspace.files | helper, budget=Budget())
+        return run_cells(workspace, sources, self.settings.rerun_time_limit)
 
     def close(self) -> None:
         self._servers.close()
-
-
-def marker_for(assignment: Assignment, settings: Settings) -> Marker | OrdinaryMarker:
-    return (OrdinaryMarker if assignment.is_ordinary else Marker)(assignment, settings)

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from chalkgrad.checks import scenario
+from chalkgrad.checks import Mismatch, scenario
+from chalkgrad.core.call import Call
+from chalkgrad.core.compare import Difference, Fault
 from chalkgrad.errors import CourseError
-from chalkgrad.running.runner import Ask, Call
+from chalkgrad.recording import Ask, Exchange, Recording
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Kind, Reply
-
-
-class CallFailed(AssertionError):
-    """The student's code gave no value."""
 
 
 class ReferenceFailed(Exception):
@@ -21,11 +19,9 @@ class ReferenceFailed(Exception):
 class Proxy:
     """`proxy.sigmoid(a)` calls that answer and returns its result as plain data."""
 
-    def __init__(
-        self, ask: Ask, failure: type[Exception], calls: list[Call] | None = None, ruled_out: Sequence[str] = ()
-    ) -> None:
-        self._ask, self._failure, self._ruled_out = ask, failure, list(ruled_out)
-        self._calls = [] if calls is None else calls
+    def __init__(self, ask: Ask, recording: Recording | None = None, ruled_out: Sequence[str] = ()) -> None:
+        """A student's calls are recorded. With no `recording`, it is the reference that is asked."""
+        self._ask, self._recording, self._ruled_out = ask, recording, list(ruled_out)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("_"):
@@ -40,15 +36,13 @@ class Proxy:
 
     def _call(self, name: str, source: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         __tracebackhide__ = True
-        request = codec.encode((name, source, list(args), kwargs, self._ruled_out))
+        request = codec.encode(Call(name, source, list(args), kwargs, self._ruled_out))
         data = self._ask(request)
         reply = Reply.decode(data)
-        self._calls.append(Call(request, data, reply.kind, reply.changed))
+        if self._recording:
+            self._recording.add_call(Exchange(request, data, reply.kind, reply.changed), reply.value)
         if reply.kind != Kind.VALUE:
-            raise self._failure(reply.text)
+            raise (
+                Mismatch(Difference(Fault(reply.fault), reply.text)) if self._recording else ReferenceFailed(reply.text)
+            )
         return reply.value
-
-
-def changed_argument(calls: list[Call]) -> str:
-    """What to tell a student whose answer changed an argument in one of these calls, if it did."""
-    return next((f"it changed its argument `{call.changed}`; work on a copy" for call in calls if call.changed), "")

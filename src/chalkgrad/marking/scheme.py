@@ -3,6 +3,9 @@
 import re
 from functools import cached_property
 
+from chalkgrad.catalogue.other_rounding import with_other_rounding
+from chalkgrad.catalogue.variants import Catalogue, Variant, read_catalogue, reference_program
+from chalkgrad.core.packages import guard_for_good
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.graders import collect, declared, scaled
@@ -10,12 +13,13 @@ from chalkgrad.marking.short_answers import listed_mistakes
 from chalkgrad.notebooks.built import read_master, read_release
 from chalkgrad.notebooks.cells import Notebook, Role
 from chalkgrad.notebooks.items import ItemKind, items
-from chalkgrad.notebooks.program import Program
 from chalkgrad.notebooks.run_order import place
-from chalkgrad.notebooks.statements import statements_in
-from chalkgrad.notebooks.variants import Catalogue, Variant, read_catalogue, reference_program
+from chalkgrad.program.program import Program
+from chalkgrad.program.statements import statements_in
+from chalkgrad.recording import Ask
 from chalkgrad.running.local import LocalRunner
-from chalkgrad.sandboxed import libraries
+
+_REFERENCE_CALLS_REMEMBERED = 1024
 
 
 class MarkScheme:
@@ -41,7 +45,7 @@ class MarkScheme:
         self.guarded = sorted({call for calls in self.ruled_out.values() for call in calls})
         try:
             for call in self.guarded:
-                libraries.guard(call)
+                guard_for_good(call)
         except (ImportError, AttributeError, ValueError) as error:
             raise CourseError(f"RULED_OUT names {call}, which is no function such as numpy.kron.") from error
         related = {name for later, earlier in self._builds_on.items() for name in (later, *earlier)}
@@ -55,7 +59,7 @@ class MarkScheme:
         self.mistakes = read_catalogue(assignment.graders / "mistakes.py", "mistake", self.master)
         self._loaded: dict[Variant, LocalRunner] = {}
         self._reference_program = reference_program(self.master, self.roots)
-        self.reference = LocalRunner(self.program(), assignment.source)
+        self.reference = LocalRunner(self.program(), assignment.source, _REFERENCE_CALLS_REMEMBERED)
         if self.reference.errors:
             raise CourseError(f"The reference of {assignment.name} does not load: {self.reference.errors[0]}")
         for check in checks:
@@ -97,6 +101,9 @@ class MarkScheme:
             list(self.checks)[: list(self.checks).index(name)]
         )
         return earlier.union(*(self.program().used_by(each) & self.checks.keys() for each in earlier))
+
+    def with_other_rounding(self, name: str) -> Ask:
+        return self.answers(with_other_rounding(name, self.items[name].cell.source)).ask
 
     def answers(self, variant: Variant) -> LocalRunner:
         if variant not in self._loaded:

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.catalogue.variants import Variant
 from chalkgrad.checks import ShortAnswer
+from chalkgrad.core.compare import RTOL
+from chalkgrad.core.forms import letters_in
 from chalkgrad.errors import CourseError
 from chalkgrad.notebooks.items import Item, ItemKind
-from chalkgrad.notebooks.variants import Variant
-from chalkgrad.selfcheck.forms import letters_in
 
 # Each wrong set of options is an entry of the catalogue.
 _MAX_OPTIONS = 8
@@ -30,7 +31,7 @@ def listed_mistakes(item: Item, told: ShortAnswer, right: Any) -> list[Variant]:
     found = []
     for number, (wrong, advice) in enumerate(told.wrong, start=1):
         # Whoever is as near to a wrong value as they would have to be to the right one gets its advice.
-        rtol = told.rtol + told.atol / (np.abs(wrong).max() + 1e-3)
+        rtol = (RTOL if told.rtol is None else told.rtol) + (told.atol or 0) / (np.abs(wrong).max() + 1e-3)
         source = f"{item.name} = {np.asarray(wrong).tolist()}"
         found.append(Variant(item.name, f"wrong_value_{number}", source, advice, float(rtol)))
     return found

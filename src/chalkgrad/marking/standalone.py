@@ -7,26 +7,26 @@ from typing import Any
 
 import pytest
 
+from chalkgrad.core.call import changed_argument
 from chalkgrad.course import Course
 from chalkgrad.errors import ChalkgradError
 from chalkgrad.marking.checker import Checker
 from chalkgrad.marking.marker import Marker
-from chalkgrad.marking.proxy import changed_argument
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.choose import assignment_of, choose
 from chalkgrad.notebooks.submission import Submission
+from chalkgrad.recording import RECORDING, Recording
 from chalkgrad.running.forked import ForkedRunner
 from chalkgrad.running.limits import Budget
-from chalkgrad.running.runner import Call
 
 
 class Standalone:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._student: str = config.getoption("chalkgrad_student", "")
+        self._student: str | None = config.getoption("chalkgrad_student", None)
         self._schemes: dict[Path, tuple[Course, MarkScheme]] = {}
         self._runner: ForkedRunner | None = None
-        self._calls: list[Call] = []
+        self._recording = Recording()
         self._resources = contextlib.ExitStack()
 
     def select(self, items: list[pytest.Item]) -> list[pytest.Item]:
@@ -37,7 +37,7 @@ class Standalone:
         path = self._config.invocation_params.dir / self._config.getoption("chalkgrad_notebook")
         try:
             course = Course.around(checks[0].path.parent)
-            submission = Submission.from_file(self._student, path, course.settings.size_limit_mb)
+            submission = Submission.from_file(self._student or "", path, course.settings.size_limit_mb)
             assignment = assignment_of(submission, course)
             marker = self._resources.enter_context(contextlib.closing(Marker(assignment, course.settings)))
             choice = choose(submission, assignment.name, marker.recovery)
@@ -66,12 +66,14 @@ class Standalone:
         if self._runner:
             self._runner.go_to(self._program.at_check(check.exercise))
             self._runner.start_check()
-        self._calls = []
         checker = Checker.of(scheme, course.settings, self._student)
-        return checker.fixtures(check, (self._runner or scheme.reference).ask, self._calls)
+        self._recording = Recording(atol=checker.atol_for(check))
+        RECORDING.set(self._recording)
+        item.addfinalizer(lambda: RECORDING.set(None))
+        return checker.fixtures(check, (self._runner or scheme.reference).ask, self._recording)
 
     def changed_argument(self) -> str:
-        return changed_argument(self._calls)
+        return next((changed_argument(call.changed).text for call in self._recording.calls if call.changed), "")
 
     def close(self) -> None:
         self._resources.close()

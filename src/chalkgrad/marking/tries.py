@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from chalkgrad.marking.checker import CheckResult, earned
-from chalkgrad.notebooks.program import State
+from chalkgrad.program.program import State
 from chalkgrad.sandboxed.messages import Kind
 
 
@@ -24,19 +24,22 @@ class Plan:
     state: State
     stand_ins: tuple[str, ...] = ()
     """The earlier exercises for which the reference answers."""
-    hurried: bool = False
+    has_short_limit: bool = False
+    """Whether it gets only a small share of the time limit, because a later plan is likely to do better."""
     when: When = When.MARKS_ARE_LOST
 
 
 @dataclass(frozen=True)
-class Help:
+class Dependencies:
     """The earlier functions that an exercise uses, and for which the reference may stand in."""
 
     failed: tuple[str, ...] = ()
-    carriers: tuple[str, ...] = ()
+    callers: tuple[str, ...] = ()
     """Those that passed, and through which it uses one that failed."""
     others: tuple[str, ...] = ()
     """The rest of those that passed."""
+    others_are_inexact: bool = False
+    """Whether one of those is right only to its checks' tolerance, as in float32, or gives another type."""
 
 
 @dataclass(frozen=True)
@@ -55,26 +58,27 @@ class Try:
 
     @property
     def was_cut_short(self) -> bool:
-        return self.plan.hurried and any(result.ended(Kind.RUNAWAY) for result in self.results)
+        return self.plan.has_short_limit and any(result.ended(Kind.RUNAWAY) for result in self.results)
 
     @property
     def raised(self) -> bool:
         return any(result.ended(Kind.ERROR) and not result.passed for result in self.results)
 
 
-def plans(states: Sequence[State], help: Help) -> list[Plan]:
+def plans(states: Sequence[State], uses: Dependencies) -> list[Plan]:
     # A call to the reference is slow, so one for a whole gradient beats one for each of its rows.
-    for_slips = help.failed + help.carriers
+    for_slips = uses.failed + uses.callers
     # An optimiser that is given a wrong gradient may never stop, so it is not waited for until it has to be.
-    found = [Plan(state, hurried=bool(for_slips)) for state in states]
+    found = [Plan(state, has_short_limit=bool(for_slips)) for state in states]
     for state in states if for_slips else ():
         found.append(Plan(state, for_slips))
-        # The student's own carriers may take arguments that the reference's do not.
-        if help.failed and help.carriers:
-            found.append(Plan(state, help.failed, when=When.IT_RAISED))
+        # The student's own callers may take arguments that the reference's do not.
+        if uses.failed and uses.callers:
+            found.append(Plan(state, uses.failed, when=When.IT_RAISED))
     found += [Plan(state, when=When.IT_WAS_CUT_SHORT) for state in states if for_slips]
-    # Checks accept a list for an array, so an answer that passed can still make a right one that calls it raise.
-    found += [Plan(state, for_slips + help.others, when=When.IT_RAISED) for state in states if help.others]
+    # Checks accept a list for an array, so an answer that passed can still make a right one that calls it fail.
+    when = When.MARKS_ARE_LOST if uses.others_are_inexact else When.IT_RAISED
+    found += [Plan(state, for_slips + uses.others, when=when) for state in states if uses.others]
     return found
 
 
@@ -98,11 +102,11 @@ def _is_due(plan: Plan, tries: list[Try]) -> bool:
     return all(each.plan != plan for each in same_state)
 
 
-def best(tries: list[Try], help: Help) -> Try:
+def best(tries: list[Try], uses: Dependencies) -> Try:
     """At equal marks, the try that shows this exercise's own faults alone, and then the earliest."""
 
     def rank(each: Try) -> tuple[object, ...]:
         stand_ins = set(each.plan.stand_ins)
-        return each.score, not each.was_cut_short, bool(stand_ins) and stand_ins.isdisjoint(help.others)
+        return each.score, not each.was_cut_short, bool(stand_ins) and stand_ins.isdisjoint(uses.others)
 
     return max(tries, key=rank)

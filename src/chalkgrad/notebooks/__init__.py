@@ -1,1 +1,1 @@
-"""Reading notebooks, finding the answers in them, and writing the marked copy. No code is run here."""
+"""Reading notebooks, and finding the answers in them. No code is run here."""

@@ -4,8 +4,8 @@ import ast
 import re
 from dataclasses import replace
 
-from chalkgrad.notebooks.cells import CHECK_LINE, CHECK_PREFIX, MAX_CELL_CHARACTERS, Cell, Notebook, Role
-from chalkgrad.notebooks.statements import as_python, parse, statements_in
+from chalkgrad.notebooks.cells import CHECK_LINE, CHECK_PREFIX, Cell, Notebook, Role
+from chalkgrad.program.statements import MAX_CELL_CHARACTERS, as_python, parse, statements_in
 
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)

@@ -9,8 +9,10 @@ from typing import Any
 
 from chalkgrad.course import LMS_RECORD, RECEIPTS
 from chalkgrad.marks import Marks
-from chalkgrad.notebooks.pictures import KINDS
 
+# The pictures, by their endings. In an <img>, a browser runs no script of an SVG and fetches nothing for it.
+KINDS = {name: f"image/{name}" for name in ("png", "jpeg", "gif", "webp", "bmp")}
+KINDS |= {"jpg": "image/jpeg", "svg": "image/svg+xml"}
 FOLDER = "attached"
 MAX_ATTACHED = 30
 # formgrader serves the copies from Jupyter's own address, with a type that goes by the name's ending. A browser runs

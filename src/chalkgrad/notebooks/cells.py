@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from chalkgrad.errors import SubmissionError
-from chalkgrad.notebooks.conflicts import conflict_in
 from chalkgrad.notebooks.editions import as_in_release
+from chalkgrad.program.conflicts import conflict_in
+from chalkgrad.program.statements import MAX_CELL_CHARACTERS
 
 MAX_CELLS = 2_000
-MAX_CELL_CHARACTERS = 200_000
 MAX_CODE_CHARACTERS = 1_000_000
 CHECK_PREFIX = "check_"
 CHECK_LINE = re.compile(r"""^with check\(\s*["'](\w+)["']""", re.MULTILINE)

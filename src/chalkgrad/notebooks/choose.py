@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import SubmissionError
 from chalkgrad.notebooks.cells import Notebook, mapping, read_notebook
-from chalkgrad.notebooks.conflicts import conflict_in
 from chalkgrad.notebooks.recover import Recovered, Recovery
 from chalkgrad.notebooks.submission import Submission
+from chalkgrad.program.conflicts import conflict_in
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenNotebook:
     name: str
     recovered: Recovered
     repairs: tuple[str, ...]
@@ -21,7 +21,7 @@ class Choice:
     newer_syntax: tuple[str, ...]
 
 
-def choose(submission: Submission, assignment: str, recovery: Recovery) -> Choice:
+def choose(submission: Submission, assignment: str, recovery: Recovery) -> ChosenNotebook:
     expected = f"{assignment}.ipynb"
     refused = dict(submission.refused)
     candidates: dict[str, Recovered] = {}
@@ -54,7 +54,9 @@ def choose(submission: Submission, assignment: str, recovery: Recovery) -> Choic
     conflicts = {cell.number: found for cell in notebooks[name].cells if (found := conflict_in(cell.source))}
     attention += [f"Cell {number} holds {found}." for number, found in conflicts.items()][:3]
     renamed = [] if name == expected else [f"The file {name} was recognised as {expected}."]
-    return Choice(name, chosen, (*renamed, *chosen.repairs), tuple(attention), _newer_syntax(notebooks[name], chosen))
+    return ChosenNotebook(
+        name, chosen, (*renamed, *chosen.repairs), tuple(attention), _newer_syntax(notebooks[name], chosen)
+    )
 
 
 def _newer_syntax(notebook: Notebook, recovered: Recovered) -> tuple[str, ...]:
@@ -79,9 +81,9 @@ def assignment_of(submission: Submission, course: Course) -> Assignment:
         raise SubmissionError(f"{name} cannot be marked: {error}.") from error
     defined = {found for cell in notebook.cells for found in re.findall(r"(?m)^(?:def |class )? *(\w+)", cell.source)}
     scores = {}
-    for assignment in course.assignments():
+    for assignment in course.with_graders():
         path = assignment.release / assignment.notebook_name
-        if path.exists() and not assignment.is_ordinary:
+        if path.exists():
             named = notebook.own_metadata.get("assignment") == assignment.name or assignment.name in name
             scores[assignment] = len(defined.intersection(read_notebook(path.read_bytes()).exercises)) + 1.5 * named
     if not any(scores.values()):

@@ -6,14 +6,15 @@ Only the master notebook holds the model answers and marking guides. All else ca
 import ast
 import re
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+from chalkgrad.core.forms import Meaning, formula_problem
 from chalkgrad.marks import shared_out
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
-from chalkgrad.notebooks.statements import parse, statements_in
-from chalkgrad.selfcheck.forms import formula_problem
+from chalkgrad.program.statements import parse, statements_in
 
 GUIDE = re.compile(r"^[#* ]*Marking guide[.:*]* *", re.MULTILINE | re.IGNORECASE)
 HEADING = re.compile(r"^#+ (?:Exercise|Question)\b.*$", re.MULTILINE)
@@ -114,13 +115,13 @@ class Item:
         found = _RUBRIC_ITEM.findall(self._answer_and_guide()[1])
         return tuple(RubricItem(float(points.replace("−", "-")), " ".join(text.split())) for points, text in found)
 
-    def objection(self, source: str) -> str:
+    def objection(self, source: str, meaning_of: Callable[[str], Meaning] | None = None) -> str:
         """Why the statement `source` earns nothing as this item's answer, whatever it returns. Otherwise ""."""
         if self.kind is not ItemKind.FORMULA or not source or isinstance(parse(source), SyntaxError):
             return ""
         if statements_in(source)[-1].is_import:
             return "it is imported, and a formula has to be written in the notebook itself"
-        return formula_problem(source)
+        return formula_problem(source, meaning_of or (lambda name: None))
 
     def _answer_and_guide(self) -> tuple[str, str]:
         source = without_markers(self.cell.source)

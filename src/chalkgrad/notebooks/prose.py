@@ -7,8 +7,7 @@ import re
 import tokenize
 from typing import NamedTuple
 
-from chalkgrad.notebooks.cells import MAX_CELL_CHARACTERS
-from chalkgrad.notebooks.statements import DEFINITIONS, as_python, parse, statements_in
+from chalkgrad.program.statements import DEFINITIONS, MAX_CELL_CHARACTERS, as_python, parse, statements_in
 
 _TEXT_MAGIC = re.compile(r"\s*%%(?:markdown|latex|html)\b.*")
 _SHOWS_TEXT = {"print", "display", "Markdown", "Latex", "Math", "HTML"}

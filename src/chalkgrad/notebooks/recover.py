@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 from chalkgrad.notebooks.align import Aligner, words
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
-from chalkgrad.notebooks.program import Placed, Program
 from chalkgrad.notebooks.run_order import place, run_order
-from chalkgrad.notebooks.statements import Statement, is_stub, statements_in
 from chalkgrad.notebooks.written import added_lines, written_answers
+from chalkgrad.program.program import Placed, Program
+from chalkgrad.program.statements import Statement, is_stub, statements_in
 
 _HIDDEN_TESTS = re.compile(r"\A# BEGIN HIDDEN TESTS\n.*\n# END HIDDEN TESTS\n")
 

@@ -7,7 +7,7 @@ not the release that it came from had them.
 import json
 import re
 
-from chalkgrad.selfcheck.notebook import in_words
+from chalkgrad.core.words import in_words
 
 SET_UP_FIRST = 'assert "check" in globals(), "Run the set-up cell at the top of the notebook first."\n'
 _NEEDS_FOLDER = "try:\n    import selfcheck\nexcept ImportError:\n    raise FileNotFoundError({}) from None\n"

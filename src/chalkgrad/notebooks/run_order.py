@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Role
-from chalkgrad.notebooks.program import Placed
-from chalkgrad.notebooks.statements import statements_in
+from chalkgrad.program.program import Placed
+from chalkgrad.program.statements import statements_in
 
 
 def place(cells: Iterable[Cell]) -> list[Placed]:

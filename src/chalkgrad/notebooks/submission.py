@@ -70,9 +70,9 @@ class Submission:
     ) -> "Submission":
         """An ordinary notebook gets all the student's files, as under nbgrader: a hidden test may name any of them."""
         submission = cls.read(student, paths, size_limit_mb)
-        if not assignment.is_ordinary:
+        if assignment.has_graders:
             return submission
-        given = {name for name in files_in(assignment.source) if not name.endswith(".ipynb")}
+        given = {name for name in files_in(assignment.source, links=True) if not name.endswith(".ipynb")}
         others = paths.keys() - submission.files.keys() - given - _NOT_THE_STUDENTS
         found = read_within({name: paths[name] for name in sorted(others)}, 2 * size_limit_mb * 2**20)
         return replace(submission, mentioned=submission.mentioned | found)

@@ -13,10 +13,10 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from chalkgrad.files import files_in
-from chalkgrad.notebooks.attached import FOLDER, ending
+from chalkgrad.markup.markdown import clean, to_html
+from chalkgrad.markup.pictures import Pictures, data_address, decoded, lift
+from chalkgrad.notebooks.attached import FOLDER, KINDS, ending
 from chalkgrad.notebooks.cells import Cell, Role, mapping, text_of
-from chalkgrad.notebooks.markdown import clean, to_html
-from chalkgrad.notebooks.pictures import KINDS, Pictures, data_address, decoded, lift
 from chalkgrad.pages.marked_notebook import OWN_PREFIX
 
 _LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True, style="default")

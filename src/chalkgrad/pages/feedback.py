@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError
-from chalkgrad.files import write_files
+from chalkgrad.files import write_files, write_whole
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.entries import UNEXPLAINED
 from chalkgrad.gradebook.scores import Scores, read_scores
@@ -78,9 +78,7 @@ def _write(page: Page) -> str:
         if page.is_for_release:
             shutil.rmtree(folder, ignore_errors=True)
             write_files(folder, receipts_in(page.marked.parent))
-        partial = f".{page.target.name}.partial"
-        write_files(folder, {partial: text.encode()})
-        (folder / partial).replace(page.target)
+        write_whole(page.target, text)
     except OSError as error:
         return f"no page was written: {error.filename}: {error.strerror}"
     except SubmissionError as error:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from chalkgrad.marks import Marks
-from chalkgrad.notebooks import sanitise
-from chalkgrad.notebooks.attached import AttachedFile, attached_in, ending
-from chalkgrad.notebooks.cells import CHECK_PREFIX, MAX_CELL_CHARACTERS, Cell, Notebook, Role, text_of
-from chalkgrad.notebooks.pictures import KINDS
+from chalkgrad.markup import sanitise
+from chalkgrad.notebooks.attached import KINDS, AttachedFile, attached_in, ending
+from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role, text_of
 from chalkgrad.notebooks.recover import Slot
 from chalkgrad.pages.views import exercise_html, inline_html, notes_html
+from chalkgrad.program.statements import MAX_CELL_CHARACTERS
 
 NOTES, OWN_PREFIX = "chalkgrad-notes", "own-"
 

@@ -1,6 +1,5 @@
 """Mistakes that a student makes again in a later assignment, after feedback has explained them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,12 +8,12 @@ from chalkgrad.gradebook.term import Term
 from chalkgrad.marks import CheckMark, Marks
 
 # The catalogue's advice belongs to one exercise. What can come back in any assignment is the way in which a check failed.
-_KINDS = {
-    "Results with the wrong shape, or arrays whose shapes do not fit": r"\bshapes?\b|broadcast|matmul",
-    "Results that overflow or are undefined (`inf`, `nan`)": r"\b(nan|inf)\b|overflow",
-    "Changing an argument in place": r"changed its argument",
-    "Code that is too slow, or never ends": r"time limit",
-    "Returning nothing": r"(got|returned|returns) `?None\b",
+_FAULTS = {
+    "shape": "Results with the wrong shape, or arrays whose shapes do not fit",
+    "not finite": "Results that overflow or are undefined (`inf`, `nan`)",
+    "changed argument": "Changing an argument in place",
+    "too slow": "Code that is too slow, or never ends",
+    "no result": "Returning nothing",
 }
 
 
@@ -28,8 +27,7 @@ class Persistent:
 
 
 def _descriptions(check: CheckMark) -> Iterator[str]:
-    kinds = [kind for kind, pattern in _KINDS.items() if re.search(pattern, check.reason)]
-    yield from filter(None, [check.misconception, *(kinds[:1] or [check.finding])])
+    yield from filter(None, [check.misconception, _FAULTS.get(check.fault, check.finding)])
 
 
 def _mistakes(marks: Marks | None) -> set[str]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from chalkgrad import __version__
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError
-from chalkgrad.files import digest
+from chalkgrad.files import digest, write_whole
 from chalkgrad.gradebook.standing import Standing, standings
 from chalkgrad.pages.feedback import Page, write_all
 from chalkgrad.pages.histogram import histogram
@@ -28,7 +28,6 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         tally.add(student, own, scores[student])
 
     output = output or course.root / "reports" / f"{assignment.name}.html"
-    output.parent.mkdir(parents=True, exist_ok=True)
     # The report has pages of its own: those in feedback/ may be stale, and are released to students.
     folder = output.with_name(f"{output.stem}_students")
     pages = [
@@ -38,8 +37,8 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
     ]
     written = _renewed(pages, folder)
     links = {page.student: quote(os.fsencode(f"{folder.name}/{page.target.name}")) for page in written}
-    others = (each.student for each in everyone if each.student not in links)
-    links |= {student: _link(_other_work(course, assignment, student), output) for student in others}
+    others = [each for each in everyone if each.student not in links]
+    links |= {each.student: _link(_other_work(course, assignment, each), output) for each in others}
 
     totals, out_of = [each.total for each in scores.values()], max(each.out_of for each in scores.values())
     page = template("report.html").render(
@@ -60,7 +59,7 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         uncatalogued=commonest_first(tally.uncatalogued),
         attention=[(each.student, line) for each in everyone for line in _attention(each)],
     )
-    output.write_text(page, "utf-8", errors="replace")
+    write_whole(output, page)
     return output
 
 
@@ -77,7 +76,7 @@ def _renewed(pages: list[Page], folder: Path) -> list[Page]:
     for page in (page for page, problem in write_all(stale, jobs=None) if problem):
         del sources[page.student]
     if sources:
-        record.write_text("\n".join(sources.values()))
+        write_whole(record, "\n".join(sources.values()))
     return [page for page in pages if page.student in sources]
 
 
@@ -91,10 +90,15 @@ def _attention(standing: Standing) -> list[str]:
     return standing.attention + ["nothing is answered; was the wrong copy handed in?"] * is_blank
 
 
-def _other_work(course: Course, assignment: Assignment, student: str) -> Path:
-    """With no marked notebook of ours, there is nbgrader's page for an ordinary assignment, or what was handed in."""
-    pages = sorted(course.folder("feedback", assignment.name, student).glob("*.html")) if assignment.is_ordinary else []
-    return pages[0] if pages else course.folder("submitted", assignment.name, student)
+def _other_work(course: Course, assignment: Assignment, standing: Standing) -> Path:
+    """With no marked notebook of ours, there may be a feedback page, such as nbgrader's, or else what was handed in."""
+    student = standing.student
+    pages = sorted(course.folder("feedback", assignment.name, student).glob("*.html"))
+    return (
+        pages[0]
+        if pages and standing.scores and not standing.marks
+        else course.folder("submitted", assignment.name, student)
+    )
 
 
 def _link(path: Path, report: Path) -> str:

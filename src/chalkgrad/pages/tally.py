@@ -1,6 +1,5 @@
 """Counting how a class did in each exercise, and who went wrong in the same way."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -9,7 +8,6 @@ from chalkgrad.marks import NO_CAUSE, CheckMark, ExerciseMark, Marks
 from chalkgrad.notebooks.cells import CHECK_PREFIX
 
 OUTCOMES = ("full marks", "some marks", "no marks", "not answered", "not marked yet")
-_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 _Groups = dict[tuple[str, ...], "Group"]
 
 
@@ -61,8 +59,8 @@ class Tally:
             return self.misconceptions, (check.misconception,), check.misconception
         if check.finding not in ("", NO_CAUSE.format(check.description)):
             return self.uncatalogued, (check.finding,), check.finding
-        # Inputs differ between students, so failures with no explanation are alike if only their numbers differ.
-        key = (*(each.description for each in failed), _NUMBER.sub("#", failed[0].reason))
+        # Failures with no explanation are alike if they are of the same checks, in the same way.
+        key = (*(each.description for each in failed), failed[0].fault)
         return self.uncatalogued, key, f'For one of them, the check "{failed[0].description}" says: {failed[0].reason}.'
 
 

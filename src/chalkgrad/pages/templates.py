@@ -7,7 +7,7 @@ from collections.abc import Callable
 import jinja2
 from markupsafe import Markup
 
-from chalkgrad.notebooks.formulas import FORMULA, formula_html
+from chalkgrad.markup.formulas import FORMULA, formula_html
 from chalkgrad.pages.views import inline_html, lines_html
 
 _CODE_OR_FORMULA = re.compile(rf"`[^`]+`|{FORMULA.pattern}")
@@ -34,9 +34,10 @@ def _spaced(text: str) -> str:
 
 
 @functools.cache
-def template(name: str) -> jinja2.Template:
+def template(name: str, package: str = "chalkgrad.pages") -> jinja2.Template:
+    """Another package's template may include this one's."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(each, ".") for each in (package, "chalkgrad.pages")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -4,6 +4,7 @@ import statistics
 from pathlib import Path
 
 from chalkgrad.course import Course
+from chalkgrad.files import write_whole
 from chalkgrad.gradebook.term import FALL, LOW_TOTAL, read_term
 from chalkgrad.pages.persistence import commonest_misconceptions, persistent_mistakes
 from chalkgrad.pages.templates import template
@@ -23,6 +24,5 @@ def write_term_report(course: Course, output: Path | None = None) -> Path:
         fall=FALL,
     )
     output = output or course.root / "reports" / "term.html"
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(page, "utf-8", errors="replace")
+    write_whole(output, page)
     return output

@@ -56,14 +56,12 @@ def _all_packages(sites: list[str]) -> set[Path]:
 
 
 class ForkServer:
-    """Starts at once and gets ready in the background. `plots` loads matplotlib, which makes every fork slower.
+    """Starts at once and gets ready in the background.
 
     With `kernel`, the modules to load beforehand, its forks run whole cells in IPython and may import any package.
     """
 
-    def __init__(
-        self, settings: Settings, hidden: list[Path], plots: bool = False, kernel: list[str] | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, hidden: list[Path], kernel: list[str] | None = None) -> None:
         self.settings = settings
         self.scratch = tempfile.TemporaryDirectory(prefix="chalkgrad-", ignore_cleanup_errors=True)
         if settings.run_as:
@@ -94,7 +92,6 @@ class ForkServer:
             "sandbox": settings.sandbox,
             "memory_mb": settings.memory_limit_mb,
             "run_as": settings.run_as,
-            "plots": plots,
             "scratch": self.scratch.name,
         }
         Channel(self._control).send(Frame.START, json.dumps(options).encode())

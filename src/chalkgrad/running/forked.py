@@ -1,12 +1,15 @@
 """One notebook's code in a confined process, which is replaced whenever it has to be stopped."""
 
 import contextlib
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chalkgrad.notebooks.program import Moment, Program, State
+from chalkgrad.core.compare import Fault
+from chalkgrad.core.values import NotPlainData
+from chalkgrad.program.program import Moment, Program, State
 from chalkgrad.running.limits import TICK, Runaway
-from chalkgrad.running.process import Process, Workspace
+from chalkgrad.running.process import Process, Relay, Workspace
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Frame, Kind, Reply
 from chalkgrad.sandboxed.namespace import Step
@@ -23,7 +26,7 @@ class StandIns(NamedTuple):
 
 
 class ForkedRunner:
-    """Nothing runs until the first question. `state` is by default the program's end."""
+    """Nothing runs until the first question. `state` is by default the program's end. The reference `stands_in`."""
 
     def __init__(
         self,
@@ -32,7 +35,9 @@ class ForkedRunner:
         state: State | None = None,
         stand_ins: StandIns | None = None,
         stopped: dict[Step, str] | None = None,
+        stands_in: bool = False,
     ) -> None:
+        self._stands_in = stands_in
         self._workspace, self._problems, self._stand_ins = workspace, program.problems, stand_ins
         self._state = state or program.at_end()
         self._substituted = stand_ins.names if stand_ins else ()
@@ -51,7 +56,10 @@ class ForkedRunner:
     def go_to(self, state: State) -> None:
         """Run on to a later state, or else start afresh."""
         steps = self._own(state)
-        if steps[: len(self._steps)] != self._steps or Moment.FORGIVEN in (state.moment, self._state.moment):
+        if steps[: len(self._steps)] != self._steps or Moment.END_WITHOUT_OVERWRITES in (
+            state.moment,
+            self._state.moment,
+        ):
             self.close()
             self._steps = []
         self._state = state
@@ -80,33 +88,39 @@ class ForkedRunner:
 
     def ask(self, request: bytes) -> bytes:
         try:
-            return self._call(request)[1]
+            return self._call(request, self._relay)[1]
         except Runaway as error:
-            return Reply(Kind.RUNAWAY, None, str(error)).encode()
+            return Reply(Kind.RUNAWAY, None, str(error), fault=Fault.TOO_SLOW.value).encode()
 
-    def _call(self, request: bytes) -> tuple[Reply, bytes]:
+    def _call(self, request: bytes, relay: Relay) -> tuple[Reply, bytes]:
         if not (self._process and self._process.is_open):
             self._process = self._start()
             self.start_check(self._share)
         self._process.send(Frame.CALL, request)
-        return self._process.receive(self._relay)
+        return self._process.receive(relay)
 
-    def _relay(self, request: bytes) -> bytes:
+    def _relay(self, process: Process, request: bytes) -> bytes:
         """Only a plain call to a substituted exercise goes through, and only a value comes back."""
-        match codec.decode(request, generators=True):
+        match codec.decode(request, for_an_answer=True):
             case (str(name), "", list(), dict(), ()) if self._stand_ins and name in self._substituted:
-                reply, data = self._stand_ins.reference._call(request)
+                reply, data = self._stand_ins.reference._call(request, functools.partial(self._pass_back, process))
                 return data if reply.kind == Kind.VALUE else Reply(Kind.ERROR).encode()
-        raise codec.NotPlainData("a call that was not offered")
+        raise NotPlainData("a call that was not offered")
+
+    def _pass_back(self, process: Process, _: Process, request: bytes) -> bytes:
+        """The reference uses an object that `process` has lent it."""
+        process.send(Frame.CALL, request)
+        return process.receive(self._relay)[1]
 
     def _start(self) -> Process:
         while True:
             process = Process(
                 self._workspace,
                 problems=self._problems | {name: why for each, why in self.stopped.items() for name in each.binds},
-                quiet=self._state.moment is Moment.FORGIVEN,
+                quiet=self._state.moment is Moment.END_WITHOUT_OVERWRITES,
                 kept=self._state.kept,
                 substituted=self._substituted,
+                stands_in=self._stands_in,
             )
             self._load(process, self._steps)
             if process.is_open:

@@ -5,18 +5,18 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from chalkgrad.notebooks.program import Program
+from chalkgrad.program.program import Program
 from chalkgrad.sandboxed.messages import Kind
 from chalkgrad.sandboxed.namespace import Namespace, Step
 
 
 class LocalRunner:
-    def __init__(self, program: Program, folder: Path) -> None:
+    def __init__(self, program: Program, folder: Path, remembered: int = 32) -> None:
         self._folder = folder
         self.namespace = Namespace(problems=program.problems)
-        self.errors = list(program.problems.values())
-        # The same request comes again for each mistake that is tried, and for each check that is verified.
-        self._answer = functools.lru_cache(maxsize=32)(self.namespace.answer)
+        self.errors = list(filter(None, program.problems.values()))
+        # The same request comes again for each student, and for each mistake that is tried.
+        self._answer = functools.lru_cache(maxsize=remembered)(self.namespace.answer)
         self.load(program.steps())
 
     def load(self, steps: Sequence[Step]) -> None:

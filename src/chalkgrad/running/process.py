@@ -8,13 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
+from chalkgrad.core.values import NotPlainData
 from chalkgrad.errors import CourseError, ProcessLost
-from chalkgrad.files import write_files
+from chalkgrad.files import fill_scratch
 from chalkgrad.running.fork_server import ForkServer, sandbox_refusal
 from chalkgrad.running.limits import TICK, Budget, Meter, Runaway
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
 from chalkgrad.settings import Settings
+
+Relay = Callable[["Process", bytes], bytes]
+"""Answers a call that a process makes while its reply is awaited."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Process:
         self._server.wait_until_ready()
         try:
             self._scratch = tempfile.TemporaryDirectory(dir=self._server.scratch.name, ignore_cleanup_errors=True)
-            write_files(Path(self._scratch.name), workspace.files)
+            fill_scratch(Path(self._scratch.name), workspace.files)
             Path(self._scratch.name, workspace.folder).mkdir(parents=True, exist_ok=True)
             self._id, connection = self._server.fork()
         except OSError as error:
@@ -48,7 +52,7 @@ class Process:
         self.meter = Meter(self._id, self._server.settings, workspace.budget)
         self.meter.exempt(60)
         self._channel = Channel(connection, self.meter)
-        start = {"problems": {}, "quiet": False, "kept": [], "substituted": [], "folder": workspace.folder, **start}
+        start = {"folder": workspace.folder, **start}
         try:
             self.send(Frame.START, codec.encode({"scratch": self._scratch.name, "guarded": workspace.guarded, **start}))
             ready, _ = self.receive()
@@ -64,15 +68,15 @@ class Process:
         except BaseException as error:
             self._stop_for(error)
 
-    def receive(self, relay: Callable[[bytes], bytes] | None = None) -> tuple[Reply, bytes]:
+    def receive(self, relay: Relay | None = None) -> tuple[Reply, bytes]:
         """The next reply, and its bytes. Calls that come first are answered by `relay`."""
         try:
             frame, payload = self._channel.receive()
             while frame == Frame.CALL and relay:
-                self._channel.send(Frame.REPLY, relay(payload))
+                self._channel.send(Frame.REPLY, relay(self, payload))
                 frame, payload = self._channel.receive()
             if frame != Frame.REPLY:
-                raise codec.NotPlainData("a frame that is no reply")
+                raise NotPlainData("a frame that is no reply")
             if (reply := Reply.decode(payload)).kind == Kind.RUNAWAY:
                 raise Runaway(self._why_it_gave_up(reply))
         except BaseException as error:
@@ -91,7 +95,7 @@ class Process:
         has_hung_up = isinstance(error, (EOFError, ConnectionError))
         is_dead = has_hung_up and self.meter.ended_by_itself()
         status = self.close()
-        if isinstance(error, codec.NotPlainData):
+        if isinstance(error, NotPlainData):
             raise Runaway("it wrote to the connection with the graders") from error
         if not has_hung_up:
             raise error

@@ -1,11 +1,14 @@
-"""Stand-ins for packages that only show things, so that a progress bar or a `clear_output` in an answer costs nothing."""
+"""Packages that only show things do nothing here, so that a progress bar or a `clear_output` in an answer costs nothing."""
 
 from collections.abc import Iterator
-from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from chalkgrad.sandboxed.libraries import DISPLAYS
+# Progress bars, plots and colours do none of an exercise.
+DISPLAYS = frozenset(
+    {"IPython", "ipywidgets", "tqdm", "progressbar", "alive_progress", "fastprogress", "rich", "livelossplot"}
+    | {"seaborn", "plotly", "graphviz", "termcolor", "colorama", "tabulate"}
+)
 
 
 class Inert:
@@ -63,20 +66,9 @@ _SPECIAL: dict[str, Any] = {
 }
 
 
-class _Module(ModuleType):
+class InertModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         return getattr(Inert(), name)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Inert:
         return Inert()(*args, **kwargs)
-
-
-class Importer:
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name.partition(".")[0] in DISPLAYS else None  # type: ignore[arg-type]
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _Module(spec.name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        """A stand-in has no code."""

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from chalkgrad.core.compare import Fault
+from chalkgrad.core.trial import Outcome
+from chalkgrad.core.values import MAX_BYTES, NotPlainData
 from chalkgrad.sandboxed import codec
 
 
@@ -27,7 +30,7 @@ class Kind(StrEnum):
     RUNAWAY = "runaway"
 
 
-_KINDS = frozenset(Kind)
+_KINDS, _FAULTS = frozenset(Kind), {each.value for each in Fault}
 # The value of a RUNAWAY reply for a loop that cannot end. Its text is the place.
 ENDLESS = "endless"
 
@@ -39,16 +42,23 @@ class Reply(NamedTuple):
     value: Any = None
     text: str = ""
     changed: str = ""
+    """The name of an argument that the call changed."""
+    fault: str = Fault.ERROR.value
+    """How the call failed, if it gave no value."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.value, self.kind != Kind.VALUE, bool(self.changed))
 
     def encode(self) -> bytes:
         return codec.encode((str(self.kind), *self[1:]), generators=False)
 
     @classmethod
     def decode(cls, data: bytes, for_an_answer: bool = False) -> "Reply":
-        match codec.decode(data, generators=for_an_answer):
-            case (str(kind), value, str(text), str(changed)) if kind in _KINDS:
-                return cls(kind, value, text[:600], changed[:100])
-        raise codec.NotPlainData("bytes that are no reply")
+        match codec.decode(data, for_an_answer=for_an_answer):
+            case (str(kind), value, str(text), str(changed), str(fault)) if kind in _KINDS and fault in _FAULTS:
+                return cls(kind, value, text[:600], changed[:100], fault)
+        raise NotPlainData("bytes that are no reply")
 
 
 class Channel:
@@ -68,8 +78,8 @@ class Channel:
 
     def receive(self) -> tuple[str, bytes]:
         frame, size = self._HEADER.unpack(self._take(self._HEADER.size))
-        if size > codec.MAX_BYTES:
-            raise codec.NotPlainData("a frame over the size limit")
+        if size > MAX_BYTES:
+            raise NotPlainData("a frame over the size limit")
         return frame.decode("latin-1"), self._take(size)
 
     def _take(self, size: int) -> bytes:

@@ -34,7 +34,7 @@ _VALUES = {
 }
 
 
-def restore() -> None:
+def restore_names() -> None:
     current = vars(np)["__getattr__"]
 
     def lookup(name: str) -> Any:

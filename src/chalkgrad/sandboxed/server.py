@@ -25,12 +25,13 @@ from typing import Any, NoReturn
 import numpy as np
 import psutil
 
-from chalkgrad.sandboxed import codec, confine, displays, libraries, old_numpy, rerun
+from chalkgrad.core.packages import guard_for_good
+from chalkgrad.sandboxed import codec, confine, imports, old_numpy, tracing  # noqa: F401 - `tracing` is out of reach once confined
 from chalkgrad.sandboxed.endless import LoopWatch
 from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
-from chalkgrad.sandboxed.namespace import Namespace, Step
+from chalkgrad.sandboxed.namespace import Namespace, Step, encoded
 from chalkgrad.sandboxed.shell import OwnFiles
-from chalkgrad.sandboxed.stand_in import ask_reference
+from chalkgrad.sandboxed.stand_in import ask_reference, stand_in
 
 # The supervisor sends FORK with a socket and gets a process id, or sends that id and gets the exit status.
 NUMBER = struct.Struct("!i")
@@ -41,7 +42,7 @@ class Server:
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
         specs = {name: spec for name in options["modules"] if (spec := importlib.util.find_spec(name))}
-        self._importer = libraries.Importer(specs)
+        self._importer = imports.Permitted(specs)
         stdlib = sysconfig.get_path("stdlib")
         self._standard_library = [path for path in sys.path if path == stdlib or path.endswith(("lib-dynload", ".zip"))]
         self._sandbox: confine.Sandbox | None = None
@@ -53,14 +54,12 @@ class Server:
         self._run_cell: Callable[[str], Any] | None = None
         self._reads: tuple[str, ...] = ()
         if options["kernel"] is None:
-            old_numpy.restore()
+            old_numpy.restore_names()
         else:
             from chalkgrad.sandboxed.kernel import READS, Kernel
 
             self._reads = READS
             self._run_cell = Kernel(options["kernel"], options["scratch"]).run
-        if options["plots"]:
-            rerun.run_cell(Namespace(), [Step("__import__('matplotlib.pyplot').pyplot.title('$x^2$ warm')", "", 1)])
         self._mapped = psutil.Process().memory_info().vms
 
     def serve(self, control: socket.socket) -> None:
@@ -116,7 +115,7 @@ class Server:
         else:
             # Other installed packages are then simply missing, so a guarded import works and no mark depends on them.
             sys.path[:] = [*self._standard_library, os.getcwd()]
-            sys.meta_path[:] = [self._importer, *sys.meta_path, OwnFiles(Path(scratch)), displays.Importer()]
+            sys.meta_path[:] = [self._importer, *sys.meta_path, OwnFiles(Path(scratch)), imports.NotLoaded()]
         # An answer that draws unseeded numbers must still get the same mark in a regrade.
         random.seed(0)
         np.random.seed(0)
@@ -131,7 +130,7 @@ def _run_cells(channel: Channel, run_cell: Callable[[str], Any]) -> NoReturn:
 def _converse(channel: Channel, start: dict[str, Any]) -> None:
     """With one namespace, until the supervisor asks for an empty one."""
     for name in start["guarded"]:
-        libraries.guard(name)
+        guard_for_good(name)
     answers = Namespace(start["problems"], start["quiet"], start["kept"], OwnFiles(Path(start["scratch"])))
     # dataclasses, typing and pickle look a class's module up by its name.
     sys.modules["__main__"] = answers.module
@@ -139,22 +138,19 @@ def _converse(channel: Channel, start: dict[str, Any]) -> None:
     for name, function in stand_ins.items():
         answers.substitute(name, function)
     loops = LoopWatch(answers.names, stand_ins.values(), functools.partial(_give_up, channel))
+    reply_to = functools.partial(stand_in, channel, answers.reply_to) if start["stands_in"] else answers.reply_to
     while True:
         frame, payload = channel.receive()
         if frame == Frame.CLEAR:
             return
         if frame == Frame.CALL:
             with loops.watching():
-                answer = answers.answer(payload)
-            channel.send(Frame.REPLY, answer)
+                reply = reply_to(codec.decode_call(payload))
+            channel.send(Frame.REPLY, encoded(reply))
             continue
-        steps = [Step(*step) for step in codec.decode(payload)]
-        if frame == Frame.RERUN:
-            channel.send(Frame.REPLY, Reply(Kind.VALUE, rerun.run_cell(answers, steps)).encode())
-            continue
-        for step in steps:
+        for step in codec.decode(payload):
             with loops.watching():
-                reply = answers.load(step)
+                reply = answers.load(Step(*step))
             channel.send(Frame.REPLY, reply.encode())
 
 

@@ -1,34 +1,126 @@
-"""What takes the place of an earlier answer, in a student's process, when the reference stands in for it."""
+"""The reference standing in for an earlier answer, from a process of its own, so that its code stays there.
 
+Plain data is copied. Any other object of the student's, such as a graph's node or a callback, stays where it is: the
+reference gets a label for it, and asks the student's process for each thing that it does with it. Nothing is ever lent
+the other way.
+"""
+
+import builtins
+import contextlib
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.core.call import Call
+from chalkgrad.core.values import NotPlainData, flatten, mapped
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 
+_LABEL = "\0object "
+_BINARY = ("add", "sub", "mul", "truediv", "matmul", "pow")
+# What may be done with a lent object, by the name of the special method that does it.
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(builtins, name) for name in ("getattr", "setattr", "len", "bool", "float", "iter", "next")},
+    **{name: getattr(operator, name) for name in (*_BINARY, "neg", "getitem", "setitem", "contains", "call")},
+    **{f"r{name}": lambda own, other, name=name: getattr(operator, name)(other, own) for name in _BINARY},
+}
+
 
 class Blocked(BaseException):
-    """The reference cannot answer for an earlier exercise, because its arguments are not plain data."""
+    """The reference cannot answer for an earlier exercise, with these objects of the student's."""
+
+
+def _exchange(channel: Channel, call: Call, serve: Callable[[Call], Reply]) -> Reply:
+    """Send a call, and answer those that come back, until its reply does."""
+    channel.send(Frame.CALL, codec.encode(call))
+    while (received := channel.receive())[0] == Frame.CALL:
+        channel.send(Frame.REPLY, serve(codec.decode_call(received[1])).encode())
+    return Reply.decode(received[1], for_an_answer=True)
 
 
 def ask_reference(channel: Channel, name: str, /, *args: Any, **kwargs: Any) -> Any:
-    """The supervisor has the reference compute it elsewhere."""
+    """In the student's process, in the place of their function `name`."""
+    lent: dict[str, Any] = {}
 
     def sent(value: Any) -> Any:
         # The reference draws from a copy, so each call gets a new generator and the student's own moves on.
         if isinstance(value, np.random.Generator):
             return np.random.default_rng(value.integers(2**62))
         # A numpy float would arrive as Python's, which has no .shape or .sum().
-        return np.asarray(value) if isinstance(value, np.floating) else value
+        if isinstance(value, (np.ndarray, np.floating)):
+            return np.asarray(value)
+        with contextlib.suppress(NotPlainData):
+            flatten(value)
+            return value
+        lent[label := f"{_LABEL}{id(value)}"] = value
+        return label
+
+    def taken_back(value: Any) -> Any:
+        return mapped(value, lambda each: lent.get(each, each) if type(each) is str else each)
+
+    def serve(call: Call) -> Reply:
+        try:
+            result = _OPERATIONS[call.name](*taken_back(call.args), **taken_back(call.kwargs))
+            return Reply(Kind.VALUE, mapped(result, sent))
+        except Exception as error:
+            return Reply(Kind.ERROR, type(error).__name__)
 
     try:
-        request = codec.encode((name, "", [*map(sent, args)], {key: sent(kwargs[key]) for key in kwargs}, ()))
-    except codec.NotPlainData:
+        reply = _exchange(channel, Call(name, "", mapped(list(args), sent), mapped(kwargs, sent)), serve)
+    except NotPlainData:
         raise Blocked(name) from None
-    channel.send(Frame.CALL, request)
-    reply = Reply.decode(channel.receive()[1], for_an_answer=True)
     if reply.kind != Kind.VALUE:
-        raise ValueError(f"`{name}` does not accept these arguments")
+        raise Blocked(name) if lent else ValueError(f"`{name}` does not accept these arguments")
     # numpy's scalars have methods, such as .sum(), on which the caller may rely.
-    return np.float64(reply.value) if type(reply.value) is float else reply.value
+    return np.float64(reply.value) if type(reply.value) is float else taken_back(reply.value)
+
+
+def stand_in(channel: Channel, reply_to: Callable[[Call], Reply], call: Call) -> Reply:
+    """In the reference's process. `reply_to` carries out a call there."""
+    borrowed: dict[str, Any] = {}
+    labels: dict[int, str] = {}
+
+    def received(value: Any) -> Any:
+        if type(value) is not str or not value.startswith(_LABEL):
+            return value
+        if value not in borrowed:
+            borrowed[value] = _Borrowed(use)
+            labels[id(borrowed[value])] = value
+        return borrowed[value]
+
+    def labelled(value: Any) -> Any:
+        return mapped(value, lambda each: labels.get(id(each), each))
+
+    def use(operation: str, args: Any, kwargs: Any) -> Any:
+        # A callback may itself need the reference.
+        asked = Call(operation, "", labelled(list(args)), labelled(kwargs))
+        reply = _exchange(channel, asked, lambda inner: stand_in(channel, reply_to, inner))
+        if reply.kind != Kind.VALUE:
+            raise {"AttributeError": AttributeError, "StopIteration": StopIteration}.get(reply.value, TypeError)
+        return mapped(reply.value, received)
+
+    reply = reply_to(call._replace(args=mapped(call.args, received), kwargs=mapped(call.kwargs, received)))
+    return reply._replace(value=labelled(reply.value))
+
+
+class _Borrowed:
+    """An object that lives in the student's process."""
+
+    def __init__(self, use: Callable[[str, Any, Any], Any]) -> None:
+        vars(self)["_use"] = use
+
+
+def _forwarding(operation: str) -> Callable[..., Any]:
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # numpy and Python probe for these.
+        if operation == "getattr" and args[0].startswith("__"):
+            raise AttributeError(args[0])
+        return self._use(operation, (self, *args), kwargs)
+
+    return method
+
+
+for _operation in _OPERATIONS:
+    setattr(_Borrowed, f"__{_operation}__", _forwarding(_operation))

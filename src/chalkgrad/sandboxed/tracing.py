@@ -7,25 +7,23 @@ import __future__
 
 import contextlib
 import itertools
-import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.core.call import ArgumentWatch, Call
+from chalkgrad.diagnosis.exceptions import explain_error
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.stand_in import ask_reference
-from chalkgrad.selfcheck.exceptions import explain_error
 
 _MAX_OUTCOME_BYTES = 2**21
 _MAX_LINES_FOLLOWED = 2000
 # It crosses two sockets, which takes as long as this many lines.
 _LINES_FOR_A_STAND_IN = 40
 
-# A call's name, scenario, arguments and keyword arguments.
-_Call = tuple[str, str, list[Any], dict[str, Any]]
 # A statement's source, file name and first line.
 _Definition = tuple[str, str, int]
 
@@ -71,27 +69,18 @@ def _own_frames(frame: FrameType | None, names: dict[str, Any]) -> Iterator[Fram
         frame = frame.f_back
 
 
-def _caller(notebook: Any, call: _Call) -> Callable[[list[Any], dict[str, Any]], Any]:
-    name, scenario, *_ = call
-    if not scenario:
-        return lambda args, kwargs: getattr(notebook, name)(*args, **kwargs)
-    scope: dict[str, Any] = {"np": np, "math": math}
-    exec(scenario, scope)
-    return lambda args, kwargs: scope[name](notebook, *args, **kwargs)
-
-
 class _Arguments(_Lines):
     """Also notes the line during which the arguments first change."""
 
-    def __init__(self, names: dict[str, Any], limit: int, arguments: Any) -> None:
+    def __init__(self, names: dict[str, Any], limit: int, call: Call) -> None:
         super().__init__(names, limit)
-        self._arguments, self._before = arguments, codec.encode(arguments)
+        self._watch = ArgumentWatch(call.args, call.kwargs)
         self._running: tuple[str, int] | None = None
         self.changed_at: tuple[str, int] | None = None
 
     def _trace(self, frame: FrameType, event: str, _: Any) -> Any:
         if frame.f_globals is self._names and not self.changed_at and self.count < _MAX_LINES_FOLLOWED:
-            if codec.encode(self._arguments) != self._before:
+            if self._watch.changed():
                 self.changed_at = self._running
             running = frame.f_back if event == "return" and frame.f_back else frame
             self._running = running.f_code.co_filename, running.f_lineno
@@ -99,11 +88,11 @@ class _Arguments(_Lines):
 
 
 def watch(
-    notebook: Any, names: dict[str, Any], call: _Call, sources: dict[str, str], limit: int, follow_arguments: bool
+    names: dict[str, Any], request: bytes, sources: dict[str, str], limit: int, follow_arguments: bool
 ) -> dict[str, Any]:
     """Make the call, and report its lines, its error, and each place where it first made an inf or a NaN."""
-    caller, (args, kwargs) = _caller(notebook, call), call[2:]
-    lines = _Arguments(names, limit, (args, kwargs)) if follow_arguments else _Lines(names, limit)
+    call = codec.decode_call(request)
+    lines = _Arguments(names, limit, call) if follow_arguments else _Lines(names, limit)
     not_finite: dict[str, Any] = {}
     report: dict[str, Any] = {}
 
@@ -114,38 +103,39 @@ def watch(
 
     try:
         with np.errstate(all="call", under="ignore", call=note), lines.counting():
-            caller(args, kwargs)
+            call.function(names)(*call.args, **call.kwargs)
     except _TooLong:
         pass
     except Exception as error:
-        report["error"] = explain_error(error, names, lambda filename: sources.get(filename, ""))
+        finding = explain_error(error, names, lambda filename: sources.get(filename, ""))
+        report["error"] = finding and (finding.text, finding.group)
     report["changed_at"] = getattr(lines, "changed_at", None)
     found = {"count": lines.count, "seen": sorted(lines.seen), "stopped_in": lines.stopped_in[-50:]}
     return {**report, **found, "not_finite": list(not_finite.values())}
 
 
-def define(notebook: Any, names: dict[str, Any], definitions: list[_Definition]) -> None:
+def define(names: dict[str, Any], definitions: list[_Definition]) -> None:
     for source, filename, line in definitions:
         exec(compile("\n" * (line - 1) + source, filename, "exec", __future__.annotations.compiler_flag), names)
 
 
 def try_edits(
-    notebook: Any, names: dict[str, Any], call: _Call, original: _Definition, sources: list[str], limit: int
+    names: dict[str, Any], request: bytes, original: _Definition, sources: list[str], limit: int
 ) -> list[tuple[bytes, list[int]]]:
     """Each new outcome that these versions of one definition give, with the versions that give it.
 
     An outcome is the result, and whether the arguments were changed. `limit` is in lines, and 0 for none.
     """
-    caller, before = _caller(notebook, call), codec.encode(call[2:])
-    has_generator = any(isinstance(each, np.random.Generator) for each in (*call[2], *call[3].values()))
 
     def outcome(source: str) -> bytes | None:
-        args, kwargs = codec.decode(before, generators=True)
+        call = codec.decode_call(request)
+        arguments = ArgumentWatch(call.args, call.kwargs)
         try:
-            define(notebook, names, [(source, *original[1:])])
+            define(names, [(source, *original[1:])])
+            function = call.function(names)
             with _Lines(names, limit).counting() if limit else contextlib.nullcontext():
-                result = caller(args, kwargs)
-            return codec.encode((result, not has_generator and codec.encode((args, kwargs)) != before))
+                result = function(*call.args, **call.kwargs)
+            return codec.encode((result, bool(arguments.changed())))
         except BaseException:
             return None
 

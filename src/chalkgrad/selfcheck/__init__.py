@@ -1,1 +1,1 @@
-"""What students get beside the notebook: numpy only, on Python 3.9 and later."""
+"""The kernel's hooks and the notebook's wording. `build` joins it with `core` and `diagnosis` into `selfcheck.py`."""

@@ -6,23 +6,24 @@ import contextlib
 import os
 import sys
 import time
+import traceback
 import warnings
 from types import TracebackType
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.selfcheck.cases import signature, try_case
-from chalkgrad.selfcheck.compare import ATOL, RTOL, difference
-from chalkgrad.selfcheck.forms import form_problem
-from chalkgrad.selfcheck.libraries import LibraryWatch
-from chalkgrad.selfcheck.notebook import Notebook, Verdict
+from chalkgrad.core.compare import Fault
+from chalkgrad.core.forms import form_problem
+from chalkgrad.core.packages import LIBRARY_RULE, Guard, guarding, noting_calls
+from chalkgrad.core.steps import join_steps
+from chalkgrad.core.trial import Miss, Trial, copy_of_data, failing_outcomes
+from chalkgrad.diagnosis.matching import advice_for
 from chalkgrad.selfcheck.notes import cause_of, either, how_to_repeat, leaning_on, stray_variables
+from chalkgrad.selfcheck.readiness import unready, waits_for_another
 from chalkgrad.selfcheck.returns import ReturnWatch
-from chalkgrad.selfcheck.slips import unready, waits_for_another
-from chalkgrad.selfcheck.steps import join_steps
+from chalkgrad.selfcheck.session import Session, Verdict
 from chalkgrad.selfcheck.summary import progress
-from chalkgrad.selfcheck.trial import Fault, Trial, copy_of_data
 
 
 class CheckFailed(AssertionError):
@@ -42,44 +43,45 @@ class check:
         self.name = name
         self._frame = sys._getframe(1)
         self._scope = self._frame.f_globals
-        self._notebook = notebook = Notebook.of(self._scope)
-        self._about, self._answer = notebook.about(name), notebook.names.get(name)
-        self._further = self._about.get("further", {})
+        self._session = session = Session.of(self._scope)
+        self._about, self._answer = session.about(name), session.names.get(name)
+        self._cases = self._about.get("cases", ())
         self._success = "passes the visible check."
-        self._returns = ReturnWatch(notebook.names)
-        self._libraries = LibraryWatch(
-            notebook.names, self._frame, notebook.outline.get("libraries", ()), self._about.get("ruled out", ())
-        )
+        self._returns = ReturnWatch(session.names)
+        self._libraries_used: list[str] = []
         self._cleanup = contextlib.ExitStack()
-        self.examples = Trial(name, notebook.names)
-        self.values = self.examples.values
-        self.cases: list[Trial] = []
+        self.examples = Trial(name, session.names)
 
     @staticmethod
     def privately(source: str, names: dict[str, Any]) -> None:
         """Run a check in a copy of the notebook's names. An answer cannot lean on its variables, and it overwrites none."""
-        notebook = Notebook.of(names)
+        session = Session.of(names)
         before = {**names, "check": check, "expect": expect}
         scope = dict(before)
         try:
             exec(compile(source, "<check>", "exec"), scope)
         finally:
             exercise = check.current.name if hasattr(check, "current") else ""
-            notebook.private.update(dict.fromkeys(scope.keys() - before.keys(), exercise))
-            names.update({name: scope[name] for name in notebook.about(exercise).get("shares", ()) if name in scope})
+            session.private.update(dict.fromkeys(scope.keys() - before.keys(), exercise))
+            # With no record of what the experiments need, they may need anything.
+            is_known = exercise in session.record.get("exercises", ())
+            shared = session.about(exercise).get("shares", ()) if is_known else scope.keys() - before.keys()
+            names.update({name: scope[name] for name in shared if name in scope})
 
     @staticmethod
     def form(*args: Any, **kwargs: Any) -> None:
         """In place of `expect`, for a formula, a value or a choice: a check that knew the result would give it away."""
         self = check.current
         self._success = "has the right form. Whether it is right is checked when you hand in."
-        if self.name in self._notebook.names and (problem := form_problem(self.name, self._answer, *args, **kwargs)):
-            self.examples.faults.append(Fault(problem))
+        if self.name not in self._session.names:
+            return
+        if problem := form_problem(self.name, self._answer, self._session.exercises, *args, **kwargs):
+            self.examples.misses.append(Miss(Fault.SHAPE, problem))
 
     @staticmethod
     def case(exercise: str) -> Any:
         """The arguments of the further case on which an exercise last failed its check."""
-        calls = Notebook.of(sys._getframe(1).f_globals).failing_calls
+        calls = Session.of(sys._getframe(1).f_globals).failing_calls
         if exercise not in calls:
             raise CheckFailed(f"`{exercise}` has not failed a further case. Run its check first.")
         values = tuple(copy_of_data(calls[exercise].values).values())
@@ -87,15 +89,26 @@ class check:
 
     def __enter__(self) -> None:
         check.current = self
-        join_steps(self._notebook.names)
+        join_steps(self._session.names)
         # A right answer may pass through inf on these inputs, and a red warning would read as a failure.
         self._cleanup.enter_context(np.errstate(all="ignore"))
         self._cleanup.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
-        self._cleanup.enter_context(self._libraries.watching(self.name))
-        if self._notebook.explains:
+        names, libraries = self._session.names, self._session.record.get("libraries", ())
+        self._cleanup.enter_context(guarding(names, libraries, self._about.get("ruled out", ())))
+        self._libraries_used = self._cleanup.enter_context(noting_calls(self._is_called_by_an_answer))
+        if isinstance(names.get(self.name), Guard):
+            self._libraries_used.append(names[self.name]._name)
+        if self._session.explains:
             self._returns.start()
         self._put(self.examples.watched())
+
+    def _is_called_by_an_answer(self, _: str) -> bool:
+        """The check itself may use anything."""
+        for frame, _line in traceback.walk_stack(sys._getframe()):
+            if frame is self._frame or frame.f_globals is self._session.names:
+                return frame is not self._frame
+        return False
 
     def _put(self, answer: Any) -> None:
         if self._answer is not None:
@@ -107,90 +120,85 @@ class check:
             self._put(self._answer)
             if error is not None and not isinstance(error, Exception):
                 return
-            verdict = self._notebook.verdicts[self.name] = self._judge(error)
+            verdict = self._session.verdicts[self.name] = self._judge(error)
         if verdict.problem:
             lines = [f"✗ {self.name}: {verdict.problem.removesuffix('.')}.", *(f"  {note}" for note in verdict.notes)]
             raise CheckFailed("\n".join(lines)) from None
         print(f"✓ {self.name}: {self._success}")
 
     def _judge(self, error: Exception | None) -> Verdict:
-        if verdict := unready(self.name, error, self._notebook) or self._library_verdict():
+        if verdict := unready(self.name, error, self._session) or self._library_verdict():
             return verdict
         if error is not None:
             self.examples.stopped_by(error)
-        if self.examples.faults:
-            known = self._notebook.record.get(self.name, [])
-            advice = [
-                each["advice"] for each in known if not difference(self.values, each["values"], 1e-5, nan_equal=True)
-            ]
-            return Verdict(self._answer, self.examples.faults[0].text, tuple(self._notes(self.examples, advice)))
-        self.cases = [self._try(case) for case in self._further.get("cases", ())]
+        if self.examples.misses:
+            advice = advice_for(self.examples.outcomes, self._about.get("mistakes on examples", []))
+            return Verdict(self._answer, self.examples.misses[0].text, tuple(self._notes(self.examples, advice)))
+        trials = [self._try(case) for case in self._cases]
         if verdict := self._library_verdict():
             return verdict
-        failed = [case for case, trial in zip(self._further.get("cases", ()), self.cases) if trial.faults]
-        return self._case_verdict(failed[0]) if failed else Verdict(self._answer)
+        failed = [case for case, trial in zip(self._cases, trials) if trial.misses]
+        return self._case_verdict(failed[0], trials) if failed else Verdict(self._answer)
 
     def _library_verdict(self) -> Verdict | None:
-        if not self._libraries.used:
-            return None
-        rule = "Answers may use numpy and the standard library, less any call that the stub rules out."
-        return Verdict(self._answer, f"it hands the work to `{self._libraries.used[0]}`, which earns no marks", (rule,))
+        for used in self._libraries_used:
+            return Verdict(self._answer, f"it hands the work to `{used}`, which earns no marks", (f"{LIBRARY_RULE}.",))
+        return None
 
     def _try(self, case: dict[str, Any]) -> Trial:
-        trial = try_case(case, self.name, self._notebook.names, self._notebook.outline.get("scenarios", {}))
-        error = trial.faults[-1].error if trial.faults else None
+        trial = Trial(self.name, self._session.names).on_case(case, self._session.record.get("scenarios", {}))
+        error = trial.misses[-1].error if trial.misses else None
         # A scenario may go through other exercises. Those that are blank cost this one nothing.
-        if "scenario" in case and waits_for_another(self.name, error, self._notebook):
-            trial.faults.clear()
+        if "scenario" in case and waits_for_another(self.name, error, self._session):
+            trial.misses.clear()
         return trial
 
-    def _case_verdict(self, case: dict[str, Any]) -> Verdict:
+    def _case_verdict(self, case: dict[str, Any], trials: list[Trial]) -> Verdict:
         # Once more, watching its returns, which is too slow to do for every case.
         self._returns.start()
         try:
             again = self._try(case)
         finally:
             self._returns.stop()
-        trial = next(each for each in (again, *self.cases) if each.faults)
-        if verdict := unready(self.name, trial.faults[0].error, self._notebook):
+        trial = next(each for each in (again, *trials) if each.misses)
+        if verdict := unready(self.name, trial.misses[0].error, self._session):
             return verdict
-        self._notebook.failing_calls.pop(self.name, None)
+        self._session.failing_calls.pop(self.name, None)
         if trial.arguments and trial.arguments.values:
-            self._notebook.failing_calls[self.name] = trial.arguments
-        found = signature(self.cases)
-        advice = [each["advice"] for each in self._further.get("mistakes", ()) if each["signature"] == found]
+            self._session.failing_calls[self.name] = trial.arguments
+        advice = advice_for(failing_outcomes(trials), self._about.get("mistakes on cases", []))
         notes = [
             f"The case comes from this hidden check: {case['about']}.",
             *self._notes(trial, advice),
             *how_to_repeat(self.name, trial.arguments),
         ]
         return Verdict(
-            self._answer, f"right on the examples above, but in a further case: {trial.faults[0].text}", tuple(notes)
+            self._answer, f"right on the examples above, but in a further case: {trial.misses[0].text}", tuple(notes)
         )
 
     def _notes(self, trial: Trial, advice: list[str]) -> list[str]:
-        if not self._notebook.explains:
+        if not self._session.explains:
             return []
-        first = trial.faults[0]
-        leaning = [*stray_variables(self.name, self._notebook), *leaning_on(self.name, self._notebook)]
-        if missing := self._returns.missing(first.text):
-            if missing[0] == self.name and "`return`" in first.text:
+        first = trial.misses[0]
+        leaning = [*stray_variables(self.name, self._session), *leaning_on(self.name, self._session)]
+        if missing := self._returns.missing(first.fault is Fault.NO_RESULT or "NoneType" in str(first.error)):
+            if missing[0] == self.name and first.fault is Fault.NO_RESULT:
                 return []
             return [
                 f"`{missing[0]}` ended at line {missing[1]} of its cell without returning a value, so it gave None."
             ]
         if advice:
             return [*either(advice), *leaning]
-        return [*cause_of(self.name, [*trial.faults, *self._evidence(trial)], self._notebook, self._scope), *leaning]
+        return [*cause_of(self.name, [*trial.misses, *self._evidence(trial)], self._session, self._scope), *leaning]
 
-    def _evidence(self, trial: Trial) -> list[Fault]:
-        if trial is not self.examples or trial.faults[0].part is None:
+    def _evidence(self, trial: Trial) -> list[Miss]:
+        if trial is not self.examples or trial.misses[0].part is None:
             return []
-        direct = [case for case in self._further.get("cases", ()) if "scenario" not in case]
-        return [fault for case in direct for fault in self._try(case).faults]
+        direct = [case for case in self._cases if "scenario" not in case]
+        return [miss for case in direct for miss in self._try(case).misses]
 
 
-def expect(got: Any, expected: Any, what: str = "", *, rtol: float = RTOL, atol: float = ATOL) -> None:
+def expect(got: Any, expected: Any, what: str = "", *, rtol: float | None = None, atol: float | None = None) -> None:
     """Inside `with check(...)`: `got` should equal `expected`. `what` names the value in the message."""
     check.current.examples.expect(got, expected, what, rtol, atol)
 

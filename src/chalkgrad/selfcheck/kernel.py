@@ -14,11 +14,14 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.core.call import undefined_name
+from chalkgrad.core.record import RECORD_FILE
+from chalkgrad.core.steps import join_steps
+from chalkgrad.core.words import in_words
 from chalkgrad.selfcheck.check import CheckFailed
 from chalkgrad.selfcheck.definitions import Definitions
-from chalkgrad.selfcheck.notebook import RECORD_FILE, Notebook, in_words
-from chalkgrad.selfcheck.slips import blank_frame, name_of_function, undefined_name
-from chalkgrad.selfcheck.steps import join_steps
+from chalkgrad.selfcheck.readiness import blank_frame, name_of_function
+from chalkgrad.selfcheck.session import Session
 
 
 def attend_kernel() -> None:
@@ -31,7 +34,7 @@ def attend_kernel() -> None:
     shell.events.register("pre_run_cell", hooks.before_cell)
     shell.events.register("post_run_cell", hooks.after_cell)
     shell.set_custom_exc((Exception,), lambda _, kind, error, trace, tb_offset=None: hooks.show(error))
-    files = Notebook.of(shell.user_ns).outline.get("files", [])
+    files = Session.of(shell.user_ns).record.get("files", [])
     if missing := [name for name in (RECORD_FILE, *files) if not Path(__file__).parent.joinpath(name).exists()]:
         print(
             f"This notebook also needs {in_words(missing)}, from the assignment's folder, beside it.", file=sys.stderr
@@ -48,8 +51,8 @@ class _Hooks:
         """Names that a cell was to set or fill, and the answer at which it stopped."""
 
     @property
-    def _notebook(self) -> Notebook:
-        return Notebook.of(self._shell.user_ns)
+    def _session(self) -> Session:
+        return Session.of(self._shell.user_ns)
 
     def visit(self, cell: ast.Module) -> ast.Module:
         """IPython passes each cell through this before running it."""
@@ -59,14 +62,14 @@ class _Hooks:
 
     def before_cell(self, info: Any = None) -> None:
         self._statements = []
-        self._definitions.before_cell(self._notebook)
+        self._definitions.before_cell(self._session)
 
     def after_cell(self, result: Any) -> None:
         if result is None:
             return
         error = result.error_before_exec or result.error_in_exec
-        self._definitions.after_cell(self._notebook, getattr(result.info, "cell_id", None), result.info.raw_cell, error)
-        join_steps(self._notebook.names)
+        self._definitions.after_cell(self._session, getattr(result.info, "cell_id", None), result.info.raw_cell, error)
+        join_steps(self._session.names)
         if error is None:
             for name in self._set_by(self._statements):
                 self._unfinished.pop(name, None)
@@ -76,13 +79,13 @@ class _Hooks:
 
     def show(self, error: Exception) -> None:
         """In place of IPython's report of an exception."""
-        notebook = self._notebook
-        read = notebook.reached_from(_names_of(self._statements, ast.Load))
-        blank, missing = blank_frame(error, notebook), undefined_name(error)
+        session = self._session
+        read = session.reached_from(_names_of(self._statements, ast.Load))
+        blank, missing = blank_frame(error, session), undefined_name(error)
         blanks = (
             [name_of_function(blank[0])]
             if blank
-            else [name for name in notebook.exercises if name in read and notebook.names.get(name) is ...]
+            else [name for name in session.exercises if name in read and session.names.get(name) is ...]
         )
         own = _names_of(self._statements, ast.Store)
         awaited = [name for name in ([missing] if missing else sorted(set(read) - own)) if name in self._unfinished]
@@ -98,11 +101,11 @@ class _Hooks:
             )
         else:
             self._shell.showtraceback(running_compiled_code=True)
-            if missing in notebook.private:
+            if missing in session.private:
                 print(
-                    f"`{missing}` belongs to the check of `{notebook.private[missing]}`. To use it, copy its line from there."
+                    f"`{missing}` belongs to the check of `{session.private[missing]}`. To use it, copy its line from there."
                 )
-            elif failing := notebook.failing(read):
+            elif failing := session.failing(read):
                 self._excuse(
                     error, failing[0], f"This cell uses `{failing[0]}`, which has not passed its check. Start there."
                 )
@@ -110,7 +113,7 @@ class _Hooks:
     def _excuse(self, error: Exception, cause: str, message: str) -> None:
         self._excused = error
         lines = [
-            line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._notebook.names
+            line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._session.names
         ]
         left = [each for each in self._statements if (each.end_lineno or 0) >= (lines[0] if lines else 0)]
         self._unfinished.update(dict.fromkeys(self._set_by(left), cause))
@@ -127,7 +130,7 @@ class _Hooks:
             elif isinstance(node, ast.alias):
                 names.add((node.asname or node.name).partition(".")[0])
             elif isinstance(node, (ast.Subscript, ast.Attribute)) and isinstance(node.value, ast.Name):
-                value = self._notebook.names.get(node.value.id)
+                value = self._session.names.get(node.value.id)
                 if isinstance(value, (list, dict, set)) or (
                     isinstance(value, np.ndarray) and isinstance(node.ctx, ast.Store)
                 ):

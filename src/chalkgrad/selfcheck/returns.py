@@ -31,7 +31,7 @@ class ReturnWatch:
             key = frame.f_code, frame.f_lasti, frame.f_lineno, frame.f_back.f_code, frame.f_back.f_lasti
             self._exits[key] = self._exits.pop(key, None)
 
-    def missing(self, problem: str) -> tuple[str, int] | None:
+    def missing(self, none_did_harm: bool) -> tuple[str, int] | None:
         """The function and line that most recently gave None, unasked, to a caller that wanted a value."""
         for code, offset, line, caller, call in reversed(list(self._exits)):
             gives_none = _returns_none(code)
@@ -40,7 +40,7 @@ class ReturnWatch:
                 continue
             after_call = next((each.opname for each in dis.get_instructions(caller) if each.offset > call), "")
             # A function that has other ways out may mean its None, unless that is what went wrong.
-            if after_call != "POP_TOP" and ("None" in problem or all(gives_none.values())):
+            if after_call != "POP_TOP" and (none_did_harm or all(gives_none.values())):
                 return code.co_name, line
         return None
 

@@ -5,24 +5,24 @@ from __future__ import annotations
 import sys
 import textwrap
 
-from chalkgrad.selfcheck.notebook import Notebook
+from chalkgrad.selfcheck.session import Session
 
 
 def progress() -> None:
     """Print where each exercise stands, by the last run of its check."""
-    notebook = Notebook.of(sys._getframe(1).f_globals)
-    verdicts = {name: notebook.verdict(name) for name in notebook.exercises}
+    session = Session.of(sys._getframe(1).f_globals)
+    verdicts = {name: session.verdict(name) for name in session.exercises}
     passed = [name for name, verdict in verdicts.items() if verdict and not verdict.problem]
     print(f"Progress: {len(passed)} of {len(verdicts)} exercises pass their checks.\n")
     for name, verdict in verdicts.items():
         if verdict is None:
-            sign, state = "?", "changed since its check was run" if name in notebook.verdicts else "not checked yet"
+            sign, state = "?", "changed since its check was run" if name in session.verdicts else "not checked yet"
         elif verdict.problem:
             sign, state = "·" if verdict.is_blank else "✗", textwrap.shorten(verdict.problem, 70, placeholder=" ...")
         else:
-            sign, state = "✓", "only its form is checked here" if notebook.about(name).get("secret") else ""
+            sign, state = "✓", "only its form is checked here" if session.about(name).get("secret") else ""
         print(f"  {sign} {name:{max(map(len, verdicts))}}  {state}".rstrip())
-    if written := notebook.outline.get("written"):
+    if written := session.record.get("written"):
         print(
             f"\nThere {'is also a question' if written == 1 else f'are also {written} questions'} that a person marks.",
             end="",

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import nbformat
 
-from chalkgrad.authoring import twins
+from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.build import apply, pending_changes
 from chalkgrad.authoring.compose.excerpt import CREDITS, Excerpt
 from chalkgrad.authoring.compose.selection import select
@@ -93,7 +93,7 @@ def _script(name: str, excerpts: list[Excerpt]) -> str:
     numbers = itertools.count(1)
     for cell in (cell for cell in cells if cell.cell_type == "markdown"):
         cell.source = re.sub(r"(?m)^(#+ Question) \d+", lambda found: f"{found[1]} {next(numbers)}", cell.source)
-    return twins.as_script(cells)
+    return scripts.as_script(cells)
 
 
 def _notes(excerpt: Excerpt, excerpts: list[Excerpt]) -> Iterator[str]:

@@ -8,20 +8,20 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from chalkgrad.authoring import twins
+from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.compose import renaming
 from chalkgrad.authoring.compose.graders import catalogue_for, graders_for, helpers_in, names_asked_for
 from chalkgrad.authoring.compose.outline import Piece, needed_pieces, outline
 from chalkgrad.authoring.compose.selection import Selection
 from chalkgrad.authoring.pictures import named_in
 from chalkgrad.authoring.points import without_points
+from chalkgrad.catalogue.variants import catalogue_files
 from chalkgrad.errors import CourseError
 from chalkgrad.files import files_in
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import Role
 from chalkgrad.notebooks.items import HEADING, with_rubric_worth, without_markers
-from chalkgrad.notebooks.statements import statements_in
-from chalkgrad.notebooks.variants import catalogue_files
+from chalkgrad.program.statements import statements_in
 
 CREDITS = "DATA.md"
 # The paragraph with this label, and those that follow it up to the next label or heading.
@@ -32,10 +32,10 @@ class Excerpt:
     def __init__(self, selection: Selection) -> None:
         self.selection, self.assignment = selection, selection.assignment
         self.scheme = MarkScheme(self.assignment)
-        script, pasted = twins.current_script(self.assignment)
+        script, pasted = scripts.current_script(self.assignment)
         if pasted:
             raise CourseError(f"source/{self.assignment.name} has new pictures. Run `chalkgrad build` first.")
-        self._all = outline(twins.cells_of(script))
+        self._all = outline(scripts.cells_of(script))
         self._checks = [check for checks in self.scheme.checks.values() for check in checks]
         graded_with = functools.cache(self._graded_with)
         self.pieces = needed_pieces(self._all, selection.chosen, selection.is_whole, graded_with)
@@ -159,7 +159,7 @@ class Excerpt:
         return "\n\n".join(paragraphs)
 
     def _metadata(self, piece: Piece) -> dict[str, object]:
-        metadata = twins.own_metadata(piece.cell)
+        metadata = scripts.own_metadata(piece.cell)
         if piece.item in self.supplied:
             return {"tags": ["setup"]}
         if piece.role not in (Role.ANSWER, Role.WRITTEN):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chalkgrad.authoring.compose.renaming import asked_for
 from chalkgrad.marking.graders import Check
-from chalkgrad.notebooks.statements import DEFINITIONS
+from chalkgrad.program.statements import DEFINITIONS
 
 # These name exercises, and are written afresh.
 _TABLES = ("RULED_OUT", "BUILDS_ON", "LEFT_OUT")

@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 from chalkgrad.authoring.master import identify
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Role
 from chalkgrad.notebooks.items import HEADING
-from chalkgrad.notebooks.statements import Statement, statements_in
+from chalkgrad.program.statements import Statement, statements_in
 
 _SECTION = re.compile(r"^(?=## )", re.MULTILINE)
 

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from chalkgrad.notebooks.statements import DEFINITIONS, parse
+from chalkgrad.program.statements import DEFINITIONS, parse
 
 _SCOPES = (*DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 # What is taken from these is no name of the notebook's.

@@ -61,8 +61,7 @@ def _find(course: Course, name: str) -> Assignment:
     """The instructor's own copy if there is one, and otherwise the one that came with chalkgrad."""
     bundled = Course.bundled()
     assignment = (bundled if name in set(bundled.names()) - set(course.names()) else course).assignment(name)
-    if assignment.is_ordinary:
-        raise UsageError(f"{name} has no graders, so it cannot be taken apart.")
+    assignment.require_graders("it cannot be taken apart")
     return assignment
 
 

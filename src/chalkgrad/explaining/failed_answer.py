@@ -1,0 +1,122 @@
+"""All that an explanation may use: the student's process, the right answers to compare it with, and the checks."""
+
+import enum
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.compare import RTOL, difference
+from chalkgrad.core.values import ResultPath, all_numbers, part_at
+from chalkgrad.explaining.named_calls import NamedCall, Signatures
+from chalkgrad.recording import Ask
+from chalkgrad.running.limits import Overtime, cpu_limit
+from chalkgrad.sandboxed.messages import Kind, Reply
+from chalkgrad.sandboxed.namespace import Step
+
+# The course's own code may loop on an input that no grader gives it.
+_SECONDS_FOR_OWN_CODE = 1.0
+# Studying a result is the supervisor's work, which the student's time limit does not bound.
+MAX_REPLY_BYTES = 2**18
+
+
+class Exhausted(BaseException):
+    """A call had to be stopped, so the experiments end. It passes through a check that is running."""
+
+
+class Judged(NamedTuple):
+    """A part of a result that has one right value, which the reference gives, and how closely it must be met."""
+
+    path: ResultPath
+    rtol: float | None
+    atol: float | None
+
+    def at_most(self, rtol: float) -> "Judged":
+        return self._replace(rtol=min(RTOL if self.rtol is None else self.rtol, rtol))
+
+
+class Agreement(enum.Enum):
+    RIGHT = enum.auto()
+    WRONG = enum.auto()
+    RAISES = enum.auto()
+    UNKNOWN = enum.auto()
+
+
+@dataclass
+class FailedAnswer:
+    exercise: str
+    student: Ask
+    reference: Ask
+    alternatives: Callable[[], Sequence[Ask]]
+    mistakes: Sequence[Variant]
+    asking: Callable[[Variant], Ask]
+    signatures: Signatures
+    run_check: Callable[..., bool]
+    """Whether the check at this place passes when it is given an `Ask`, and perhaps a `Recording` to fill."""
+    steps: Sequence[Step]
+    """Those that the student's process has loaded."""
+    editable: Sequence[Step]
+    """The answer, and the student's own helpers."""
+    stub: str
+    """The code that was given in the answer cells, which holds no slip."""
+    _is_exhausted: bool = field(default=False, init=False)
+
+    def stop(self) -> None:
+        self._is_exhausted = True
+
+    def ask(self, request: bytes, max_bytes: int = MAX_REPLY_BYTES) -> bytes:
+        if self._is_exhausted:
+            raise Exhausted
+        data = self.student(request)
+        if len(data) > max_bytes or Reply.decode(data).kind == Kind.RUNAWAY:
+            self.stop()
+            raise Exhausted
+        return data
+
+    def request(self, data: bytes) -> NamedCall:
+        return NamedCall.decode(data, self.exercise, self.signatures)
+
+    def yours(self, request: NamedCall) -> Reply:
+        return Reply.decode(self.ask(request.encoded))
+
+    def right(self, request: NamedCall) -> Reply:
+        return self.course_reply(self.reference, request)
+
+    def course_reply(self, ask: Ask, request: NamedCall) -> Reply:
+        try:
+            with cpu_limit(_SECONDS_FOR_OWN_CODE):
+                return Reply.decode(ask(request.encoded))
+        except Overtime:
+            raise Exhausted from None
+
+    def agreement(self, request: NamedCall, judged: Sequence[Judged]) -> Agreement:
+        """On an input of our own making. With nothing `judged`, any result is right."""
+        right = self.right(request)
+        if not is_usable(right):
+            return Agreement.UNKNOWN
+        yours = self.yours(request)
+        if yours.kind != Kind.VALUE:
+            return Agreement.RAISES
+        return Agreement.RIGHT if agrees(yours.value, right.value, judged) else Agreement.WRONG
+
+    def is_fair(self, request: NamedCall, judged: Sequence[Judged]) -> bool:
+        """Outside what the stub promises, right answers by other routes tend to part from the reference."""
+        right = self.right(request)
+        others = (self.course_reply(ask, request) for ask in self.alternatives())
+        return all(other.kind == Kind.VALUE and agrees(other.value, right.value, judged) for other in others)
+
+
+def subscripted(path: ResultPath) -> str:
+    """Such as `result[0]['W']`."""
+    return f"`result{''.join(f'[{key!r}]' for key in path)}`"
+
+
+def agrees(value: Any, right: Any, judged: Sequence[Judged]) -> bool:
+    return not any(difference(part_at(value, path), part_at(right, path), rtol, atol) for path, rtol, atol in judged)
+
+
+def is_usable(right: Reply) -> bool:
+    """Whether the reference could answer an input of our own making."""
+    return right.kind == Kind.VALUE and not np.isnan(all_numbers(right.value)).any()

@@ -1,0 +1,66 @@
+"""An assignment with hidden graders. Imports come late: a worker must not load nbgrader, nor the main process pytest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chalkgrad.course import Assignment, Course
+from chalkgrad.gradebook.entries import UNEXPLAINED, MarkedNotebook
+from chalkgrad.kinds.job import Job, Marked
+from chalkgrad.marks import Marks
+from chalkgrad.notebooks.attached import attached_in, with_attached
+from chalkgrad.notebooks.built import read_master
+from chalkgrad.notebooks.submission import Submission
+from chalkgrad.settings import Settings
+
+
+class GradedMarker:
+    def __init__(self, assignment: Assignment, settings: Settings) -> None:
+        from chalkgrad.marking.marker import Marker
+
+        self.marker = Marker(assignment, settings)
+        self.points = self.marker.scheme.points
+        self.out_of = sum(worth for name, worth in self.points.items() if not self.marker.scheme.items[name].bonus)
+
+    def run(self, job: Job) -> Marked:
+        from chalkgrad.pages.marked_notebook import marked_notebook
+
+        marker = self.marker
+        result = marker.mark(job.submission, job.rerun, job.explains)
+        marks = with_attached(result.marks, attached_in(job.stamp))
+        is_whole = job.explains or all(each.passed or not each.answered for each in marks.exercises)
+        stamp = job.stamp | ({} if is_whole else {UNEXPLAINED: True})
+        notebook = marked_notebook(marker.scheme.released, result.slots, marks, stamp, result.rerun_outputs)
+        return Marked(marks, {marker.assignment.notebook_name: MarkedNotebook.of(marks, notebook)})
+
+    def marks(self, submission: Submission, alone: bool = False) -> Marks:
+        return self.marker.mark(submission).marks
+
+    def close(self) -> None:
+        self.marker.close()
+
+
+@dataclass(frozen=True)
+class Graded:
+    assignment: Assignment
+
+    def prepare(self, course: Course) -> None:
+        read_master(self.assignment)
+
+    def register(self, course: Course, points: dict[str, float]) -> None:
+        from chalkgrad.gradebook.database import open_gradebook, sync_cells
+
+        with open_gradebook(course) as gradebook:
+            sync_cells(course, gradebook, self.assignment, points)
+
+    def marker(self, settings: Settings) -> GradedMarker:
+        return GradedMarker(self.assignment, settings)
+
+    def packages(self) -> list[str]:
+        return self.assignment.packages
+
+    def write_feedback(
+        self, course: Course, students: list[str], jobs: int | None, attention: list[tuple[str, str]] | None = None
+    ) -> Iterator[int]:
+        from chalkgrad.pages.feedback import write_pages
+
+        return write_pages(course, self.assignment, students, jobs, attention)

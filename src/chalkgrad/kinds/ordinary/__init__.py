@@ -1,0 +1,1 @@
+"""Ordinary nbgrader assignments, whose tests are the notebook's own cells."""

@@ -1,0 +1,33 @@
+"""All that the commands need from an assignment, whichever kind it is. `kind_of` is the one place that chooses."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from chalkgrad.course import Assignment, Course
+from chalkgrad.kinds.graded import Graded
+from chalkgrad.kinds.job import JobMarker
+from chalkgrad.kinds.ordinary.kind import Ordinary
+from chalkgrad.settings import Settings
+
+
+class AssignmentKind(Protocol):
+    def prepare(self, course: Course) -> None:
+        """Before a class is marked. Raises, with the cause, if it cannot be."""
+
+    def register(self, course: Course, points: dict[str, float]) -> None:
+        """Bring the gradebook's list of cells in line with what the marker awards."""
+
+    def marker(self, settings: Settings) -> JobMarker:
+        """Raises if the assignment's own solution does not get full marks with it."""
+
+    def packages(self) -> list[str]:
+        """The distributions that marking it needs, besides the course's."""
+
+    def write_feedback(
+        self, course: Course, students: list[str], jobs: int | None, attention: list[tuple[str, str]] | None = None
+    ) -> Iterator[int]:
+        """Into `feedback/`, yielding the number of pages so far. Failures go into `attention`, or else are raised."""
+
+
+def kind_of(assignment: Assignment) -> AssignmentKind:
+    return Graded(assignment) if assignment.has_graders else Ordinary(assignment)

@@ -1,0 +1,1 @@
+"""Students' text, formulas, pictures and outputs, made safe to show."""
