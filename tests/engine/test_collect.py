@@ -284,3 +284,21 @@ def test_what_the_released_version_collected_stays_as_it_is(course, chalkgrad):
     assert submitted(course, "chenlicy_1003") == PARTIAL
     with open_gradebook(course) as book:
         assert Roster(course, book).people == ["chency_1003"]
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "ann_1_11_",
+        "Ann_1_assignsubmission_file__",
+        "HW_ann_attempt_2026-03-01-09-00-00_",
+        "1-7 - Ann - Mar 1, 2026 905 AM - ",
+    ],
+)
+def test_a_path_behind_the_lmss_prefix_stays_in_its_folder(course, chalkgrad, tmp_path, prefix):
+    configure(course, "c.Chalkgrad.lms_timezone = 'UTC'")
+    paths = [f"{tmp_path}/escaped".replace("/", "\\"), "..\\escaped\\a.ipynb", "../escaped.ipynb", "C:\\escaped"]
+    files = {prefix.replace("11", str(20 + n)) + path: PARTIAL for n, path in enumerate(paths)}
+    printed = chalkgrad("collect", LOGISTIC, write_zip("a.zip", files | {f"{prefix}a.ipynb": RIGHT}), status=1)
+    assert printed.count("its path leaves the folder") == 4 and list(tmp_path.rglob("*escaped*")) == []
+    assert [submitted(course, each) for each in course.students(LOGISTIC)] == [RIGHT]

@@ -15,6 +15,18 @@ MAX_TOTAL_BYTES = 10 * 2**30
 MAX_INNER_ENTRIES = 500
 _UTF8_FLAG = 0x800
 _MAX_NAME_BYTES = 255
+_MAX_DEPTH = 20
+
+
+def path_inside(name: str) -> str:
+    """Where a handed-in file goes below its own folder. Every such name passes through here before it is written."""
+    parts = [part for part in re.split(r"[/\\]", name) if part != "."]
+    # Windows drops the dots and spaces that end a name, and starts afresh at a drive.
+    if not parts or any(not part.strip(". ") or re.match(r"[A-Za-z]:", part) for part in parts):
+        raise SubmissionError("its path leaves the folder")
+    if len(parts) > _MAX_DEPTH or any(len(part.encode()) > _MAX_NAME_BYTES for part in parts):
+        raise SubmissionError("its path is too long")
+    return "/".join(parts)
 
 
 class Archive:
@@ -34,15 +46,15 @@ class Archive:
         self.refused: dict[str, str] = {}
         for entry in entries:
             name = _name(entry)
-            parts = tuple(part for part in name.split("/") if part != ".")
-            if name.endswith("/") or is_litter(parts):
-                continue
-            if not parts or {"", ".."} & set(parts) or re.match(r"[A-Za-z]:/", name):
-                self.refused[name] = "its path leaves the folder"
-            elif len(parts) > 20 or any(len(part.encode()) > _MAX_NAME_BYTES for part in parts):
-                self.refused[name] = "its path is too long"
-            else:
-                self.entries["/".join(parts)] = entry
+            if not name.endswith("/") and not is_litter(tuple(name.split("/"))):
+                try:
+                    self._add(path_inside(name), entry)
+                except SubmissionError as error:
+                    self.refused[name] = str(error)
+
+    def _add(self, name: str, entry: zipfile.ZipInfo) -> None:
+        if self.entries.setdefault(name, entry).CRC != entry.CRC:
+            raise SubmissionError("the zip has another file of the same name")
 
     def read(self, name: str, size_limit_mb: int) -> bytes:
         if self.entries[name].file_size > size_limit_mb * 2**20:

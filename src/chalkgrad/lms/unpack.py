@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from chalkgrad.course import LMS_RECORD, RECEIPTS
 from chalkgrad.errors import SubmissionError
 from chalkgrad.files import digest
-from chalkgrad.lms.archive import MAX_INNER_ENTRIES, Archive
+from chalkgrad.lms.archive import MAX_INNER_ENTRIES, Archive, path_inside
 from chalkgrad.lms.names import Upload
 
 # What Canvas, and then a browser, add to a name that they have seen before.
@@ -44,7 +44,7 @@ def unpack(archive: Archive, uploads: dict[str, Upload], expected: list[str], li
             if upload.file.lower().endswith(".zip"):
                 found = _unzipped(archive.read(name, limit_mb), limit_mb, result.problems)
             else:
-                found = {upload.file: archive.read(name, limit_mb)} if upload.file else {}
+                found = {path_inside(upload.file): archive.read(name, limit_mb)} if upload.file else {}
         except SubmissionError as error:
             result.problems.append(f"{upload.file} was not placed: {error}")
             continue
