@@ -290,7 +290,7 @@ def test_what_the_released_version_collected_stays_as_it_is(course, chalkgrad):
     "prefix",
     [
         "ann_1_11_",
-        "Ann_1_assignsubmission_file__",
+        "Ann_1_assignsubmission_file_/",
         "HW_ann_attempt_2026-03-01-09-00-00_",
         "1-7 - Ann - Mar 1, 2026 905 AM - ",
     ],
