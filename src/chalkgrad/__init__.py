@@ -4,4 +4,4 @@ docs/reference.md lists what is public. Every other module may change between re
 """
 
 # Nothing is imported here: student processes load this package too.
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -127,12 +127,7 @@ class _Auditor:
         if not visible_check(self._scheme, self._name, self._worthless[0]).problem:
             self._report("the stub passes the visible check")
         if self._item.kind is ItemKind.CHOICE:
-            advised = {
-                letter
-                for each in self._scheme.checks[self._name]
-                if each.short_answer
-                for letter, _ in each.short_answer.wrong
-            }
+            advised = {letter for letter, _ in self._scheme.short_answer(self._name).wrong}
             right = letters_in(self._scheme.reference.namespace.names[self._name])
             for letter in sorted(set(self._item.options) - set(right) - advised):
                 self._report(f"the wrong option {letter} has no advice")

@@ -47,15 +47,11 @@ def _as_demand(compared: Compared) -> Demand | None:
     return None
 
 
-def scaled(value: Any, factor: float) -> Any:
-    if isinstance(value, np.ndarray) and value.dtype == float:
-        return np.asarray(value * factor)
-    return value * factor if isinstance(value, float) else value
-
-
 def _nudged(value: Any) -> Any:
     """Too small a change to stop a check, which shows in all that the check computes from it."""
-    return scaled(value, 1 + 2**-45)
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return value * value.dtype.type(1 + 128 * np.finfo(value.dtype).eps)
+    return value * (1 + 2**-45) if isinstance(value, float) else value
 
 
 def _negated(value: Any) -> Any:

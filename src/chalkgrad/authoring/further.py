@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.authoring.demands import Demand, demanding_calls
-from chalkgrad.authoring.rounding import rests_on_rounding
 from chalkgrad.catalogue.variants import Variant
 from chalkgrad.core.call import Call
+from chalkgrad.core.compare import difference
 from chalkgrad.core.record import as_json
-from chalkgrad.core.trial import Trial, failing_outcomes
+from chalkgrad.core.trial import Miss, Trial, failing_outcomes
 from chalkgrad.core.values import flatten
 from chalkgrad.diagnosis.matching import in_brief
 from chalkgrad.errors import CourseError
@@ -51,7 +51,7 @@ def further_cases(
     def is_fair(case: Case) -> bool:
         right = [scheme.reference, *map(scheme.answers, scheme.alternatives.of(exercise))]
         passes = not any(tried(case, answers).misses for answers in right)
-        return passes and not rests_on_rounding(case, lambda moved: tried(moved, scheme.reference))
+        return passes and not any(map(_is_rounding, tried(case, scheme.with_other_rounding(exercise)).misses))
 
     with warnings.catch_warnings(action="ignore"):
         offered = []
@@ -74,6 +74,14 @@ def further_cases(
         {"advice": each.advice, "outcomes": in_brief(failing_outcomes(found))} for each, found in caught.items()
     ]
     return {"cases": chosen, "mistakes on cases": mistakes}
+
+
+def _is_rounding(miss: Miss) -> bool:
+    """A jump means that the case sits on a boundary by design, and a last digit that it asks for an exact copy."""
+    if miss.comparison is None:
+        return False
+    got, expected = miss.comparison[:2]
+    return bool(difference(got, expected, 1e-11, 1e-14)) and not difference(got, expected, 0.5, 1e-6)
 
 
 def _within_budget(cases: list[Case]) -> list[Case]:

@@ -1,19 +1,17 @@
 """`selfcheck.json`: what the notebook's checks know beyond their own cells. It holds no answer's code."""
 
 import ast
-import inspect
 import json
 from collections.abc import Iterable
 from typing import Any
 
-from chalkgrad.authoring import demands, further, rounding
+from chalkgrad import __version__
+from chalkgrad.authoring import further
 from chalkgrad.authoring.visible import visible_check
 from chalkgrad.catalogue.variants import Variant
-from chalkgrad.core import trial
 from chalkgrad.core.compare import ATOL, RTOL, difference
 from chalkgrad.core.packages import LIBRARIES
 from chalkgrad.core.record import as_json
-from chalkgrad.diagnosis import matching
 from chalkgrad.errors import CourseError
 from chalkgrad.files import digest, files_in
 from chalkgrad.marking.scheme import MarkScheme
@@ -71,7 +69,7 @@ def _inputs(scheme: MarkScheme) -> str:
     graders = [
         path.read_bytes() for name, path in sorted(files_in(scheme.assignment.graders).items()) if name.endswith(".py")
     ]
-    return digest(*code, *graders, *map(inspect.getsource, (further, demands, rounding, trial, matching)))[:16]
+    return digest(*code, *graders, __version__)[:16]
 
 
 def _outline(scheme: MarkScheme, released: Notebook, files: list[str], packages: list[str]) -> dict[str, Any]:
@@ -83,12 +81,14 @@ def _outline(scheme: MarkScheme, released: Notebook, files: list[str], packages:
     exercises = {}
     for name, stub in stubs.items():
         classes = [node for node in getattr(stub, "body", ()) if isinstance(node, ast.ClassDef) and node.name == name]
-        facts = {
+        facts: dict[str, Any] = {
             "methods": [node.name for each in classes for node in each.body if isinstance(node, ast.FunctionDef)],
             "ruled out": list(scheme.ruled_out.get(name, ())),
             "shares": sorted(wanted & _bound_in(cell for cell in checks if cell.name == CHECK_PREFIX + name)),
             "secret": scheme.items[name].is_secret,
         }
+        if facts["secret"] and ((told := scheme.short_answer(name)).rtol or told.atol):
+            facts["tolerance"] = [told.rtol, told.atol]
         exercises[name] = {key: value for key, value in facts.items() if value}
     set_up = _bound_in(released.having(Role.SETUP))
     return {

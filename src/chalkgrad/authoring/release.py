@@ -10,6 +10,7 @@ from nbgrader import preprocessors
 from chalkgrad.authoring.pictures import named_in
 from chalkgrad.authoring.script import GUARD
 from chalkgrad.core import forms
+from chalkgrad.core.precision import precision_words
 from chalkgrad.core.values import as_numbers
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
@@ -53,7 +54,7 @@ def derive_checks(master: NotebookNode, scheme: MarkScheme) -> None:
 
 def _example(item: Item, scheme: MarkScheme) -> list[Any]:
     """Arguments as the graders draw them, rounded so that they are the same on every machine."""
-    draw = next(check.short_answer.draw for check in scheme.checks[item.name] if check.short_answer)
+    draw = scheme.short_answer(item.name).draw
     assert draw is not None
     arrays = [np.asarray(each) for each in draw(seeded("example", item.name))]
     short = np.vectorize(lambda number: float(f"{number:.3g}"), otypes=[float])
@@ -87,11 +88,13 @@ def _stub(item: Item, cleared: str, scheme: MarkScheme) -> str:
         # Outside a function it would end Run All.
         return cleared.replace("\nraise NotImplementedError()", "")
     if item.kind is ItemKind.VALUE:
-        return f"{item.name} = ...  # Replace the dots with {forms.shape_words(_shape(item, scheme))}."
+        told = scheme.short_answer(item.name)
+        wanted = f"{forms.shape_words(_shape(item, scheme))}, {precision_words(told.rtol, told.atol)}"
+        return f"{item.name} = ...  # Replace the dots with {wanted}."
     if item.kind is ItemKind.CHOICE:
         return f"{item.name} = ...  # Replace the dots with {forms.choice_words(item.options, item.several)}."
     if item.kind is ItemKind.FORMULA:
-        return f"# {forms.FORMULA_RULE}.\n{cleared}"
+        return f"# {forms.FORMULA_RULE}.\n# Keep its constants exact: write np.log(2), not 0.693.\n{cleared}"
     return cleared
 
 

@@ -66,7 +66,7 @@ def worthless(scheme: MarkScheme, exercise: str) -> list[Variant]:
 def _wrong_numbers(scheme: MarkScheme, exercise: str) -> list[Variant]:
     """A value or a formula, spoilt in ways that show a tolerance to be too wide for its size."""
     item = scheme.items[exercise]
-    told = next(check.short_answer for check in scheme.checks[exercise] if check.short_answer)
+    told = scheme.short_answer(exercise)
     # Just outside what the author allows, but never further than a quarter of the value for the sake of `atol`.
     step = f"abs(x) * {1e-3 + 2 * (told.rtol or 0)} + np.minimum({2 * (told.atol or 0)}, abs(x) / 4)"
     spoilt = {"zero": "0 * x", "the negative": "-x", "a near miss": f"x + {step}"}

@@ -11,7 +11,7 @@ import numpy as np
 
 from chalkgrad.catalogue.variants import Variant
 
-_MOVE = 1e-13
+_MOVE = 2e-14
 
 
 def with_other_rounding(exercise: str, source: str) -> Variant:

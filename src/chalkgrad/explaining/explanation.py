@@ -8,6 +8,7 @@ import numpy as np
 
 from chalkgrad.catalogue.variants import Variant
 from chalkgrad.core.compare import ATOL, RTOL, difference
+from chalkgrad.core.precision import rounded_numbers
 from chalkgrad.core.values import all_numbers
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining.arguments import ignored, mistaken_for
@@ -69,7 +70,8 @@ class Explainer:
             self._gather(failed)
             unexplained = [place for place in unexplained if self._wrong(place)]
             for place in unexplained:
-                self._explanations[place].findings += relations_in(self._wrong(place))
+                rounding = None if may_edit else _rounded_constant(self._answer, self._wrong(place))
+                self._explanations[place].findings += [rounding] if rounding else relations_in(self._wrong(place))
             # The catalogue's advice does not know this student's lines and shapes.
             for place in (each for each in failed if each not in unexplained and self._wrong(each)):
                 self._explanations[place].findings += filter(None, [self._breakdown(self._wrong(place)[0])])
@@ -227,6 +229,18 @@ class Explainer:
                 if not other.mistake and said.issuperset(finding.group for finding in other.findings):
                     self._explanations[place] = leading
             places = [place for place in places if place not in repairs[0].passing]
+
+
+def _rounded_constant(answer: FailedAnswer, wrong: Sequence[SeenCall]) -> Finding | None:
+    """For a formula or a value that is off by no more than a short decimal in it could be."""
+    source = "\n".join(step.source for step in answer.steps if answer.exercise in step.binds)
+    misses = [comparison for call in wrong for _, comparison in call.misses]
+    for number in rounded_numbers(source, *misses[0][3:]) if misses else ():
+        error = 10.0 ** -len(number.partition(".")[2]) / 2
+        if all(each._replace(rtol=error / float(number), atol=error).is_right for each in misses):
+            text = f"It is off by no more than rounding to `{number}` makes it. Write that exactly, as in `1 / 3` or `np.log(2)`."
+            return Finding(Cause.ROUNDING, text, "A number in it is rounded.")
+    return None
 
 
 def _is_rounding(*replies: bytes) -> bool:

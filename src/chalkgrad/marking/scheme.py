@@ -5,6 +5,7 @@ from functools import cached_property
 
 from chalkgrad.catalogue.other_rounding import with_other_rounding
 from chalkgrad.catalogue.variants import Catalogue, Variant, read_catalogue, reference_program
+from chalkgrad.checks import ShortAnswer
 from chalkgrad.core.packages import guard_for_good
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
@@ -16,7 +17,6 @@ from chalkgrad.notebooks.items import ItemKind, items
 from chalkgrad.notebooks.run_order import place
 from chalkgrad.program.program import Program
 from chalkgrad.program.statements import statements_in
-from chalkgrad.recording import Ask
 from chalkgrad.running.local import LocalRunner
 
 _REFERENCE_CALLS_REMEMBERED = 1024
@@ -86,6 +86,10 @@ class MarkScheme:
         roots = {variant.exercise} if self.items[variant.exercise].is_assigned else self.roots
         return reference_program(self.master, roots, variant)
 
+    def short_answer(self, name: str) -> ShortAnswer:
+        """What the graders say of a formula, a value or a choice."""
+        return next(check.short_answer for check in self.checks[name] if check.short_answer)
+
     def can_stand_in(self, name: str) -> bool:
         """Only plain data crosses between processes, so the reference can answer for a function and not for a class."""
         return self.items[name].kind in (ItemKind.FUNCTION, ItemKind.FORMULA)
@@ -102,8 +106,8 @@ class MarkScheme:
         )
         return earlier.union(*(self.program().used_by(each) & self.checks.keys() for each in earlier))
 
-    def with_other_rounding(self, name: str) -> Ask:
-        return self.answers(with_other_rounding(name, self.items[name].cell.source)).ask
+    def with_other_rounding(self, name: str) -> LocalRunner:
+        return self.answers(with_other_rounding(name, self.items[name].cell.source))
 
     def answers(self, variant: Variant) -> LocalRunner:
         if variant not in self._loaded:

@@ -16,6 +16,7 @@ import numpy as np
 from chalkgrad.core.compare import Fault
 from chalkgrad.core.forms import form_problem
 from chalkgrad.core.packages import LIBRARY_RULE, Guard, guarding, noting_calls
+from chalkgrad.core.precision import rounded_numbers
 from chalkgrad.core.steps import join_steps
 from chalkgrad.core.trial import Miss, Trial, copy_of_data, failing_outcomes
 from chalkgrad.diagnosis.matching import advice_for
@@ -77,6 +78,13 @@ class check:
             return
         if problem := form_problem(self.name, self._answer, self._session.exercises, *args, **kwargs):
             self.examples.misses.append(Miss(Fault.SHAPE, problem))
+        # Outside a kernel there is no cell to look at.
+        code = getattr(self._answer, "__code__", None)
+        typed = self._session.sources.get(self.name) or (f"f{code.co_consts[1:]}" if code else str(self._answer))
+        for number in rounded_numbers(typed, *self._about.get("tolerance", (None, None)))[:1]:
+            self._success += (
+                f"\n  If {number} is rounded, it has too few digits. Write it exactly, as in 1 / 3 or np.log(2)."
+            )
 
     @staticmethod
     def case(exercise: str) -> Any:

@@ -29,6 +29,7 @@ class Definitions:
         for name in written | earlier.keys() | made.keys():
             if name in made or (name in written and error is None):
                 session.stale.pop(name, None)
+                session.sources[name] = source
             else:
                 line = f" in line {error.lineno}" if isinstance(error, SyntaxError) else ""
                 session.stale[name] = now[name], "" if error is None else type(error).__name__ + line
