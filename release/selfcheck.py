@@ -444,6 +444,8 @@ class Session:
         """Definitions that their cells did not give when last run, and the error that stopped the cell, if any."""
         self.private: dict[str, str] = {}
         """The exercise to whose check each name belongs."""
+        self.sources: dict[str, str] = {}
+        """The cell that last gave each definition."""
         self.failing_calls: dict[str, Any] = {}
         names[_KEY] = self
 
@@ -916,6 +918,7 @@ class Definitions:
         for name in written | earlier.keys() | made.keys():
             if name in made or (name in written and error is None):
                 session.stale.pop(name, None)
+                session.sources[name] = source
             else:
                 line = f" in line {error.lineno}" if isinstance(error, SyntaxError) else ""
                 session.stale[name] = now[name], "" if error is None else type(error).__name__ + line
@@ -1705,6 +1708,38 @@ def fault_of(error: BaseException) -> Fault:
     if isinstance(error, ValueError) and re.search(r"\bshapes?\b|broadcast|matmul", str(error)):
         return Fault.SHAPE
     return Fault.NOT_FINITE if isinstance(error, (OverflowError, FloatingPointError)) else Fault.ERROR
+
+
+# ----------------------------------------------------------------------------------------------------------------------
+# How many digits a typed number needs, and noticing one that has too few. Nothing here knows an answer.
+
+_DECIMAL = re.compile(r"(?<![\w.])(\d*)\.(\d+)(?:[eE]([-+]?\d+))?")
+_COMMENT_OR_DOCSTRING = re.compile(r'#.*|"""[\s\S]*?"""')
+
+
+def precision_words(rtol: float | None, atol: float | None) -> str:
+    """For the stub of a value."""
+    if atol and not rtol:
+        return f"right to within {atol:g}"
+    return (
+        f"right to within {100 * rtol:g}%"
+        if rtol and rtol > RTOL
+        else "exact: write 1 / 3 or np.log(2), not 0.333 or 0.693"
+    )
+
+
+def rounded_numbers(source: str, rtol: float | None, atol: float | None) -> list[str]:
+    """The decimals in `source` that would be too rough if they were rounded. In a sum, a short one is seldom that."""
+    source = _COMMENT_OR_DOCSTRING.sub("", source)
+    is_typed_out = not re.search(r"[\d)] *[-+*/]|\w\(", source.replace("array(", ""))
+    found = []
+    for match in _DECIMAL.finditer(source):
+        whole, decimals, exponent = match.groups()
+        last_digit = 10.0 ** min(int(exponent or 0) - len(decimals), 300)
+        is_rough = last_digit / 2 > (atol or 0) + (RTOL if rtol is None else rtol) * float(match[0])
+        if is_rough and decimals.strip("0") and (is_typed_out or len((whole + decimals).strip("0")) >= 3):
+            found.append(match[0])
+    return found
 
 
 # ----------------------------------------------------------------------------------------------------------------------
@@ -2673,6 +2708,13 @@ class check:
             return
         if problem := form_problem(self.name, self._answer, self._session.exercises, *args, **kwargs):
             self.examples.misses.append(Miss(Fault.SHAPE, problem))
+        # Outside a kernel there is no cell to look at.
+        code = getattr(self._answer, "__code__", None)
+        typed = self._session.sources.get(self.name) or (f"f{code.co_consts[1:]}" if code else str(self._answer))
+        for number in rounded_numbers(typed, *self._about.get("tolerance", (None, None)))[:1]:
+            self._success += (
+                f"\n  If {number} is rounded, it has too few digits. Write it exactly, as in 1 / 3 or np.log(2)."
+            )
 
     @staticmethod
     def case(exercise: str) -> Any:
