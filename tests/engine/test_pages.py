@@ -1,7 +1,9 @@
 import base64
 import io
+import json
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
@@ -26,15 +28,17 @@ from support import (
 
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.gradebook.scores import Scores
+from chalkgrad.gradebook.standing import standings
 from chalkgrad.marks import NO_CAUSE, CheckMark, ExerciseMark, Marks, WrittenAnswer
 from chalkgrad.notebooks.cells import Cell, Notebook
 from chalkgrad.notebooks.items import RubricItem
 from chalkgrad.pages.cells import pictures_in, text_html
 from chalkgrad.pages.histogram import histogram
+from chalkgrad.pages.persistence import persistent_mistakes
 from chalkgrad.pages.results import results
 from chalkgrad.pages.tally import Tally, commonest_first
 from chalkgrad.pages.templates import template
-from chalkgrad.pages.views import exercise_html, exercise_text
+from chalkgrad.pages.views import exercise_html, exercise_text, mark_text, marks_text
 
 FLAT_PENALTY = """
 from nbgrader.plugins import BasePlugin
@@ -332,3 +336,50 @@ def test_uncatalogued_failures_are_grouped_by_their_explanation():
     groups = [(group.text, group.students, group.points_lost) for group in commonest_first(tally.uncatalogued)]
     assert groups == [("It is twice the right one.", ["a", "b"], 4), ("The sign is wrong.", ["c"], 2)]
     assert not tally.misconceptions
+
+
+def test_the_report_gives_names_and_who_handed_in_nothing(course, chalkgrad):
+    hand_in(course, LOGISTIC, "s1", worked(logistic_nll=mistake("bias_penalised").source))
+    hand_in(course, LOGISTIC, "team", worked())
+    members = [{"student": "s3", "name": "Cy Three"}, {"student": "s4", "name": "Di Four"}]
+    record = {"system": "Canvas", "id": "7", "prefix": "team_7", "attempt": "", "members": members}
+    (course.folder("submitted", LOGISTIC, "team") / "lms.json").write_text(json.dumps(record))
+    chalkgrad("grade", LOGISTIC, "--jobs", 1)
+    with Gradebook(f"sqlite:///{course.root}/gradebook.db") as gradebook:
+        gradebook.update_or_create_student("s1", first_name="Al", last_name="<One>")
+        gradebook.update_or_create_student("s2", first_name="Bo", last_name="Two")
+        for same_person_or_member in ("S1", "s3"):
+            gradebook.update_or_create_student(same_person_or_member)
+    mark_by_hand(course, "s1", "heavy_penalty", manual_score=2 / 3)
+    chalkgrad("report", LOGISTIC)
+    soup = BeautifulSoup((course.root / "reports/08_logistic.html").read_text(), "html.parser")
+    assert [words(each) for each in soup.select("#absent li")] == ["Bo Two s2"]
+    assert words(soup.select_one("td.who")) == "Al <One> s1"
+    totals = [words(each) for each in soup.select("details li")]
+    assert totals == ["Al <One> s1 17.67 so far", "Cy Three & Di Four team 18 so far"]
+    assert "17.67 / 22" in (course.root / "reports/08_logistic_students/s1.html").read_text()
+
+
+def test_marks_are_shown_to_two_decimals_and_stored_whole():
+    assert [mark_text(each) for each in (2 / 3, 1.5, 100, 0, -0.001, 12345.678)] == (
+        ["0.67", "1.5", "100", "0", "0", "12345.68"]
+    )
+    exercise = ExerciseMark("f", (CheckMark("A", 1 / 3, True), CheckMark("B", 1 / 3, False, "no")))
+    marks = Marks("x", (exercise,), (WrittenAnswer("why", 1 / 7, True),))
+    for shown in (marks_text(marks), exercise_html(exercise)):
+        assert "0.33 / 0.67" in shown and not re.search(r"\.\d{3}", shown)
+    assert marks.to_dict()["earned"] == 0.333333
+
+
+def test_a_name_error_beside_a_shape_is_no_wrong_shape(course, chalkgrad):
+    hand_in(course, LOGISTIC, "typo", worked(log_odds="def log_odds(p):\n    return np.zeros(x.shape) + p"))
+    hand_in(course, LOGISTIC, "shape", worked(log_odds="def log_odds(p):\n    return np.zeros((7, 11, 2))"))
+    chalkgrad("grade", LOGISTIC, "--jobs", 1)
+    marks = {each.student: each.marks for each in standings(course, course.assignment(LOGISTIC))}
+    twice = [
+        SimpleNamespace(id=student, work={name: SimpleNamespace(marks=own) for name in "ab"})
+        for student, own in marks.items()
+    ]
+    found = persistent_mistakes(SimpleNamespace(students=twice))
+    assert [each.students for each in found if "wrong shape" in each.text] == [["shape"]]
+    assert {check.fault for each in marks["typo"].exercises for check in each.checks if not check.passed} == {"error"}

@@ -10,7 +10,7 @@ import typer
 from chalkgrad.cli.common import Jobs, Name, cores, count, finish, here, say, table
 from chalkgrad.cli.similar import similar
 from chalkgrad.errors import UsageError
-from chalkgrad.pages.views import marks_text
+from chalkgrad.pages.views import mark_text, marks_text
 
 if TYPE_CHECKING:
     from chalkgrad.batch.grade import Options, Run
@@ -94,7 +94,7 @@ def grade_with_progress(course: "Course", assignment: "Assignment", options: "Op
 def show_run(run: "Run") -> bool:
     """Print a run's results, and return whether any of them needs attention."""
     rows = [
-        [student, f"{each.earned:g} / {each.points:g}", str(each.to_read or "")]
+        [student, f"{mark_text(each.earned)} / {mark_text(each.points)}", str(each.to_read or "")]
         for student, each in sorted(run.marked.items())
     ]
     if rows:

@@ -10,6 +10,8 @@ from chalkgrad import __version__
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError
 from chalkgrad.files import digest, write_whole
+from chalkgrad.gradebook.database import open_gradebook
+from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.standing import Standing, standings
 from chalkgrad.pages.feedback import Page, write_all
 from chalkgrad.pages.histogram import histogram
@@ -18,7 +20,9 @@ from chalkgrad.pages.templates import template
 
 
 def write_report(course: Course, assignment: Assignment, output: Path | None = None) -> Path:
-    everyone = list(standings(course, assignment))
+    with open_gradebook(course) as gradebook:
+        roster = Roster(course, gradebook)
+    everyone = list(standings(course, assignment, roster))
     scores = {each.student: each.scores for each in everyone if each.scores}
     if not scores:
         raise ChalkgradError(f"Nothing is marked yet. Run `chalkgrad grade {assignment.name}`.")
@@ -39,6 +43,8 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
     links = {page.student: quote(os.fsencode(f"{folder.name}/{page.target.name}")) for page in written}
     others = [each for each in everyone if each.student not in links]
     links |= {each.student: _link(_other_work(course, assignment, each), output) for each in others}
+    credited = {person for each in everyone for person in roster.credited(assignment.name, each.student)}
+    absent = [person for person in roster.people if person not in credited and person not in course.excluded]
 
     totals, out_of = [each.total for each in scores.values()], max(each.out_of for each in scores.values())
     page = template("report.html").render(
@@ -46,6 +52,8 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         handed_in=len(everyone),
         scores=scores,
         links=links,
+        full_names={student: _full_name(roster, assignment, student) for student in (*links, *absent)},
+        absent=absent,
         median=statistics.median(totals),
         mean=statistics.fmean(totals),
         out_of=out_of,
@@ -78,6 +86,12 @@ def _renewed(pages: list[Page], folder: Path) -> list[Page]:
     if sources:
         write_whole(record, "\n".join(sources.values()))
     return [page for page in pages if page.student in sources]
+
+
+def _full_name(roster: Roster, assignment: Assignment, student: str) -> str:
+    """A group's folder goes by its members."""
+    people = roster.credited(assignment.name, student)
+    return " & ".join(roster.name(each) or each for each in people) if people[1:] else roster.name(people[0])
 
 
 def _page_name(student: str) -> str:

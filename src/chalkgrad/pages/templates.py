@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from chalkgrad.markup.formulas import FORMULA, formula_html
-from chalkgrad.pages.views import inline_html, lines_html
+from chalkgrad.pages.views import inline_html, lines_html, mark_text
 
 _CODE_OR_FORMULA = re.compile(rf"`[^`]+`|{FORMULA.pattern}")
 # "$5 or $6" is money. A formula's dollars touch it on both sides.
@@ -50,6 +50,6 @@ def template(name: str, package: str = "chalkgrad.pages") -> jinja2.Template:
     }
     for key, to_html in filters.items():
         environment.filters[key] = lambda text, to_html=to_html: Markup(to_html(text))
-    environment.filters["number"] = lambda value: f"{round(value, 4):g}".replace("-", "−")
+    environment.filters["number"] = lambda value: mark_text(value).replace("-", "−")
     environment.filters["percent"] = "{:.0%}".format
     return environment.get_template(name)

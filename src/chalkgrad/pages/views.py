@@ -16,6 +16,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("?", text)
 
 
+def mark_text(mark: float) -> str:
+    """At most two decimals, wherever a person reads a mark. JSON and the gradebook keep their digits."""
+    return f"{mark:z.2f}".rstrip("0").rstrip(".")
+
+
 def causes(exercise: ExerciseMark) -> list[tuple[list[CheckMark], str]]:
     """The failed checks that share a cause, with the fullest advice that any of them got."""
     groups: dict[str, list[CheckMark]] = {}
@@ -33,11 +38,11 @@ def _explained(exercise: ExerciseMark) -> Iterator[tuple[CheckMark, str, str]]:
 
 
 def _out_of(mark: ExerciseMark | WrittenAnswer) -> str:
-    return f"{mark.points:g}{' (bonus)' if mark.bonus else '' if mark.points else ' (practice)'}"
+    return f"{mark_text(mark.points)}{' (bonus)' if mark.bonus else '' if mark.points else ' (practice)'}"
 
 
 def exercise_text(exercise: ExerciseMark) -> str:
-    lines = [f"{exercise.name}  {exercise.earned:g} / {_out_of(exercise)}"]
+    lines = [f"{exercise.name}  {mark_text(exercise.earned)} / {_out_of(exercise)}"]
     if not exercise.answered:
         return f"{lines[0]}\n  Not answered."
     for check, reason, advice in _explained(exercise):
@@ -58,7 +63,7 @@ def marks_text(marks: Marks) -> str:
     for answer in marks.written:
         state = "Waits for a person to mark it." if answer.answered else "Not answered."
         blocks.append(f"{answer.name}  {'?' if answer.answered else 0} / {_out_of(answer)}\n  {state}")
-    blocks.append(f"{marks.assignment}: {marks.earned:g} / {marks.points:g} from the graders")
+    blocks.append(f"{marks.assignment}: {mark_text(marks.earned)} / {mark_text(marks.points)} from the graders")
     return "\n\n".join(filter(None, blocks))
 
 
@@ -95,11 +100,11 @@ def exercise_html(exercise: ExerciseMark) -> str:
             detail += f'<div style="margin-top:4px;padding:4px 8px;background:#fff4d6">{lines_html(advice)}</div>'
         rows.append(
             f'<div style="display:flex;gap:12px;padding:3px 0"><b style="flex:0 0 4em;color:{colour}">{verdict}</b>'
-            f'<span style="flex:0 0 3.5em">{check.points * check.passed:g} / {check.points:g}</span>'
+            f'<span style="flex:0 0 3.5em">{mark_text(check.points * check.passed)} / {mark_text(check.points)}</span>'
             f"<div>{inline_html(check.description)}{detail}</div></div>"
         )
     note = f"<p><i>{inline_html(exercise.note)}</i></p>" if exercise.note else ""
-    title = f"<b><code>{exercise.name}</code> {exercise.earned:g} / {_out_of(exercise)}</b> from the graders"
+    title = f"<b><code>{exercise.name}</code> {mark_text(exercise.earned)} / {_out_of(exercise)}</b> from the graders"
     return f'<div class="chalkgrad-marks" style="margin-bottom:1.5em">{title}{"".join(rows)}{note}</div>'
 
 
