@@ -12,36 +12,16 @@ import nbformat
 import pytest
 from distributed import LocalCluster
 from nbgrader.api import Gradebook
+from ordinary_support import hidden, known, notebook, rows, solved
 from support import as_bytes, cell, code, edit, nbgrader, text, with_cells
 
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
 from chalkgrad.files import write_files
-from chalkgrad.kinds.ordinary.marker import OrdinaryMarker, imported_by
+from chalkgrad.kinds.ordinary.imports import imported_by
+from chalkgrad.kinds.ordinary.marker import OrdinaryMarker
 from chalkgrad.kinds.ordinary.rebuild import rebuild
-from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.notebooks.cells import read_notebook
-
-KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-
-
-def known(name, source, make=code, **flags):
-    metadata = {"grade": False, "solution": False, "locked": False, "schema_version": 3, "grade_id": name, **flags}
-    return make(source, id=name, metadata={"nbgrader": metadata})
-
-
-def solved(head, body):
-    return f"{head}\n    ### BEGIN SOLUTION\n    {body}\n    ### END SOLUTION"
-
-
-def hidden(source):
-    return f"### BEGIN HIDDEN TESTS\n{source}\n### END HIDDEN TESTS"
-
-
-def notebook(*cells):
-    cells = [{"id": f"cell{number}", **each} for number, each in enumerate(cells)]
-    return {"cells": cells, "metadata": KERNEL, "nbformat": 4, "nbformat_minor": 5}
-
 
 MASTERS = {
     "first": notebook(
@@ -94,18 +74,6 @@ def hand_in(course, student, **notebooks):
     write_files(
         course.folder("submitted", "ps1", student), {f"{n}.ipynb": as_bytes(each) for n, each in notebooks.items()}
     )
-
-
-def rows(course):
-    with Gradebook(f"sqlite:///{course.root}/gradebook.db") as gradebook:
-        notebooks = [each for submission in gradebook.assignment_submissions("ps1") for each in submission.notebooks]
-        return {
-            (each.student.id, each.name): (
-                {grade.name: (grade.auto_score, grade.needs_manual_grade) for grade in each.grades},
-                {comment.name: comment.comment for comment in each.comments},
-            )
-            for each in notebooks
-        }
 
 
 @pytest.fixture(scope="module")
@@ -170,6 +138,10 @@ HABITS = {
     "copies": ("import shutil; shutil.copy2('result.txt', 'copy.txt')", 1),
     "finds_own_files": ("import glob; assert len(glob.glob('own/*')) == 2 and open('a.ipynb').read()", 1),
     "own_module_first": ("assert six.IS_THE_COURSES", 1),
+    "pools": (
+        "from multiprocessing.pool import ThreadPool\n    with ThreadPool(2) as p: assert p.map(abs, [-1]) == [1]",
+        1,
+    ),
     "saves": ("open('result.txt', 'w').write(answer)", 1),
 }
 
@@ -299,23 +271,8 @@ def test_build_and_audit_do_not_pass_over_it_in_silence(course, chalkgrad):
 
 def test_what_its_own_modules_and_its_functions_import_is_needed_too(course):
     write_files(course.folder("source", "ps1"), {"tools.py": b"import yaml\ndef fit():\n    from scipy import stats"})
-    at_once, in_all = (set(imported_by(course.assignment("ps1"), anywhere)) for anywhere in (False, True))
-    assert {"yaml", "pandas"} <= at_once and in_all - at_once == {"scipy"} and "tools" not in in_all
-
-
-@pytest.mark.end_to_end
-def test_a_master_that_needs_a_subprocess_goes_to_stock(tmp_path, monkeypatch, chalkgrad):
-    test = known("runs", "import subprocess\nassert subprocess.run(['true']).returncode == 0", grade=True, points=1)
-    write_files(tmp_path, {f"{step}/ps1/one.ipynb": as_bytes(notebook(test)) for step in ("source", "submitted/a")})
-    monkeypatch.chdir(tmp_path)
-    printed = chalkgrad("grade", "ps1")
-    assert "nbgrader itself marks ps1" in printed and "loses marks at runs here (PermissionError" in printed
-    assert rows(Course(tmp_path))["a", "one"][0] == {"runs": (1, False)}
-    edit(tmp_path / "source/ps1/one.ipynb", "returncode == 0", "returncode == 1")
-    assert nbgrader(tmp_path, "generate_assignment", "ps1", "--force").returncode == 0
-    chalkgrad("grade", "ps1")
-    assert rows(Course(tmp_path))["a", "one"][0] == {"runs": (0, False)}
-    assert "loses marks at runs" in chalkgrad("gradescope", "ps1", "--output", "grader.zip", status=1)
+    modules = set(imported_by(course.assignment("ps1")))
+    assert {"yaml", "pandas", "scipy.stats", "matplotlib.pyplot"} <= modules and "tools" not in modules
 
 
 @pytest.mark.parametrize(
@@ -332,20 +289,6 @@ def test_a_test_that_would_pass_because_its_shell_line_is_skipped_is_refused(tmp
     course = Course(tmp_path)
     with pytest.raises(CourseError, match="the cell lint needs a shell"):
         OrdinaryMarker(course.assignment("ps1"), course.settings)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "reason"),
-    [
-        ("import ONE", "import ONE as TWO", "not those that"),
-        ("%time found", "### AUTOTEST found", "from AUTOTEST lines"),
-    ],
-)
-def test_locked_cells_that_the_gradebook_lacks_stop_the_marking(course, old, new, reason):
-    master = course.folder("source", "ps1") / "second.ipynb"
-    master.write_text(master.read_text().replace(old, new))
-    with pytest.raises(CourseError, match=reason):
-        kind_of(course.assignment("ps1")).prepare(course)
 
 
 def test_its_gradescope_zip_marks_it(course, chalkgrad, tmp_path):

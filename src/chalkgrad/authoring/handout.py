@@ -15,6 +15,7 @@ from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, UsageError
 from chalkgrad.files import files_in, write_whole, zipped
+from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of
 from chalkgrad.notebooks import editions
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook
@@ -38,7 +39,7 @@ def write_handout(course: Course, assignment: Assignment, output: Path, edition:
     # Whatever lies in these reaches students with the next build, or is deleted by it.
     if any(target.resolve().is_relative_to(course.folder(step, "any").parent) for step in ("source", "release")):
         raise UsageError("Write the handout outside source/ and release/, whose files all go to students.")
-    data = _handout(assignment, edition, single_file)
+    data = _handout(course, assignment, edition, single_file)
     try:
         write_whole(target, data)
     except OSError as error:
@@ -46,12 +47,13 @@ def write_handout(course: Course, assignment: Assignment, output: Path, edition:
     return target
 
 
-def _handout(assignment: Assignment, edition: Edition, single_file: bool) -> bytes:
+def _handout(course: Course, assignment: Assignment, edition: Edition, single_file: bool) -> bytes:
     files = {name: path.read_bytes() for name, path in files_in(assignment.release, links=True).items()}
     if not files or not files.keys() >= set(assignment.notebook_names):
         raise CourseError(f"{assignment.name} has no release. Run `chalkgrad build {assignment.name}`.")
     if edition is Edition.STUDENTS and not single_file and not assignment.has_graders:
-        return _in_folder(assignment.name, files)
+        # nbgrader's own `generate_assignment` copies Python files with their solutions.
+        return _in_folder(assignment.name, files | stubs_of(files, Regions.of(course.config)))
     assignment.require_graders("only the plain zip can be made of it")
     master = read_master(assignment)
     notebook = nbformat.reads(files.pop(assignment.notebook_name).decode(), as_version=4)

@@ -73,9 +73,14 @@ class Submission:
         if assignment.has_graders:
             return submission
         given = {name for name in files_in(assignment.source, links=True) if not name.endswith(".ipynb")}
-        others = paths.keys() - submission.files.keys() - given - _NOT_THE_STUDENTS
-        found = read_within({name: paths[name] for name in sorted(others)}, 2 * size_limit_mb * 2**20)
-        return replace(submission, mentioned=submission.mentioned | found)
+        # Any of the given files may be one that students fill in. The given data comes last, and crowds out nothing.
+        others = paths.keys() - submission.files.keys() - _NOT_THE_STUDENTS
+        in_order = sorted(others, key=lambda name: (not name.endswith(".py"), name in given, name))
+        found = read_within({name: paths[name] for name in in_order}, 2 * size_limit_mb * 2**20)
+        modules = {
+            name: found.pop(name) for name in in_order if name in found and name in given and name.endswith(".py")
+        }
+        return replace(submission, files=submission.files | modules, mentioned=submission.mentioned | found)
 
     @property
     def fingerprint(self) -> str:

@@ -1,32 +1,38 @@
 """Running whole cells in a forked IPython shell: for `--rerun`, and for nbgrader's ordinary assignments."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from chalkgrad.running.limits import Runaway
 from chalkgrad.running.process import Process, Workspace
+from chalkgrad.sandboxed.cell_request import CellRequest
 from chalkgrad.sandboxed.messages import Frame
 
 _MAX_STOPPED_CELLS = 6
 
 
 def run_cells(
-    workspace: Workspace, requests: dict[int, bytes], seconds: float, at_end: Callable[[Path], None] | None = None
+    workspace: Workspace,
+    requests: Mapping[int, bytes | CellRequest],
+    seconds: float,
+    at_end: Callable[[Path], None] | None = None,
 ) -> dict[int, Any]:
     """Each cell's outputs, as yet untrusted. One that has to be stopped is left out, and the run starts again.
 
-    `at_end` is shown the folder as the last cell left it.
+    Bytes are a cell's source. `at_end` is shown the folder as the last cell left it.
     """
     outputs: dict[int, Any] = {}
-    waiting = dict(requests)
+    waiting = {
+        index: CellRequest(each.decode()) if isinstance(each, bytes) else each for index, each in requests.items()
+    }
     for _ in range(_MAX_STOPPED_CELLS):
         with contextlib.closing(Process(workspace)) as process:
             for index, request in waiting.items():
                 process.meter.restart_gently(seconds)
                 try:
-                    process.send(Frame.RERUN, request)
+                    process.send(Frame.RERUN, request.encode())
                     outputs[index] = process.receive()[0].value
                 except Runaway as error:
                     outputs[index] = [_stopped(str(error))]
@@ -42,5 +48,5 @@ def run_cells(
     return outputs
 
 
-def _stopped(why: str) -> dict[str, str]:
-    return {"output_type": "error", "text": f"This cell was stopped: {why}.", "summary": why}
+def _stopped(why: str) -> dict[str, Any]:
+    return {"output_type": "error", "text": f"This cell was stopped: {why}.", "summary": why, "stopped": True}

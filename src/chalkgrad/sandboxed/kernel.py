@@ -1,34 +1,31 @@
 """Whole cells in a real IPython shell, with outputs as a kernel gives them. Ordinary nbgrader notebooks run here."""
 
-import base64
 import builtins
 import contextlib
 import errno
 import fnmatch
 import getpass
 import importlib
-import io
+import multiprocessing.synchronize
 import os
 import shutil
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from IPython.core.displayhook import DisplayHook
-from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
-_MAX_TEXT = 20_000
-_MAX_OUTPUTS = 100
-_MAX_IMAGE_CHARACTERS = 4 * 2**20
-# nbgrader drops what a cell prints after this many lines, so a later warning costs nothing.
-_MAX_LINES = 1000
+from chalkgrad.sandboxed.cell_outputs import MAX_TEXT, Displays, Results, Stream, shown
+from chalkgrad.sandboxed.cell_request import CellRequest
+from chalkgrad.sandboxed.locked_cells import LockedCells
+
+_MAX_SKIPPED = 100
 # A kernel has these besides the shell's own. They act on the browser, or on a terminal.
 _KERNEL_MAGICS = ("autosave", "clear", "cls", "connect_info", "less", "man", "more", "qtconsole")
 # scikit-learn reads these to find its thread pools and to count processors, and fails if it may not.
@@ -36,45 +33,25 @@ READS = (
     "/proc/self/maps",
     *(f"/sys/fs/cgroup/{name}" for name in ("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")),
 )
+# A library loads much of itself at its first use, which would otherwise be paid for once for each student.
+_FIRST_USES = {
+    "matplotlib.pyplot": """
+%matplotlib inline
+import matplotlib.pyplot as plt
+plt.plot([0, 1], label="a"); plt.scatter([0], [0]); plt.hist([0]); plt.title("a"); plt.legend()
+""",
+    "pandas": """
+import io, pandas
+pandas.read_csv(io.StringIO("a,b\\nx,1.5")).groupby("a").mean().describe()
+""",
+}
 
-
-@dataclass
-class _Cell:
-    """What the running cell has done."""
-
-    outputs: list[dict[str, Any]] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    lines: int = 0
-    clears_at_next_output: bool = False
-
-    def clear(self) -> None:
-        self.outputs = [each for each in self.outputs if each["output_type"] == "error"]
-        self.lines, self.clears_at_next_output = 0, False
-
-    def add(self, kind: str, **fields: Any) -> None:
-        """A flood of output must not push out the three kinds that decide a mark."""
-        if self.clears_at_next_output:
-            self.clear()
-        if len(self.outputs) < _MAX_OUTPUTS or all(each["output_type"] != kind for each in self.outputs):
-            self.outputs.append({"output_type": kind, **fields})
-
-    def write(self, stream: str, text: str) -> None:
-        if self.clears_at_next_output:
-            self.clear()
-        stream = stream if self.lines < _MAX_LINES else "stdout"
-        self.lines += text.count("\n")
-        if self.outputs and self.outputs[-1]["output_type"] == stream:
-            self.outputs[-1]["text"] += text[: _MAX_TEXT - len(self.outputs[-1]["text"])]
-        else:
-            self.add(stream, text=text[:_MAX_TEXT])
-
-
-_cell = _Cell()
+_skipped: list[str] = []
 
 
 def _skip(command: Any) -> int:
-    _cell.skipped.append(str(command)[:200])
-    _cell.write("stdout", f"[not run: {command}]\n")
+    _skipped.append(str(command)[:200])
+    shown.write("stdout", f"[not run: {command}]\n")
     return 0
 
 
@@ -100,33 +77,15 @@ def _is_refusal(error: BaseException | None) -> bool:
     return False
 
 
-def _bundle(data: dict[str, Any]) -> dict[str, str]:
-    kept = {"text/plain": str(data.get("text/plain", ""))[:_MAX_TEXT]}
-    used = sum(len(text) for each in _cell.outputs for text in each.get("data", {}).values())
-    for kind in ("image/png", "image/jpeg"):
-        image = data.get(kind, "")
-        text = base64.b64encode(image).decode() if isinstance(image, bytes) else str(image)
-        if 0 < len(text) <= _MAX_IMAGE_CHARACTERS - used:
-            return kept | {kind: text}
-    return kept
-
-
-class _Stream(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def write(self, text: str) -> int:
-        if text:
-            _cell.write(self.name, text)
-        return len(text)
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return 1 if self.name == "stdout" else 2
+def _adapt_libraries() -> None:
+    # The sandbox lets no file's mode or time be set, and a copy or a shelf is as good without them.
+    vars(shutil).update(copymode=_do_nothing, copystat=_do_nothing)
+    vars(os).update(chmod=_do_nothing, system=_skip)
+    vars(builtins).update(input=_no_input)
+    vars(getpass).update(getpass=_no_input)
+    # These live in /dev/shm, which all students would share. ThreadPool takes one, and in one process a thread's will do.
+    for name in ("Lock", "RLock", "Semaphore", "BoundedSemaphore"):
+        setattr(multiprocessing.synchronize, name, lambda *args, ctx, name=name: getattr(threading, name)(*args))
 
 
 class _Store(dict[str, Any]):
@@ -134,27 +93,6 @@ class _Store(dict[str, Any]):
 
     def keys(self, pattern: str = "*") -> list[str]:  # type: ignore[override]
         return fnmatch.filter(self, pattern)
-
-
-class _Results(DisplayHook):
-    def write_output_prompt(self) -> None:
-        """A kernel has no prompt."""
-
-    def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
-        _cell.add("execute_result", data=_bundle(format_dict))
-
-    def finish_displayhook(self) -> None:
-        """Nor does it write a separator."""
-
-
-class _Displays(DisplayPublisher):
-    def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
-        _cell.add("display_data", data=_bundle(data))
-
-    def clear_output(self, wait: bool = False) -> None:
-        _cell.clears_at_next_output = wait
-        if not wait:
-            _cell.clear()
 
 
 class _Shell(InteractiveShell):
@@ -169,7 +107,7 @@ class _Shell(InteractiveShell):
         return SList()
 
     def _showtraceback(self, etype: Any, evalue: Any, stb: list[str]) -> None:
-        _cell.add("error", text=self.InteractiveTB.stb2text(stb)[-_MAX_TEXT:])
+        shown.add("error", text=self.InteractiveTB.stb2text(stb)[-MAX_TEXT:])
 
 
 class Kernel:
@@ -186,24 +124,28 @@ class Kernel:
         # bars on stderr, where they count as warnings.
         modules = ["ipykernel.zmqshell", *modules]
         config = Config({"HistoryManager": {"enabled": False}, "IPKernelApp": {}})
-        options = {"displayhook_class": _Results, "display_pub_class": _Displays, "xmode": "Plain", "colors": "nocolor"}
-        self._shell: Any = _Shell.instance(config=config, ipython_dir=scratch, **options)
+        options = {"displayhook_class": Results, "display_pub_class": Displays, "xmode": "Plain", "colors": "nocolor"}
+        shell: Any = _Shell.instance(config=config, ipython_dir=scratch, **options)
+        self._shell = shell
         self._shell.db = _Store()
         self._shell.run_line_magic("load_ext", "storemagic")
         for name in _KERNEL_MAGICS:
             self._shell.register_magic_function(_do_nothing, "line", name)
-        # The sandbox lets no file's mode or time be set, and a copy or a shelf is as good without them.
-        vars(shutil).update(copymode=_do_nothing, copystat=_do_nothing)
-        vars(os).update(chmod=_do_nothing, system=_skip)
-        vars(builtins).update(input=_no_input)
-        vars(getpass).update(getpass=_no_input)
-        self._streams: tuple[Any, Any] = _Stream("stdout"), _Stream("stderr")
+        _adapt_libraries()
+        self._streams: tuple[Any, Any] = Stream("stdout"), Stream("stderr")
         # A library's log keeps the stream that it finds when it is imported.
         with self._notebooks_streams():
             for module in modules:
                 with contextlib.suppress(Exception):
                     importlib.import_module(module)
-        self.run("1 / 0", history=False)
+            names = set(self._shell.user_ns)
+            for source in ("1 / 0", *(use for module, use in _FIRST_USES.items() if module in sys.modules)):
+                self._shell.run_cell(source)
+        self._shell.displayhook.flush()
+        for name in self._shell.user_ns.keys() - names:
+            del self._shell.user_ns[name]
+        shown.take()
+        self._locked = LockedCells(self._shell)
 
     @contextlib.contextmanager
     def _notebooks_streams(self) -> Iterator[None]:
@@ -214,25 +156,36 @@ class Kernel:
             finally:
                 self._streams = sys.stdout, sys.stderr
 
-    def run(self, source: str, history: bool = True) -> list[dict[str, Any]]:
-        """A stream's `output_type` is its name. The supervisor interrupts a cell as Jupyter does, with SIGINT.
+    def run(self, message: str) -> list[dict[str, Any]]:
+        """The outputs of a `CellRequest`. The supervisor interrupts a cell as Jupyter does, with SIGINT.
 
-        After the outputs come the shell lines that were `skipped`, and whether the sandbox `refused` something.
+        After them come the shell lines that were `skipped`, whether the sandbox `refused` something, any package that
+        is `missing`, the builtins that were `rebound`, and what `LockedCells.run` has to say.
         """
-        global _cell
-        _cell = _Cell()
+        request = CellRequest.decode(message)
+        remarks: dict[str, Any] = {}
+        outputs: list[dict[str, Any]] = []
+        _skipped.clear()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             with self._notebooks_streams():
-                result = self._shell.run_cell(source, store_history=history)
-            error = result.error_before_exec or result.error_in_exec
+                if request.locked:
+                    error = self._locked.run(request, outputs, remarks)
+                else:
+                    result = self._shell.run_cell(request.source, store_history=True)
+                    error = result.error_before_exec or result.error_in_exec
         except KeyboardInterrupt as interrupt:
             error = interrupt
+        finally:
+            remarks["rebound"] = self._locked.restore_builtins(request.own_names)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        outputs += shown.take()
         if error is not None:
             summary = f"{type(error).__name__}: {str(error)[:300]}".rstrip(": ")
             # A notebook can silence IPython's tracebacks, but its cell has still failed.
-            if not any(each["output_type"] == "error" for each in _cell.outputs):
-                _cell.add("error", text=summary)
-            next(each for each in _cell.outputs if each["output_type"] == "error")["summary"] = summary
-        return [*_cell.outputs, {"skipped": _cell.skipped[:_MAX_OUTPUTS], "refused": _is_refusal(error)}]
+            if not any(each["output_type"] == "error" for each in outputs):
+                outputs.append({"output_type": "error", "text": summary})
+            next(each for each in outputs if each["output_type"] == "error")["summary"] = summary
+        missing = str(error.name or "") if isinstance(error, ModuleNotFoundError) else ""
+        remarks |= {"skipped": _skipped[:_MAX_SKIPPED], "refused": _is_refusal(error), "missing": missing}
+        return [*outputs, remarks]

@@ -1,6 +1,7 @@
 """Ordinary assignments, which have no graders in `autograder/`: what nbgrader's own commands do for them."""
 
 import importlib.metadata
+import logging
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,17 +9,21 @@ from dataclasses import dataclass
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, CourseError
-from chalkgrad.files import write_files
+from chalkgrad.files import files_in, write_files
 from chalkgrad.kinds.job import JobMarker
+from chalkgrad.kinds.ordinary.imports import imported_by
+from chalkgrad.kinds.ordinary.master import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.rebuild import is_locked
-from chalkgrad.notebooks.cells import Notebook, mapping, read_notebook, text_of
+from chalkgrad.kinds.ordinary.recorded import Recorded, has_autotests, in_gradebook, points_in, read_step, renew
+from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of
+from chalkgrad.notebooks.cells import mapping
 from chalkgrad.settings import Settings, activate_environment
 
+_log = logging.getLogger(__name__)
 _EXECUTING = ("kernel_name", "extra_arguments", "timeout_func", "skip_cells_with_tag")
 # Each changes what stock nbgrader does to a notebook.
 _CUSTOM = {
-    "Autograde": ("sanitize_preprocessors", "autograde_preprocessors", "exclude_overwriting"),
-    "IgnorePattern": ("enabled",),
+    "Autograde": ("sanitize_preprocessors", "autograde_preprocessors"),
     "Execute": _EXECUTING,
     "ExecutePreprocessor": _EXECUTING,
 }
@@ -36,33 +41,89 @@ def generate(course: Course, assignment: Assignment, check: bool) -> str:
     if not assignment.release.exists():
         if check:
             raise CourseError(f"It has no release. Run `chalkgrad build {assignment.name}`.")
-        _nbgrader(course, "generate_assignment", assignment)
+        _generate(course, assignment)
         return "nbgrader's generate_assignment wrote the release"
-    # Opening the gradebook would make one, and `check` changes nothing.
-    for name, (points, sources) in ({} if check else _recorded_tests(course, assignment)).items():
-        if (path := assignment.source / name).exists():
-            master = read_notebook(path.read_bytes())
-            if not _has_autotests(master) and not _is_as_recorded(master, points, sources):
-                raise CourseError(f"Out of date: {_edited(assignment, name)}.")
-    return "has no graders, and its release is left as it is"
+    if check:
+        if solved := _stubs_needed(course, assignment):
+            raise CourseError(
+                f"The release holds the solution of {min(solved)}. Run `chalkgrad build {assignment.name}`."
+            )
+        return "has no graders, and its release is left as it is"
+    cleared = clear_solutions(course, assignment)
+    for name in _edited(assignment, renew(course, assignment, in_gradebook(course, assignment))):
+        raise CourseError(f"Out of date: {_how_to_update(assignment, name)}")
+    return f"wrote stubs of {', '.join(cleared)}" if cleared else "has no graders, and its release is left as it is"
 
 
-def _has_autotests(master: Notebook) -> bool:
-    return any("AUTOTEST" in cell.source for cell in master.cells if is_locked(cell) and cell.kind == "code")
+def _generate(course: Course, assignment: Assignment, *options: str) -> None:
+    # Regions that do not pair up must stop it before nbgrader copies the file.
+    stubs_of(assignment.data_files(), Regions.of(course.config))
+    try:
+        _nbgrader(course, "generate_assignment", assignment, *options)
+    finally:
+        clear_solutions(course, assignment)
 
 
-def _is_as_recorded(master: Notebook, points: dict[str, float], sources: dict[str, str]) -> bool:
-    graded = {cell.name: cell.nbgrader.get("points") for cell in master.cells if cell.nbgrader.get("grade")}
-    locked = {cell.name: cell.source for cell in master.cells if is_locked(cell) and cell.kind == "code"}
-    # The gradebook also has the locked cells of the header and the footer.
-    return graded == points and locked.items() <= sources.items()
+def _stubs_needed(course: Course, assignment: Assignment) -> dict[str, bytes]:
+    paths = files_in(assignment.release, links=True)
+    modules = {name: path.read_bytes() for name, path in paths.items() if name.lower().endswith(".py")}
+    return stubs_of(modules, Regions.of(course.config))
 
 
-def _edited(assignment: Assignment, name: str) -> str:
+def clear_solutions(course: Course, assignment: Assignment) -> list[str]:
+    """nbgrader copies Python files into the release as they are. Returns those that are now stubs."""
+    stubs = _stubs_needed(course, assignment)
+    for name in stubs:
+        # Writing through a link would clear the solution itself.
+        if (assignment.release / name).parent.resolve() != (assignment.release.resolve() / name).parent:
+            raise CourseError(f"release/{assignment.name}/{name} holds a solution, and lies behind a link.")
+        (assignment.release / name).unlink()
+    write_files(assignment.release, stubs)
+    return list(stubs)
+
+
+def _edited(assignment: Assignment, recorded: Recorded) -> list[str]:
+    """The notebooks whose tests have changed since the gradebook got them. What AUTOTEST lines made cannot be compared."""
+    masters = read_step(assignment, "source")
+    return [
+        name
+        for name, tests in recorded.tests.items()
+        if any(
+            tests.get(cell.name) != cell.source
+            for cell in masters[name].cells
+            if is_locked(cell) and cell.kind == "code" and not has_autotests(cell)
+        )
+    ]
+
+
+def _how_to_update(assignment: Assignment, name: str) -> str:
     return (
-        f"the tests of {name} are not those that are in the gradebook. For the new ones to count, run "
-        f"`nbgrader generate_assignment {assignment.name} --force`"
+        f"the tests of {name} are not those that are in the gradebook, which are the ones that count. For the new ones "
+        f"to count, run {_regenerating(assignment)}."
     )
+
+
+def _regenerating(assignment: Assignment) -> str:
+    return f"`nbgrader generate_assignment {assignment.name} --force` and then `chalkgrad build {assignment.name}`"
+
+
+def _require_usual_kernel(course: Course, assignment: Assignment) -> None:
+    from jupyter_client.kernelspec import find_kernel_specs
+
+    for section, names in _CUSTOM.items():
+        for name in (name for name in names if course.config[section].get(name, None)):
+            if (name, course.config[section][name]) != ("kernel_name", "python3"):
+                raise CourseError(
+                    f"Nothing was marked: the config sets {section}.{name}, which the sandbox cannot follow. "
+                    f"Remove that setting. {STOCK_INSTEAD}"
+                )
+    for name, master in read_step(assignment, "source").items():
+        kernel = mapping(master.metadata.get("kernelspec")).get("name", "python3")
+        if kernel not in ("python", "python3") and kernel in find_kernel_specs():
+            raise CourseError(
+                f"Nothing was marked: {name} has a kernel of its own, {kernel}. If that is Python, install chalkgrad in "
+                f"its environment, and save the notebook with the kernel python3. {STOCK_INSTEAD}"
+            )
 
 
 @dataclass(frozen=True)
@@ -71,27 +132,24 @@ class Ordinary:
 
     def prepare(self, course: Course) -> None:
         """Make sure that the gradebook knows the assignment. Raises where our marks might not be nbgrader's."""
-        from jupyter_client.kernelspec import find_kernel_specs
-
         assignment = self.assignment
-        if not _recorded_tests(course, assignment):
-            _nbgrader(course, "generate_assignment", assignment, "--force")
-        for section, names in _CUSTOM.items():
-            for name in (name for name in names if course.config[section].get(name, None)):
-                raise CourseError(f"Nothing was marked: the config sets {section}.{name}.")
-        recorded = _recorded_tests(course, assignment)
-        if sorted(recorded) != assignment.notebook_names:
-            raise CourseError("Nothing was marked: source/ does not hold the notebooks that the gradebook has.")
-        for name in assignment.notebook_names:
-            master = read_notebook((assignment.source / name).read_bytes())
-            kernel = mapping(master.metadata.get("kernelspec")).get("name", "python3")
-            if kernel not in ("python", "python3") and kernel in find_kernel_specs():
-                raise CourseError(f"Nothing was marked: {name} has a kernel of its own, {kernel}.")
-            if not _is_as_recorded(master, *recorded[name]):
-                generated = f"nbgrader generates the tests of {name} from AUTOTEST lines"
+        _require_usual_kernel(course, assignment)
+        if not (cells := in_gradebook(course, assignment)):
+            _generate(course, assignment, "--force")
+            cells = in_gradebook(course, assignment)
+        if odd := sorted(cells.keys() ^ {*assignment.notebook_names}):
+            raise CourseError(
+                f"Nothing was marked: {odd[0]} is in only one of source/{assignment.name} and the gradebook. "
+                f"Put the folder back as it was, or run {_regenerating(assignment)}."
+            )
+        for name, release in read_step(assignment, "release").items():
+            if points_in(release) != cells[name][0]:
                 raise CourseError(
-                    f"Nothing was marked: {generated if _has_autotests(master) else _edited(assignment, name)}."
+                    f"Nothing was marked: the release of {name} has other tests or points than the gradebook. "
+                    f"Run {_regenerating(assignment)}."
                 )
+        for name in _edited(assignment, renew(course, assignment, cells)):
+            _log.warning("%s: %s", assignment.name, _how_to_update(assignment, name))
 
     def register(self, course: Course, points: dict[str, float]) -> None:
         """nbgrader's `generate_assignment` has."""
@@ -102,9 +160,7 @@ class Ordinary:
         return OrdinaryMarker(self.assignment, settings)
 
     def packages(self) -> list[str]:
-        from chalkgrad.kinds.ordinary.marker import imported_by
-
-        installed, modules = importlib.metadata.packages_distributions(), imported_by(self.assignment, anywhere=True)
+        installed, modules = importlib.metadata.packages_distributions(), imported_by(self.assignment)
         return [name for each in modules for name in installed.get(each.partition(".")[0], ())]
 
     def write_feedback(
@@ -120,23 +176,13 @@ class Ordinary:
         folders = [
             folder for each in students if (folder := course.folder("feedback", self.assignment.name, each)).is_dir()
         ]
-        # `release_feedback` needs receipts, which a folder that was made by hand lacks.
+        solved = stubs_of(self.assignment.data_files(), Regions.of(course.config))
         for folder in folders:
+            # nbgrader copies the assignment's files along, and these hold its solution.
+            for name in solved:
+                (folder / name).unlink(missing_ok=True)
+            # `release_feedback` needs receipts, which a folder that was made by hand lacks.
             write_files(
                 folder, {name: data for name, data in receipts_in(folder).items() if not (folder / name).exists()}
             )
         yield len(folders)
-
-
-def _recorded_tests(course: Course, assignment: Assignment) -> dict[str, tuple[dict[str, float], dict[str, str]]]:
-    """For each notebook, the points of its graded cells and the sources of its locked ones."""
-    from chalkgrad.gradebook.database import open_gradebook
-
-    found = {}
-    with open_gradebook(course) as gradebook:
-        for notebook in (
-            each for entry in gradebook.assignments if entry.name == assignment.name for each in entry.notebooks
-        ):
-            sources = {cell.name: text_of(cell.source) for cell in notebook.source_cells if cell.locked}
-            found[f"{notebook.name}.ipynb"] = {cell.name: cell.max_score for cell in notebook.grade_cells}, sources
-    return found

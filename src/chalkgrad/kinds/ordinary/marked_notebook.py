@@ -15,7 +15,7 @@ from chalkgrad.pages.marked_notebook import OWN_PREFIX, as_marked, content_of, n
 class MarkedCell(NamedTuple):
     slot: Slot
     source: str
-    """What was run: the master's, for a locked cell."""
+    """What was run: with its hidden tests, for a locked cell."""
     outputs: Any
     score: float | None
     """None where the cell has no points, or waits for a person."""
@@ -31,7 +31,8 @@ def ordinary_notebook(
         given, own = slot.released, slot.student
         cell: dict[str, Any] = {**(given.saved if given else {"metadata": {}}), "id": f"{OWN_PREFIX}{place}"}
         if given and is_locked(given):
-            cell["source"] = source
+            # Feedback is made from this notebook, so hidden tests stay out of it. A task's mark scheme is shown.
+            cell["source"] = given.source if given.kind == "code" else source
         elif own and (not given or (own.kind, own.source) != (given.kind, given.source)):
             cell |= content_of(own, cell["metadata"], texts)
         if cell["cell_type"] == "code":

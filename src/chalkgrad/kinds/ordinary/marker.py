@@ -1,24 +1,25 @@
 """Marking an ordinary nbgrader assignment as nbgrader would, but in the sandbox."""
 
-import ast
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from chalkgrad.course import Assignment
-from chalkgrad.errors import CourseError, SubmissionError
 from chalkgrad.files import files_in
 from chalkgrad.kinds.job import Job, Marked
+from chalkgrad.kinds.ordinary.imports import imported_by
 from chalkgrad.kinds.ordinary.marked_notebook import MarkedCell, ordinary_notebook
-from chalkgrad.kinds.ordinary.outputs import checks_of, failure_in, hindrances_in, skipped_line
+from chalkgrad.kinds.ordinary.master import require_stocks_marks
+from chalkgrad.kinds.ordinary.outputs import failure_in, hindrances_in, without_warnings
 from chalkgrad.kinds.ordinary.rebuild import is_answered, is_locked, match_notebooks
+from chalkgrad.kinds.ordinary.scheme import Scheme
+from chalkgrad.kinds.ordinary.stubs import students_copy
 from chalkgrad.marking.versions import VERSIONS
 from chalkgrad.marks import ExerciseMark, Marks, WrittenAnswer
-from chalkgrad.notebooks.cells import Notebook, Role, mapping, read_notebook
+from chalkgrad.notebooks.cells import Role
 from chalkgrad.notebooks.recover import Slot
 from chalkgrad.notebooks.submission import Submission, read_within
-from chalkgrad.program.statements import statements_in
 from chalkgrad.running.cells import run_cells
 from chalkgrad.running.fork_server import ForkServer
 from chalkgrad.running.process import Workspace
@@ -31,51 +32,16 @@ class OrdinaryResult:
     notebooks: dict[str, list[MarkedCell]]
 
 
-def _read_masters(assignment: Assignment) -> dict[str, Notebook]:
-    return {name: _read(assignment, "source", name) for name in assignment.notebook_names}
-
-
-def _read(assignment: Assignment, step: str, name: str) -> Notebook:
-    try:
-        return read_notebook((getattr(assignment, step) / name).read_bytes())
-    except (OSError, SubmissionError) as error:
-        raise CourseError(f"{step}/{assignment.name}/{name} cannot be read") from error
-
-
-def imported_by(assignment: Assignment, anywhere: bool = False) -> list[str]:
-    """The installed modules that its notebooks and its own modules import: at their top level, or `anywhere`."""
-    own = {name: data for name, data in assignment.data_files().items() if name.endswith(".py")}
-    sources = [cell.source for each in _read_masters(assignment).values() for cell in each.cells if cell.kind == "code"]
-    sources += [data.decode(errors="replace") for data in own.values()]
-    tops = [each.node for source in sources for each in statements_in(source) if each.node]
-    nodes = [node for top in tops for node in ast.walk(top)] if anywhere else tops
-    modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level}
-    # A module of the assignment's own goes before an installed one of the same name.
-    shadowed = {name.partition("/")[0].removesuffix(".py") for name in own}
-    return sorted(name for name in modules if name.partition(".")[0] not in shadowed)
-
-
 class OrdinaryMarker:
-    """Raises CourseError, with the reason, if the assignment's own notebooks do not get full marks here."""
+    """Raises CourseError, with the reason, if the assignment's own notebooks get less here than under nbgrader."""
 
     def __init__(self, assignment: Assignment, settings: Settings) -> None:
         self.assignment, self._seconds = assignment, settings.cell_time_limit
-        self._masters = _read_masters(assignment)
-        self.released = {name: _read(assignment, "release", name) for name in self._masters}
-        self._data = assignment.data_files()
-        for name, master in self._masters.items():
-            language = mapping(master.metadata.get("kernelspec")).get("language", "python")
-            if str(language).lower() != "python":
-                raise CourseError(f"{name} is written in {language}")
-            if any("AUTOTEST" in cell.source for cell in master.having(Role.CHECK)):
-                raise CourseError(f"nbgrader generates the tests of {name} from AUTOTEST lines")
-            if {cell.name for cell in master.cells if cell.nbgrader} - {
-                cell.name for cell in self.released[name].cells
-            }:
-                raise CourseError(f"{name} has cells that its release lacks")
+        # Started first, so that it loads the libraries while the tests are compiled.
         self._server = ForkServer(settings, [assignment.root, assignment.source], kernel=imported_by(assignment))
         try:
+            self._scheme = Scheme(assignment)
+            self.released = self._scheme.released
             self.points = self._try_the_masters(settings)
             self.out_of = sum(self.points.values())
         except BaseException:
@@ -83,14 +49,12 @@ class OrdinaryMarker:
             raise
 
     def _try_the_masters(self, settings: Settings) -> dict[str, float]:
-        paths = {name: self.assignment.source / name for name in self._masters}
-        result = self.mark(Submission.read("", paths, settings.size_limit_mb))
-        # A test that looks at what a shell line did could pass for everyone if the line is skipped.
-        for cell in (cell for cells in result.notebooks.values() for cell in cells):
-            if (given := cell.slot.released) and is_locked(given) and (line := skipped_line(cell.outputs)):
-                raise CourseError(f"the cell {given.name} needs a shell for `{line}`")
-        for lost in (exercise for exercise in result.marks.exercises if not exercise.passed):
-            raise CourseError(f"the master notebook loses marks at {lost.name} here ({lost.checks[-1].reason})")
+        paths = {name: self.assignment.source / name for name in self.released}
+        masters = replace(Submission.read("", paths, settings.size_limit_mb), mentioned=self._scheme.solved_files)
+        result = self.mark(masters)
+        while self._scheme.allow_what_the_masters_do(result.notebooks):
+            result = self.mark(masters)
+        require_stocks_marks(self.assignment, result.notebooks, self._seconds)
         return {exercise.name: exercise.points for exercise in result.marks.exercises}
 
     def run(self, job: Job) -> Marked:
@@ -118,12 +82,16 @@ class OrdinaryMarker:
             if alone and name not in found:
                 continue
             slots = found[name].slots if name in found else [Slot(cell, None) for cell in release.cells]
-            sources = [self._source(name, slot) for slot in slots]
-            outputs = self._run(submission, found[name].file, slots, sources, saved) if name in found else {}
+            outputs = {}
+            if name in found:
+                folder = found[name].file.rpartition("/")[0] or "."
+                given, lacking = self._files_beside(submission, folder)
+                attention += [f"{file} was not handed in, so its answers count as blank." for file in lacking]
+                outputs = self._run(name, slots, self._workspace(submission, folder, given | saved), saved)
             prefix = f"{name.removesuffix('.ipynb')}/" * (len(self.released) > 1)
-            marks = _marks_of(slots, outputs, prefix, is_handed_in=name in found)
+            marks = _marks_of(self._scheme, name, slots, outputs, prefix, is_handed_in=name in found)
             notebooks[name] = [
-                MarkedCell(slot, sources[place], outputs.get(place), _score(marks.get(place)))
+                MarkedCell(slot, self._scheme.source(name, slot), outputs.get(place), _score(marks.get(place)))
                 for place, slot in enumerate(slots)
             ]
             tests = [each for each in marks.values() if isinstance(each, ExerciseMark)]
@@ -133,46 +101,50 @@ class OrdinaryMarker:
             if not all(each.passed or not each.answered for each in tests):
                 attention, hindrances = attention + hindrances, []
         repairs = tuple(line for each in found.values() for line in each.repairs)
+        attention = list(dict.fromkeys(attention))
         whole = Marks(self.assignment.name, tuple(exercises), tuple(written), repairs, tuple(attention), VERSIONS)
         return OrdinaryResult(whole, notebooks)
 
-    def _source(self, name: str, slot: Slot) -> str:
-        if slot.released and is_locked(slot.released):
-            masters = (cell for cell in self._masters[name].cells if cell.name == slot.released.name)
-            return next(masters, slot.released).source
-        return next((cell.source for cell in (slot.student, slot.released) if cell), "")
+    def _files_beside(self, submission: Submission, folder: str) -> tuple[dict[str, bytes], list[str]]:
+        """The assignment's files, with the student's copies of those that they were to fill in, and any that they lack."""
+        handed_in = submission.mentioned | submission.files
+        copies = {
+            name: students_copy(name, folder, handed_in, self._scheme.file_names) for name in self._scheme.solved_files
+        }
+        own = {name: data for name, data in copies.items() if data is not None}
+        return self._scheme.given_files | own, sorted(copies.keys() - own.keys())
 
-    def _run(
-        self, submission: Submission, file: str, slots: list[Slot], sources: list[str], saved: dict[str, bytes]
-    ) -> dict[int, Any]:
+    def _workspace(self, submission: Submission, folder: str, beside: dict[str, bytes]) -> Workspace:
+        placed = {f"{folder}/{name}".removeprefix("./"): data for name, data in beside.items()}
+        return Workspace(self._server, submission.mentioned | submission.files | placed, folder=folder)
+
+    def _run(self, name: str, slots: list[Slot], workspace: Workspace, saved: dict[str, bytes]) -> dict[int, Any]:
         """What the notebook writes in its folder is added to `saved`."""
-        folder = file.rpartition("/")[0] or "."
-        given = self._data | saved
-        files = submission.mentioned | submission.files
-        files |= {f"{folder}/{name}".removeprefix("./"): data for name, data in given.items()}
         # A stub that was put back would overwrite the answer in the student's own cell.
         cells = {
-            place: source.encode()
-            for place, (slot, source) in enumerate(zip(slots, sources, strict=True))
+            place: self._scheme.request(name, slot)
+            for place, slot in enumerate(slots)
             if (cell := slot.student or slot.released) and cell.kind == "code" and (slot.student or is_locked(cell))
             if "skip-execution" not in cell.tags or (slot.released and slot.released.role is Role.CHECK)
         }
 
         def save(root: Path) -> None:
+            files, folder = workspace.files, workspace.folder
             room = sum(map(len, files.values())) + 2 * self._server.settings.size_limit_mb * 2**20
             with contextlib.suppress(OSError, RecursionError):
-                found = read_within(files_in(root / folder), room)
-                saved.update({name: data for name, data in found.items() if data != given.get(name)})
+                for file, data in read_within(files_in(root / folder), room).items():
+                    if data != files.get(f"{folder}/{file}".removeprefix("./")):
+                        saved[file] = data
 
-        workspace = Workspace(self._server, files, folder=folder)
-        return run_cells(workspace, cells, self._seconds, save if len(self.released) > 1 else None)
+        outputs = run_cells(workspace, cells, self._seconds, save if len(self.released) > 1 else None)
+        return {place: without_warnings(each, self._scheme.ignored_warnings) for place, each in outputs.items()}
 
     def close(self) -> None:
         self._server.close()
 
 
 def _marks_of(
-    slots: list[Slot], outputs: dict[int, Any], prefix: str, is_handed_in: bool
+    scheme: Scheme, name: str, slots: list[Slot], outputs: dict[int, Any], prefix: str, is_handed_in: bool
 ) -> dict[int, ExerciseMark | WrittenAnswer]:
     """By the place of each cell that has points."""
     marks: dict[int, ExerciseMark | WrittenAnswer] = {}
@@ -180,7 +152,7 @@ def _marks_of(
     for place, slot in enumerate(slots):
         cell = slot.released
         if cell and cell.role is Role.CHECK:
-            checks = checks_of(cell, outputs.get(place))
+            checks = scheme.checks(name, cell, outputs.get(place))
             # Marking goes on past a cell that fails, and a test then sees only that a name is missing.
             is_missing = failed_above and failure_in(outputs.get(place)).startswith("NameError")
             note = f"A cell above it failed: {failed_above}" if is_missing else ""

@@ -2,26 +2,27 @@
 
 import contextlib
 import re
+from collections.abc import Collection
 from typing import Any
 
 from chalkgrad.marks import CheckMark, total
 from chalkgrad.notebooks.cells import Cell, mapping, text_of
 
-# Shell lines that only show something, or install a package, which the master's own marks prove to be there.
+# Shell lines that only show something, or install a package, which the master's own run proves to be there.
 _HARMLESS = re.compile(
     r"\s*(pip3?|conda|mamba|apt(-get)?|\S*python\S* (-m pip|--version|-V)|ls|pwd|echo|cat|head|tail|wc|date|which|nvidia-smi)"
     r"(\s([^>;&|]|>=)*)?"
 )
 
 
-def _remarks(outputs: Any) -> dict[str, Any]:
+def remarks_in(outputs: Any) -> dict[str, Any]:
     return mapping(outputs[-1]) if isinstance(outputs, list) and outputs else {}
 
 
 def hindrances_in(notebook: str, outputs: list[Any]) -> list[str]:
     """What went otherwise than under nbgrader in the notebook's cells, for the instructor."""
     found = []
-    if any(_remarks(each).get("refused") for each in outputs):
+    if any(remarks_in(each).get("refused") for each in outputs):
         found.append(f"The sandbox refused something that {notebook} does, or held it to a limit.")
     if line := next(filter(None, map(skipped_line, outputs)), ""):
         found.append(f"The shell line `{line}` in {notebook} was not run.")
@@ -30,7 +31,7 @@ def hindrances_in(notebook: str, outputs: list[Any]) -> list[str]:
 
 def skipped_line(outputs: Any) -> str:
     """A shell line that was not run, and that may have mattered."""
-    lines = _remarks(outputs).get("skipped")
+    lines = remarks_in(outputs).get("skipped")
     texts = map(text_of, lines if isinstance(lines, list) else ())
     return next((" ".join(line.split())[:100] for line in texts if not _HARMLESS.fullmatch(line)), "")
 
@@ -40,11 +41,36 @@ def failure_in(outputs: Any) -> str:
     return text_of(errors[0]["summary"])[:300] if errors else ""
 
 
-def checks_of(cell: Cell, outputs: Any) -> tuple[CheckMark, ...]:
-    """nbgrader's rule: the first error, warning or result decides, and a result that is a number is partial credit."""
+def without_warnings(outputs: Any, pattern: str) -> Any:
+    """As nbgrader's `IgnorePattern` leaves them."""
+    if not pattern or not isinstance(outputs, list):
+        return outputs
+    warnings = (each for each in map(mapping, outputs) if each.get("output_type") == "stderr")
+    ignored = [each for each in warnings if re.search(pattern, text_of(each.get("text")))]
+    return [each for each in outputs if each not in ignored]
+
+
+def _why_void(outputs: Any, token: str, meant_to_be_equal: Collection[str]) -> str:
+    remarks = remarks_in(outputs)
+    if remarks.get("ran") != token:
+        return failure_in(outputs) or "the test was not run"
+    found = remarks.get("equal_to_all")
+    for name in (
+        each for each in map(text_of, found if isinstance(found, list) else ()) if each not in meant_to_be_equal
+    ):
+        return f"the test was given an object of the class `{name[:100]}`, which is equal to everything"
+    return ""
+
+
+def checks_of(cell: Cell, outputs: Any, token: str, meant_to_be_equal: Collection[str]) -> tuple[CheckMark, ...]:
+    """nbgrader's rule: the first error, warning or result decides, and a result that is a number is partial credit.
+
+    But a test earns nothing unless its `token` came back, which shows that all of its statements ran.
+    """
     points = float(cell.nbgrader.get("points", 0))
-    earned, reason = (points, "") if isinstance(outputs, list) else (0.0, "the test was not run")
-    for output in map(mapping, outputs if isinstance(outputs, list) else ()):
+    reason = _why_void(outputs, token, meant_to_be_equal)
+    earned = 0.0 if reason else points
+    for output in map(mapping, () if reason else outputs):
         if output.get("output_type") in ("error", "stderr"):
             earned, reason = (
                 0.0,
