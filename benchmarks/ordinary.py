@@ -15,6 +15,19 @@ from chalkgrad.files import write_files
 from chalkgrad.settings import activate_environment
 
 NAME = "ps1"
+SETUP = """%matplotlib inline
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+table = pd.read_csv("line.csv")
+data = table[["x", "y"]].to_numpy(float)
+table.head()"""
+PLOT = """plt.scatter(table.x, table.y, label="data")
+plt.plot(table.x, slope(table.x, table.y) * table.x, color="black", label="your line")
+plt.xlabel("x")
+plt.ylabel("y")
+plt.legend();"""
 
 
 class Exercise(NamedTuple):
@@ -44,6 +57,16 @@ EXERCISES = {
         "assert sigmoid(0) == 0.5",
         "assert sigmoid(np.array([-1000.0, 1000.0])).tolist() == [0, 1]",
     ),
+    "group_means": Exercise(
+        "def group_means(t):",
+        (
+            "return t.groupby('group').y.mean()",
+            "return t.pivot_table('y', 'group').y",
+            "return t.groupby('group').y.max()",
+        ),
+        "assert list(group_means(table).index) == ['a', 'b']",
+        "pd.testing.assert_series_equal(group_means(table), pd.Series([148.0, 151.0], ['a', 'b']), check_names=False)",
+    ),
     "slope": Exercise(
         "def slope(x, y):",
         ("return np.polyfit(x, y, 1)[0]", "return np.cov(x, y)[0, 1] / x.var(ddof=1)", "return x @ y / (x @ x)"),
@@ -60,7 +83,7 @@ def _cell(name: str, kind: str, source: str, **flags: object) -> dict[str, Any]:
 
 
 def _master() -> dict[str, Any]:
-    cells = [_cell("setup", "code", "import numpy as np\ndata = np.loadtxt('line.csv', delimiter=',')", locked=True)]
+    cells = [_cell("setup", "code", SETUP, locked=True)]
     for name, (head, answers, shown, hidden) in EXERCISES.items():
         solution = f"{head}\n    ### BEGIN SOLUTION\n    {answers[0]}\n    ### END SOLUTION"
         hidden = f"### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS"
@@ -70,13 +93,14 @@ def _master() -> dict[str, Any]:
             _cell(f"shown_{name}", "code", shown, grade=True, points=1),
             _cell(f"hidden_{name}", "code", hidden, grade=True, points=2),
         ]
+    cells.append(_cell("plot", "code", PLOT))
     cells.append(_cell("why", "markdown", "It is the least squares line.", grade=True, solution=True, points=3))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
 
 
 def make_class(root: Path, size: int) -> None:
-    line = "".join(f"{x},{3 * x + 1}\n" for x in range(100)).encode()
+    line = ("x,y,group\n" + "".join(f"{x},{3 * x + 1},{'ab'[x % 2]}\n" for x in range(100))).encode()
     write_files(root / "source" / NAME, {f"{NAME}.ipynb": json.dumps(_master()).encode(), "line.csv": line})
     (root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'ordinary'")
     measure(root, "nbgrader", "generate_assignment", NAME)

@@ -82,7 +82,7 @@ def test_a_master_that_warns_or_fails_its_own_test_gets_stocks_marks(course, cha
 
 
 @pytest.mark.end_to_end
-def test_the_gradebooks_tests_count_with_linked_data_and_the_courses_config(course, chalkgrad, tmp_path):
+def test_the_gradebooks_tests_count_with_linked_data_and_the_courses_config(course, chalkgrad, tmp_path, caplog):
     tests = graded(
         ignored="import sys\nprint('harmless noise', file=sys.stderr)",
         generated=hidden("### AUTOTEST double(21)"),
@@ -104,8 +104,8 @@ def test_the_gradebooks_tests_count_with_linked_data_and_the_courses_config(cour
     hand_in(course, "square", "def double(x): return 1.0 * x * x", {"own.py": b"VALUE = 2"})
     stock = marked_by_stock(course)
 
-    printed = chalkgrad("grade", "ps1", "--jobs", 1, "--feedback")
-    assert "not those that are in the gradebook" in printed
+    chalkgrad("grade", "ps1", "--jobs", 1, "--feedback")
+    assert "not those that are in the gradebook" in caplog.text
     assert rows(course) == rows(stock)
     assert earned(course) == {
         "right": {"ignored", "generated", "edited", "linked", "own"},
