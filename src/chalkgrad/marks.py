@@ -22,6 +22,8 @@ class CheckMark:
     """Advice that is not from the catalogue, in one sentence without this student's numbers, for grouping."""
     fault: str = ""
     """The way in which it failed: value, shape, not finite, no result, changed argument, error or too slow."""
+    score: float | None = None
+    """What a check that gives a share of its points measured."""
 
     @property
     def misconception(self) -> str:

@@ -36,6 +36,12 @@ class Compared(NamedTuple):
     """The call, and the part of its result, that `got` is. None if the check worked it out."""
 
 
+class Score(NamedTuple):
+    value: float
+    share: float
+    """Of the check's points."""
+
+
 @dataclass
 class Recording:
     keeps_comparisons: bool = False
@@ -44,6 +50,7 @@ class Recording:
     """For the comparisons that state none."""
     failed_on_a_tiny_value: bool = False
     """Whether a comparison failed only because its right value is so near to 0."""
+    score: Score | None = None
     calls: list[Exchange] = field(default_factory=list)
     comparisons: list[Compared] = field(default_factory=list)
     _parts: list[tuple[Any, tuple[int, ResultPath]]] = field(default_factory=list)
@@ -53,9 +60,11 @@ class Recording:
             self._parts += reversed([(part, (len(self.calls), path)) for path, part in parts_by_path(result)])
         self.calls.append(exchange)
 
-    def add_comparison(self, got: Any, expected: Any, what: str, tolerance: Any, handed_on: Any = None) -> None:
-        """`handed_on` is what the check goes on with in the place of `got`."""
-        source = next((source for part, source in reversed(self._parts) if part is got), None)
+    def add_comparison(
+        self, given: Any, got: Any, expected: Any, what: str, tolerance: Any, handed_on: Any = None
+    ) -> None:
+        """`got` is what the check has `given`, made plain. `handed_on` is what it goes on with in its place."""
+        source = next((source for part, source in reversed(self._parts) if part is given), None)
         self.comparisons.append(Compared(got, expected, what, tolerance, len(self.calls), source))
         if source and handed_on is not None:
             self._parts.append((handed_on, source))

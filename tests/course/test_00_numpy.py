@@ -3,7 +3,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestCentroid
 from sklearn.preprocessing import label_binarize, scale
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_standardize_matches_scikit_learn(solution, rng):

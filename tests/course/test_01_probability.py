@@ -5,7 +5,7 @@ from scipy.stats import contingency
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.preprocessing import normalize
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, stats
 from sklearn.covariance import EmpiricalCovariance
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_log_likelihoods_match_scipy(solution, rng):

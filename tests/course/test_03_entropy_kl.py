@@ -3,7 +3,7 @@ import pytest
 from scipy import integrate, optimize, special, stats
 from sklearn.metrics import mutual_info_score
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 PAIRS = [([0.5, 0.3, 0.2], [0.1, 0.6, 0.3]), ([0.7, 0, 0.3, 0], [0.2, 0.3, 0.5, 0]), ([0.4, 0.6], [1.0, 0])]
 

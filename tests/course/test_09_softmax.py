@@ -6,7 +6,7 @@ from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from scipy import optimize, special
 from sklearn.metrics import hinge_loss, zero_one_loss
 from sklearn.svm import SVC
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import autograd.numpy as anp
 import numpy as np
 from scipy import linalg, optimize, sparse
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_difference_quotient_matches_scipy(solution):

@@ -7,7 +7,7 @@ from autograd.scipy.stats import norm
 from scipy import optimize, special
 from sklearn.metrics import log_loss
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def layers(rng, sizes):

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.decomposition import PCA, non_negative_factorization
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.mark.parametrize("shape", [(30, 6), (5, 9)])

@@ -6,7 +6,7 @@ from scipy import linalg, optimize, special, stats
 from sklearn.decomposition import PCA
 from sklearn.metrics import mean_squared_error, pairwise_distances
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_layer_matches_autograd(solution, rng):

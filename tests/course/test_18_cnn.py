@@ -6,7 +6,7 @@ from autograd.scipy.signal import convolve
 from scipy import ndimage, signal, special
 from sklearn.metrics import log_loss
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 SETTINGS = [(1, 0), (1, 2), (2, 0), (3, 1), (4, 5)]
 POOLS = [(2, 2), (3, 2), (2, 3), (4, 1)]

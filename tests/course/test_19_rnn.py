@@ -5,7 +5,7 @@ import pytest
 from scipy import linalg, optimize, signal, special
 from sklearn.metrics import log_loss
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.fixture

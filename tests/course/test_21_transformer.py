@@ -7,7 +7,7 @@ from scipy import special, stats
 from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPRegressor
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def gradients(function, dout, *args):

@@ -4,7 +4,7 @@ from scipy import integrate, optimize, stats
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_every_index_is_as_likely_in_each_part(solution, rng):

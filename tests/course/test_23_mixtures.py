@@ -5,7 +5,7 @@ from scipy.cluster.vq import vq
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from scipy import signal, stats
 from sklearn.preprocessing import scale
 from sklearn.utils import gen_batches
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_batches_have_scikit_learns_sizes(solution, rng):

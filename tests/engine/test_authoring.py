@@ -89,15 +89,21 @@ def test_a_faulty_script_is_explained_and_leaves_the_release(chalkgrad, old, new
         (GRADERS, "rng.uniform(2, 9, size=5)", "rng.dirichlet([1] * 5)", "not_normalised gets full marks"),
         (GRADERS, COMPARISON, "assert student.weighted_mean(x, weights) is not None", "earns marks"),
         (GRADERS, COMPARISON, "assert student.weighted_mean(x, weights) > 0", "the reference loses marks"),
-        (MISTAKES, '@mistake("weighted_mean", "The w', '# ("The w', "has 1 mistakes for it, and needs 2"),
         (MISTAKES, "(weights * x).mean()", "weights @ x", "is diagnosed as not_normalised"),
-        (ALTERNATIVES, '@alternative("weighted_mean")', "", "no alternative"),
         (ALTERNATIVES, "/ sum(weights)", "/ 5", "with_a_loop loses marks"),
     ],
 )
 def test_the_audit_says_what_is_missing(chalkgrad, path, old, new, message):
     edit(path, old, new)
     assert message in chalkgrad("audit", "--seeds", 10, "--jobs", 1, status=1)
+
+
+def test_with_no_catalogue_the_graders_are_proved_on_mutants(chalkgrad):
+    MISTAKES.unlink()
+    ALTERNATIVES.unlink()
+    assert "audit passed" in chalkgrad("audit")
+    edit(GRADERS, "rng.uniform(2, 9, size=5)", "rng.dirichlet([1] * 5)")
+    assert "survived  weighted_mean: return weights @ x\n" in chalkgrad("audit", status=1)
 
 
 def test_surviving_mutants_are_listed(chalkgrad):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from chalkgrad.core.values import MAX_BYTES, NotPlainData
+from chalkgrad.core.values import MAX_BYTES, NotPlainData, Receiver
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Reply
 
@@ -86,4 +86,4 @@ def test_an_array_must_state_every_length():
 
 def test_a_generator_arrives_in_the_same_state():
     rng = np.random.default_rng(5)
-    assert codec.decode(codec.encode(rng), for_an_answer=True).random() == rng.random()
+    assert codec.decode(codec.encode(rng), receiver=Receiver.ANSWER).random() == rng.random()

@@ -11,7 +11,7 @@ from support import FULL, ROOT, as_bytes, edit, exercise, reasons, scores, worke
 from test_in_the_kernel import run_all
 
 from chalkgrad.authoring.sample import Sampler
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 from chalkgrad.course import Course
 from chalkgrad.marking.marker import Marker
 from chalkgrad.notebooks.submission import Submission

@@ -12,7 +12,7 @@ from support import LOGISTIC, cell, fixed_course, mistake, sampler
 from chalkgrad.authoring.bundle import bundled
 from chalkgrad.core.compare import difference
 from chalkgrad.core.record import as_json, read_record
-from chalkgrad.core.values import flatten, plain, restore
+from chalkgrad.core.values import Receiver, flatten, plain, restore
 
 
 def shown(answer, name="sigmoid"):
@@ -70,7 +70,7 @@ def test_a_further_case_keeps_every_digit_and_type(tmp_path):
         np.array([1j, True]),
     ]
     (tmp_path / "record").write_text(as_json({"case": flatten([*arrays, rng, {1: (2**70, None, "a")}])}))
-    *again, generator, rest = restore(read_record(tmp_path / "record")["case"], for_an_answer=True)
+    *again, generator, rest = restore(read_record(tmp_path / "record")["case"], receiver=Receiver.ANSWER)
     for before, after in zip(arrays, again, strict=True):
         np.testing.assert_array_equal(after, before, strict=True)
     assert generator.random() == rng.random() and rest == {1: (2**70, None, "a")}

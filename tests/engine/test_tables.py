@@ -1,14 +1,16 @@
 """pandas objects, on their way to an answer and back."""
 
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
 from every_kind import GRADERS, SCRIPT, answered, marked
 from support import edit, scores
 
-from chalkgrad.checks import as_array
+from chalkgrad.checks.asserting import as_array, assert_close
 from chalkgrad.core.compare import difference
-from chalkgrad.core.values import plain
+from chalkgrad.core.values import Receiver, comparable, plain
 from chalkgrad.sandboxed import codec
 
 TABLE = pd.DataFrame({"kind": ["b", "a", "b"], "size": [1.5, 2.0, 4.0], "legs": [2, 4, 6]})
@@ -19,11 +21,30 @@ def crossed(value):
     return codec.decode(codec.encode(value))
 
 
-@pytest.mark.parametrize("table", [TABLE, MEANS, TABLE[1:], TABLE.set_index(["kind", "legs"]), pd.DataFrame(np.eye(2))])
+TYPED = TABLE.astype(
+    {"kind": pd.CategoricalDtype(["b", "a", "c"], ordered=True), "legs": "Int64", "size": "float32"}
+).assign(
+    day=pd.to_datetime(["2026-01-02", None, "2026-03-04"]),
+    zoned=pd.date_range("2026-03-28", periods=3, tz="Europe/Oslo"),
+)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TYPED,
+        TYPED.set_index("kind"),
+        TABLE,
+        MEANS,
+        TABLE[1:],
+        TABLE.set_index(["kind", "legs"]),
+        pd.DataFrame(np.eye(2)),
+    ],
+)
 def test_an_answer_is_given_the_same_table(table):
-    arrived = codec.decode(codec.encode([table, table.iloc[:, 0]]), for_an_answer=True)
-    pd.testing.assert_frame_equal(arrived[0], table, check_names=False)
-    pd.testing.assert_series_equal(arrived[1], table.iloc[:, 0], check_names=False)
+    arrived = codec.decode(codec.encode([table, table.iloc[:, 0]]), receiver=Receiver.ANSWER)
+    pd.testing.assert_frame_equal(arrived[0], table)
+    pd.testing.assert_series_equal(arrived[1], table.iloc[:, 0])
 
 
 @pytest.mark.parametrize(
@@ -46,7 +67,41 @@ def test_an_answer_is_given_the_same_table(table):
 )
 def test_the_hidden_and_the_visible_comparison_agree(got, expected, agree):
     assert (difference(crossed(got), crossed(expected)) is None) == agree
-    assert (difference(plain(got), expected) is None) == agree
+    assert (difference(plain(got), comparable(expected)) is None) == agree
+
+
+RANKED = pd.Series([5, 3, 3, 1], list("dbca"), name="count")
+DATED = TABLE.assign(
+    day=pd.to_datetime(["2026-01-02", None, "2026-03-04"]).tz_localize("Europe/Oslo"), gap=[1, None, 2]
+)
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "rules", "told"),
+    [
+        (TABLE[::-1], TABLE, {}, "in row 0, counting from 0, column 'size': expected 1.5, got 4"),
+        (TABLE[::-1], TABLE, {"order": False}, ""),
+        (TABLE[::-1].assign(legs=[2, 4, 6]), TABLE, {"order": False}, "column 'legs'"),
+        (TABLE[1:].reset_index(drop=True), TABLE[1:], {}, ""),
+        (TABLE[1:].reset_index(drop=True), TABLE[1:], {"labels": True}, "expected a row with the label 2"),
+        (MEANS[::-1], MEANS, {"order": True}, "another order"),
+        (MEANS.reset_index(drop=True), MEANS, {"labels": False}, ""),
+        (RANKED[::-1], RANKED, {}, "another order"),
+        (RANKED[list("dcba")], RANKED, {}, ""),
+        (RANKED.replace(1, 2), RANKED, {}, "in row 'a': expected 1, got 2"),
+        (dict(RANKED), RANKED, {}, ""),
+        (DATED.copy(), DATED, {}, ""),
+        (DATED.astype({"day": str}), DATED, {}, "got it as text"),
+        (DATED["gap"], DATED["gap"], {}, ""),
+        (DATED["gap"].fillna(0), DATED["gap"], {}, "in row 1"),
+        (["b", "b", "a"], TABLE["kind"], {"order": False}, ""),
+        (TABLE[:2], TABLE, {}, "expected 3 rows, got 2"),
+        (3, TABLE, {}, "expected a table"),
+    ],
+)
+def test_the_author_may_say_whether_order_and_labels_count(got, expected, rules, told):
+    with pytest.raises(AssertionError, match=told) if told else contextlib.nullcontext():
+        assert_close(crossed(got), crossed(expected), **rules)
 
 
 def test_a_table_of_numbers_is_an_array_to_an_invariant():

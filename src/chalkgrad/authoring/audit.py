@@ -100,7 +100,7 @@ def _audit_exercise(
         auditor.check_catalogue()
         for seed in range(seeds):
             auditor.check_seed(seed)
-        if with_mutants:
+        if with_mutants or auditor.needs_mutants:
             auditor.check_mutants()
     except CourseError as error:
         auditor.findings.problems["the graders are broken"] = str(error)
@@ -115,6 +115,8 @@ class _Auditor:
         self._mistakes, self._alternatives = self._scheme.mistakes.of(name), self._scheme.alternatives.of(name)
         self._stub = next(cell.source for cell in self._scheme.released.cells if cell.name == name)
         self._worthless = worthless(self._scheme, name)
+        self.needs_mutants = False
+        """Whether the catalogue has too few mistakes to prove the graders."""
         self._passed_at_first: dict[Variant, list[bool]] = {}
         self.findings = ExerciseAudit(
             name, self._scheme.points[name], self._item.bonus, len(self._mistakes), len(self._alternatives)
@@ -137,10 +139,7 @@ class _Auditor:
             self._report("the reference fails the visible check", problem)
         reference = _body(self._source)
         needed = 2 if self._item.is_secret or (len(reference) == 1 and reference[0].startswith("Return")) else 3
-        if len(self._mistakes) < needed:
-            self._report(f"mistakes.py has {len(self._mistakes)} mistakes for it, and needs {needed}")
-        if not self._alternatives and not self._item.is_secret:
-            self._report("alternatives.py has no alternative for it")
+        self.needs_mutants = len(self._mistakes) < needed
         for variant in self._mistakes + self._alternatives:
             for error in self._scheme.answers(variant).errors:
                 self._report(f"{variant.name} does not load", error)
@@ -176,7 +175,7 @@ class _Auditor:
             for attempt in (attempt for attempt in attempts if not attempt.passed):
                 self._report(f"{who} loses marks", case(attempt))
         for variant in self._worthless if seed < _SEEDS_FOR_WORTHLESS else ():
-            for attempt in (attempt for attempt in run(variant) if attempt.passed):
+            for attempt in (attempt for attempt in run(variant) if attempt.passed or attempt.earned):
                 self._report(f"{variant.name} earns marks", case(attempt))
         for mistake in self._mistakes:
             attempts = run(mistake)

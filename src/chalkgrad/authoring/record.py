@@ -14,9 +14,11 @@ from chalkgrad.core.packages import LIBRARIES
 from chalkgrad.core.record import as_json
 from chalkgrad.errors import CourseError
 from chalkgrad.files import digest, files_in
+from chalkgrad.marking.packages import own_packages
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
 from chalkgrad.program.statements import is_stub, parse, statements_in
+from chalkgrad.running.packages import modules_in, package_paths
 
 _ON_EXAMPLES = "mistakes on examples"
 
@@ -93,7 +95,7 @@ def _outline(scheme: MarkScheme, released: Notebook, files: list[str], packages:
     set_up = _bound_in(released.having(Role.SETUP))
     return {
         "files": files,
-        "libraries": sorted(LIBRARIES - set(packages)),
+        "libraries": sorted(LIBRARIES - modules_in(package_paths([*packages, *own_packages(scheme.assignment)]))),
         "set-up": sorted(set_up),
         "other names": sorted(given - set_up - stubs.keys()),
         "given lines": [line for cell in released.having(Role.ANSWER) for line in _given_lines(cell.source)],

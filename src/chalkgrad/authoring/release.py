@@ -11,7 +11,7 @@ from chalkgrad.authoring.pictures import named_in
 from chalkgrad.authoring.script import GUARD
 from chalkgrad.core import forms
 from chalkgrad.core.precision import precision_words
-from chalkgrad.core.values import as_numbers
+from chalkgrad.core.values import NotPlainData, plain
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.graders import seeded
@@ -44,7 +44,8 @@ def derive_checks(master: NotebookNode, scheme: MarkScheme) -> None:
                 raise CourseError(str(error)) from None
             line = f"'formula', at={[np.asarray(each).tolist() for each in arguments]}, shape={shape}"
         elif item.kind is ItemKind.VALUE:
-            line = f"'value', shape={_shape(item, scheme)}"
+            numbers = forms.numbers_of(right := scheme.reference.namespace.names[name])
+            line = f"'value', sort='{forms.sort_of(right)}'" if numbers is None else f"'value', shape={numbers.shape}"
         elif item.kind is ItemKind.CHOICE:
             line = f"'choice', options='{item.options}', several={item.several}"
         else:
@@ -62,11 +63,15 @@ def _example(item: Item, scheme: MarkScheme) -> list[Any]:
     return [each if each.ndim else each.item() for each in rounded]
 
 
-def _shape(item: Item, scheme: MarkScheme) -> tuple[int, ...]:
-    numbers = as_numbers(scheme.reference.namespace.names[item.name])
-    if numbers is None:
-        raise CourseError(f"The value `{item.name}` must be a number or an array of numbers. For words, use a choice.")
-    return numbers.shape
+def _wanted(item: Item, scheme: MarkScheme) -> str:
+    right, told = scheme.reference.namespace.names[item.name], scheme.short_answer(item.name)
+    try:
+        plain(right)
+    except NotPlainData as error:
+        raise CourseError(f"The value `{item.name}` cannot be compared: it is {error}.") from None
+    if (numbers := forms.numbers_of(right)) is None:
+        return forms.sort_of(right)
+    return f"{forms.shape_words(numbers.shape)}, {precision_words(told.rtol, told.atol)}"
 
 
 def released(course: Course, master: NotebookNode, scheme: MarkScheme) -> NotebookNode:
@@ -88,9 +93,7 @@ def _stub(item: Item, cleared: str, scheme: MarkScheme) -> str:
         # Outside a function it would end Run All.
         return cleared.replace("\nraise NotImplementedError()", "")
     if item.kind is ItemKind.VALUE:
-        told = scheme.short_answer(item.name)
-        wanted = f"{forms.shape_words(_shape(item, scheme))}, {precision_words(told.rtol, told.atol)}"
-        return f"{item.name} = ...  # Replace the dots with {wanted}."
+        return f"{item.name} = ...  # Replace the dots with {_wanted(item, scheme)}."
     if item.kind is ItemKind.CHOICE:
         return f"{item.name} = ...  # Replace the dots with {forms.choice_words(item.options, item.several)}."
     if item.kind is ItemKind.FORMULA:

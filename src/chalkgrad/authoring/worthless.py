@@ -4,6 +4,7 @@ import ast
 import textwrap
 
 from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.forms import numbers_of
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import CHECK_PREFIX
 from chalkgrad.notebooks.items import ItemKind
@@ -16,9 +17,13 @@ import numpy as np
 def _zeroed(value):
     if isinstance(value, (tuple, list)):
         return [_zeroed(part) for part in value]
-    return np.zeros_like(value) if isinstance(value, (np.ndarray, np.number, int, float)) else 0
+    if isinstance(value, (np.ndarray, np.number, int, float)):
+        return np.zeros_like(value)
+    return value * 0 if hasattr(value, "requires_grad") else 0
 def _wrap(right):
-    return lambda *args, **kwargs: _zeroed(right(*args, **kwargs))
+    from copy import deepcopy
+    # On copies, since what a training step does to its model is its work too.
+    return lambda *args, **kwargs: _zeroed(right(*deepcopy(args), **deepcopy(kwargs)))
 {name} = _wrap({name})
 """
 
@@ -55,7 +60,9 @@ def worthless(scheme: MarkScheme, exercise: str) -> list[Variant]:
         return [Variant(exercise, "the stub", stub), *_wrong_numbers(scheme, exercise)]
     returns = {f"returning {value}": value for value in _CONSTANTS} | {"returning the first argument": ""}
     sources |= {name: _returning(stub, value) for name, value in returns.items()}
-    if not any(isinstance(node, ast.ClassDef) for node in ast.parse(stub).body):
+    # These two run the reference, and so would still draw its plot.
+    draws = not scheme.program().used_by(exercise).isdisjoint({"plt", "sns"}) or ".plot" in cells[exercise]
+    if not draws and not any(isinstance(node, ast.ClassDef) for node in ast.parse(stub).body):
         check = textwrap.indent(cells[CHECK_PREFIX + exercise], "    ")
         sources["returning zeros of the right shape"] = cells[exercise] + _ZEROS.format(name=exercise)
         hard_coded = _HARD_CODED.format(name=exercise, check=check)
@@ -75,6 +82,7 @@ def _wrong_numbers(scheme: MarkScheme, exercise: str) -> list[Variant]:
         Variant(exercise, name, item.cell.source + (_SPOILING + template).format(name=exercise, spoilt=expression))
         for name, expression in spoilt.items()
         if template
+        and (item.kind is ItemKind.FORMULA or numbers_of(scheme.reference.namespace.names[exercise]) is not None)
     ]
 
 

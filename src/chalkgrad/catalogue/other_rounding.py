@@ -4,14 +4,13 @@ A result that then changes altogether was made of rounding errors, and a right a
 """
 
 import ast
-import random
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.catalogue.variants import Variant
 
-_MOVE = 2e-14
+_LAST_BITS = 128
 
 
 def with_other_rounding(exercise: str, source: str) -> Variant:
@@ -35,10 +34,12 @@ def _moving(operand: ast.expr, place: int, as_floats: bool = False) -> ast.expr:
 
 
 def moved(value: Any, place: int, as_floats: bool) -> Any:
+    """The last bits are set, and not added to, so that a loop which runs until nothing changes still ends."""
     if as_floats and isinstance(value, (list, np.ndarray)):
         value = np.asarray(value) * 1.0
-    if isinstance(value, float):
-        return value * (1 + _MOVE * random.Random(place).uniform(0.3, 1))
-    if isinstance(value, np.ndarray) and value.dtype == float:
-        return value * (1 + _MOVE * np.random.default_rng(place).uniform(0.3, 1, value.shape))
-    return value
+    if not (isinstance(value, float) or (type(value) is np.ndarray and value.dtype == float)):
+        return value
+    array = np.array(value)
+    bits = array.view(np.int64) & -_LAST_BITS | np.random.default_rng(place).integers(1, _LAST_BITS, array.shape)
+    result = np.where(np.isfinite(array) & (array != 0), np.asarray(bits).view(float), array)
+    return type(value)(result) if isinstance(value, float) else result

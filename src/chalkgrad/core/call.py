@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import marshal
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -14,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkgrad.core.compare import Difference, Fault
-from chalkgrad.core.values import NotPlainData, flatten
+from chalkgrad.core.tensors import tensor_library
+from chalkgrad.core.values import NotPlainData, flatten, mapped, plain
 
 _UNCHANGEABLE = (type(None), bool, int, float, str, np.random.Generator)
 
@@ -74,8 +76,8 @@ def _snapshot(argument: Any) -> object:
     if type(argument) is np.ndarray:
         return argument.shape, argument.dtype, argument.tobytes()
     with contextlib.suppress(NotPlainData):
-        # As text, NaN equals itself.
-        return repr(flatten(argument))
+        # Asking for a tensor's gradient changes none of its numbers. As bytes, NaN equals itself.
+        return marshal.dumps(flatten(mapped(argument, lambda each: plain(each) if tensor_library(each) else each)), 2)
     return None
 
 
@@ -97,6 +99,8 @@ def error_summary(error: BaseException) -> str:
 
 
 def fault_of(error: BaseException) -> Fault:
-    if isinstance(error, ValueError) and re.search(r"\bshapes?\b|broadcast|matmul", str(error)):
+    if isinstance(error, (ValueError, RuntimeError)) and re.search(
+        r"\bshapes?\b|broadcast|matmul|size of tensor", str(error)
+    ):
         return Fault.SHAPE
     return Fault.NOT_FINITE if isinstance(error, (OverflowError, FloatingPointError)) else Fault.ERROR

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkgrad.core.tables import without_pandas
-from chalkgrad.core.values import as_numbers, exact_array, nearest_float, parts_of
+from chalkgrad.core.rows import Rows
+from chalkgrad.core.tables import Column, Date, Labelled
+from chalkgrad.core.values import Arranged, as_numbers, exact_array, nearest_float, parts_of
 from chalkgrad.core.words import describe
 
 RTOL, ATOL = 1e-6, 1e-9
@@ -62,11 +63,18 @@ def difference(
 
     Shapes must agree exactly. Lists may stand for tuples, and in any order for sets. `right_entries` has the tolerances.
     """
-    expected = without_pandas(expected)
+    if isinstance(expected, (Arranged, Labelled, Column)):
+        return _table_difference(
+            got, expected if isinstance(expected, Arranged) else Arranged(expected, None, None), rtol, atol
+        )
+    if isinstance(got, Labelled) and not got.is_frame and not isinstance(expected, dict):
+        got = list(got.values())
+    if isinstance(expected, Date) and got == expected and not isinstance(got, Date):
+        return Difference(Fault.VALUE, f"expected the date {expected}, got it as text")
     if isinstance(expected, np.ndarray) and exact_array(expected) is None:
         expected = expected.tolist()
     if expected is None or isinstance(expected, (str, bytes)):
-        if isinstance(got, type(expected)) and got == expected:
+        if isinstance(got, (type(None), str, bytes)) and got == expected:
             return None
         shown = repr(got[:60]) if isinstance(got, str) else describe(got)
         return Difference(Fault.VALUE, f"expected {expected!r}, got {shown}")
@@ -146,6 +154,56 @@ def _other_form(wanted: str, got: Any) -> Difference:
 
 def _is_sequence(value: Any) -> bool:
     return isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _table_difference(got: Any, arranged: Arranged, rtol: float | None, atol: float | None) -> Difference | None:
+    """Rows with names are matched by name, and others by their place. Missing values equal each other."""
+    right = Rows.of(arranged.value)
+    if right is None:
+        raise TypeError(f"{describe(arranged.value)} has no rows, so `order` and `labels` do not apply")
+    ours = Rows.of(got, like=right)
+    if ours is None or (None in ours.columns) != (None in right.columns):
+        return _other_form(describe(arranged.value), got)
+    if ours.columns.keys() != right.columns.keys():
+        return Difference(Fault.SHAPE, f"expected the columns {list(right.columns)}, got {list(ours.columns)}")
+    if len(ours.labels) != len(right.labels):
+        return Difference(Fault.SHAPE, f"expected {len(right.labels)} rows, got {len(ours.labels)}")
+    given, by_label = ours, right.are_named if arranged.labels is None else arranged.labels
+    if by_label:
+        places = {label: place for place, label in enumerate(ours.labels)}
+        for label in (each for each in right.labels if each not in places):
+            return Difference(Fault.VALUE, f"expected a row with the label {label!r}")
+        ours = ours.taken([places[label] for label in right.labels])
+    elif arranged.order is False:
+        ours, right = (each.in_any_order(list(right.columns)) for each in (ours, right))
+    for name, column in right.columns.items():
+        if row_and_difference := _column_difference(ours.columns[name], column, rtol, atol):
+            row, found = row_and_difference
+            place = f"in row {right.labels[row]!r}" if by_label else f"in row {row}, counting from 0"
+            place = "with the rows sorted" if arranged.order is False and not by_label else place
+            return found.named(place if name is None else f"{place}, column {name!r}")
+    if not by_label or arranged.order is False or given.labels == right.labels:
+        return None
+    ranking = [] if right.is_sorted_by_label else right.sorted_by()
+    is_timed = any(isinstance(each, Date) for each in right.labels)
+    # Rows that tie in a ranking may come in any order.
+    if (set(ranking) & set(given.sorted_by())) or not (ranking or arranged.order or is_timed):
+        return None
+    row = next(row for row, label in enumerate(right.labels) if label != given.labels[row])
+    labels = f"expected {right.labels[row]!r} in place {row}, got {given.labels[row]!r}"
+    return Difference(Fault.VALUE, f"the rows are in another order: {labels}")
+
+
+def _column_difference(
+    got: Any, expected: Any, rtol: float | None, atol: float | None
+) -> tuple[int, Difference] | None:
+    ours, theirs = exact_array(expected), exact_array(got)
+    are_numbers = ours is not None and theirs is not None and ours.shape == theirs.shape and ours.ndim == 1
+    suspects = np.flatnonzero(~right_entries(got, expected, rtol, atol, True)) if are_numbers else range(len(expected))
+    for row in suspects:
+        if found := difference(got[row], expected[row], rtol, atol, nan_equal=True):
+            return int(row), found
+    return None
 
 
 def _set_difference(got: Any, expected: Any, *terms: Any) -> Difference | None:

@@ -6,11 +6,12 @@ import ast
 import inspect
 import math
 import textwrap
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from typing import Any, Union
 
 import numpy as np
 
+from chalkgrad.core.tables import Column, Labelled, is_table
 from chalkgrad.core.values import NotPlainData, as_numbers, plain
 
 FORMULA_RULE = "A formula is one closed-form expression of its symbols, with no loops, search or other exercises"
@@ -174,6 +175,24 @@ def shape_words(shape: tuple[int, ...]) -> str:
     return f"an array of shape {shape}" if shape else "one number"
 
 
+def numbers_of(value: Any) -> np.ndarray | None:
+    """A value that is a number or an array of them. None for anything else, such as a table."""
+    try:
+        value = plain(value)
+    except NotPlainData:
+        return None
+    return None if isinstance(value, (Labelled, Column)) else as_numbers(value)
+
+
+def sort_of(value: Any) -> str:
+    """What a value that is no array of numbers is, in words that give nothing of it away."""
+    if is_table(value):
+        return "a DataFrame" if value.ndim == 2 else "a Series"
+    if isinstance(value, (str, dict)):
+        return "a string" if isinstance(value, str) else "a dict"
+    return "a list" if isinstance(value, Collection) else f"a value of type {type(value).__name__}"
+
+
 def _shape_problem(value: Any, shape: tuple[int, ...]) -> str:
     try:
         array = as_numbers(plain(value))
@@ -214,12 +233,16 @@ def form_problem(
     shape: tuple[int, ...] = (),
     options: str = "",
     several: bool = False,
+    sort: str = "",
 ) -> str | None:
     """What is wrong with the form of the answer to `name`, if anything. A formula is tried `at` these arguments."""
     if answer is ...:
         raise NotImplementedError(name)
     if kind == "choice":
         return _choice_problem(answer, options, several) or None
+    if sort:
+        is_alike = {sort, sort_of(answer)} <= {"a Series", "a list", "a dict"} or sort == sort_of(answer)
+        return None if is_alike else f"expected {sort}, got {sort_of(answer)}"
     if kind == "value":
         return _shape_problem(answer, shape) or None
     arguments = [np.array(each) if isinstance(each, list) else each for each in at]

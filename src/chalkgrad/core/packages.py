@@ -44,6 +44,14 @@ class Guard:
             raise LibraryUse(f"{self._name} is not available to marked code")
         return self._target(*args, **kwargs)
 
+    def __instancecheck__(self, value: Any) -> bool:
+        """One library asks whether a value is another's."""
+        return self._target is not None and isinstance(value, self._target)
+
+    def __mro_entries__(self, bases: Any) -> tuple[type]:
+        """Defining a subclass is no use of the library yet. Making one of it is."""
+        return (self._target or type(self._name, (), {"__init__": lambda *args, **kwargs: self()}),)
+
     def __getattr__(self, attribute: str) -> Any:
         if self._target is None and not attribute.startswith("__"):
             return Guard(f"{self._name}.{attribute}")

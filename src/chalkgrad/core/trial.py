@@ -13,7 +13,9 @@ import numpy as np
 
 from chalkgrad.core.call import ArgumentWatch, Call, changed_argument, error_summary, fault_of
 from chalkgrad.core.compare import Comparison, Difference, Fault, difference, not_finite_array
-from chalkgrad.core.values import NotPlainData, ResultPath, mapped, parts_by_path, plain, restore
+from chalkgrad.core.tables import is_table
+from chalkgrad.core.tensors import as_tensor, seeded_torch, tensor_library, tensor_parts
+from chalkgrad.core.values import NotPlainData, Receiver, ResultPath, mapped, parts_by_path, plain, restore
 from chalkgrad.core.words import wrong_form
 
 
@@ -44,9 +46,13 @@ class Arguments(NamedTuple):
 
 def copy_of_data(value: Any) -> Any:
     """Objects of other types are shared: a graph may be too deep to copy."""
-    return mapped(
-        value, lambda each: copy.deepcopy(each) if isinstance(each, (np.ndarray, np.random.Generator)) else each
-    )
+
+    def copied(part: Any) -> Any:
+        if tensor_library(part):
+            return as_tensor(*tensor_parts(part))
+        return copy.deepcopy(part) if isinstance(part, (np.ndarray, np.random.Generator)) or is_table(part) else part
+
+    return mapped(value, copied)
 
 
 class Trial:
@@ -120,13 +126,13 @@ class Trial:
         """Try a further case: a call that a hidden check makes, and what that check demands of it."""
         name = case.get("scenario", self._name)
         call = Call(
-            name, scenarios[name] if "scenario" in case else "", *restore(case["arguments"], for_an_answer=True)
+            name, scenarios[name] if "scenario" in case else "", *restore(case["arguments"], receiver=Receiver.ANSWER)
         )
         self._is_in_scenario = bool(call.scenario)
         function = call.function({**self._names, self._name: self.watched()})
         watch = ArgumentWatch(call.args, call.kwargs)
         try:
-            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()), seeded_torch():
                 result = function(*call.args, **call.kwargs)
         except Exception as error:
             self.stopped_by(error)

@@ -6,16 +6,30 @@ student's process sends can run no code.
 
 from __future__ import annotations
 
+import datetime
 import math
 import numbers
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.core.tables import is_from_pandas, is_table, pandas_table, plain_table, table_parts, without_pandas
+from chalkgrad.core.tables import (
+    Column,
+    Date,
+    Labelled,
+    is_from_pandas,
+    is_table,
+    pandas_table,
+    plain_table,
+    table_parts,
+    without_pandas,
+)
+from chalkgrad.core.tensors import TENSOR_LIBRARIES, as_tensor, tensor_library, tensor_parts
 
 MAX_BYTES = 8 * 2**20
 MAX_DEPTH = 100
@@ -34,6 +48,27 @@ class NotPlainData(ValueError):
     """A value is not plain data, or some bytes are no encoding of any."""
 
 
+class Receiver(IntEnum):
+    """Who gets a value. Each gets as the library's own what those before it do, and more."""
+
+    ENGINE = 0
+    GRADER = 1
+    """Tensors."""
+    ANSWER = 2
+    """Tables, dates and random generators."""
+
+
+class Arranged:
+    """A right value, with the author's word on whether the order and the labels of its rows count."""
+
+    def __init__(self, value: Any, order: bool | None, labels: bool | None) -> None:
+        self.value, self.order, self.labels = value, order, labels
+
+
+def arranged(value: Any, order: bool | None, labels: bool | None) -> Any:
+    return value if order is None and labels is None else Arranged(value, order, labels)
+
+
 class ShortFloat(float):
     """A number that was a float32 or a float16, and so has few digits that mean anything."""
 
@@ -43,6 +78,16 @@ class ShortFloat(float):
 def plain(value: Any) -> Any:
     """`value` as the graders get it."""
     return restore(flatten(value, generators=False))
+
+
+def comparable(value: Any) -> Any:
+    """A grader's own value, with the tensors, tables and dates in it made plain."""
+
+    def convert(part: Any) -> Any:
+        is_foreign = tensor_library(part) or is_from_pandas(part) or isinstance(part, (datetime.date, np.datetime64))
+        return plain(part) if is_foreign else part
+
+    return value if type(value) in (np.ndarray, float) else mapped(value, convert)
 
 
 def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
@@ -59,7 +104,8 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
         return float(value)
     if isinstance(value, np.ndarray) and value.dtype.kind in _WIDEST:
         dtype = _SHORT_FLOATS.get(value.dtype.char) or _WIDEST[value.dtype.kind]
-        return ["array", dtype, value.shape, np.asarray(value, _DTYPES[dtype]).tobytes()]
+        array = ["array", dtype, value.shape, np.asarray(value, _DTYPES[dtype]).tobytes()]
+        return ["column", array] if type(value) is Column else array
     if isinstance(value, _COLLECTIONS):
         if len(value) > MAX_BYTES:
             raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")
@@ -68,7 +114,14 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
     if isinstance(value, Mapping):
         # A set would arrive as a list, which cannot be a key.
         pairs = ((tuple(key) if isinstance(key, (frozenset, range)) else key, part) for key, part in value.items())
-        return ["dict", *(flatten(each, generators, depth + 1) for pair in pairs for each in pair)]
+        found = ["dict", *(flatten(each, generators, depth + 1) for pair in pairs for each in pair)]
+        return ["labelled", found, value.is_frame, value.has_named_rows] if isinstance(value, Labelled) else found
+    if isinstance(value, Date):
+        return ["date", "".join(value)]
+    if isinstance(value, Arranged):
+        return ["arranged", flatten(value.value, generators, depth + 1), value.order, value.labels]
+    if tensor_library(value):
+        return ["tensor", *map(flatten, tensor_parts(value))]
     if isinstance(value, np.random.Generator) and generators:
         return ["generator", flatten(value.bit_generator.state)]
     if is_table(value):
@@ -81,8 +134,8 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
 
 def _simpler(value: Any) -> Any:
     """The same in Python's or numpy's own types. Another library gets its line here."""
-    if isinstance(value, (np.ndarray, np.bool_)):
-        return value.tolist()
+    if isinstance(value, (np.ndarray, np.bool_, np.datetime64)):
+        return (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, (numbers.Real, Decimal)):
@@ -91,6 +144,8 @@ def _simpler(value: Any) -> Any:
         return "".join(value)
     if is_from_pandas(value):
         return without_pandas(value)
+    if isinstance(value, datetime.date):
+        return Date.of(value)
     if isinstance(value, numbers.Complex) or hasattr(type(value), "__array__"):
         try:
             return np.asarray(value)
@@ -99,13 +154,13 @@ def _simpler(value: Any) -> Any:
     raise NotPlainData(f"a value of type {type(value).__name__}, which is not made of numbers, arrays and lists")
 
 
-def restore(item: Any, for_an_answer: bool = False, depth: int = 0) -> Any:
-    """An answer gets its generators and pandas objects as such. A malformed `item` raises one of the usual errors."""
+def restore(item: Any, receiver: Receiver = Receiver.ENGINE, depth: int = 0) -> Any:
+    """A malformed `item` raises one of the usual errors."""
     if type(item) in _SCALARS:
         return item
     if type(item) is not list or depth > MAX_DEPTH:
         raise ValueError("not a tagged list, or too deep")
-    tag = item[0]
+    tag, for_an_answer = item[0], receiver is Receiver.ANSWER
     if tag == "array":
         _, dtype, shape, data = item
         if len(shape) > 64 or any(type(length) is not int or length < 0 for length in shape):
@@ -120,13 +175,23 @@ def restore(item: Any, for_an_answer: bool = False, depth: int = 0) -> Any:
         number = ShortFloat(item[2])
         number.dtype = _DTYPES[item[1]]
         return number.dtype.type(number) if for_an_answer else number
-    parts = [restore(part, for_an_answer, depth + 1) for part in item[1:]]
+    if tag == "table":
+        return (pandas_table if for_an_answer else plain_table)(*(restore(part, depth=depth + 1) for part in item[1:]))
+    parts = [restore(part, receiver, depth + 1) for part in item[1:]]
     if tag in ("list", "tuple"):
         return parts if tag == "list" else tuple(parts)
     if tag == "dict" and len(parts) % 2 == 0:
         return dict(zip(parts[::2], parts[1::2]))
-    if tag == "table":
-        return pandas_table(*parts) if for_an_answer else plain_table(*parts)
+    if tag == "labelled":
+        return Labelled.of(*parts)
+    if tag == "column":
+        return np.asarray(parts[0], parts[0].dtype).view(Column)
+    if tag == "date":
+        return datetime.datetime.fromisoformat(parts[0]) if for_an_answer else Date(parts[0])
+    if tag == "arranged":
+        return Arranged(*parts)
+    if tag == "tensor" and parts[0] in TENSOR_LIBRARIES and isinstance(parts[-1], np.ndarray):
+        return as_tensor(*parts) if for_an_answer or (receiver and parts[0] in sys.modules) else parts[-1]
     if tag == "generator" and for_an_answer:
         rng = np.random.default_rng(0)
         rng.bit_generator.state = parts[0]
@@ -138,7 +203,7 @@ def exact_array(value: Any) -> np.ndarray | None:
     """`value` as an array that has lost no digit, or None if it is ragged or holds anything but numbers."""
     try:
         array = np.asarray(value)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RuntimeError):
         return None
     if array.dtype.kind == "O":
         return array if all(isinstance(each, (numbers.Number, np.bool_)) for each in array.flat) else None

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.core.tables import Labelled
 from chalkgrad.core.values import exact_array
 
 
@@ -14,6 +15,10 @@ def describe(value: Any) -> str:
     """A few words on what kind of thing `value` is."""
     if value is None:
         return "None"
+    if isinstance(value, Labelled):
+        return (
+            f"a table with the columns {cut(str(list(value)), 80)}" if value.is_frame else f"a series of {len(value)}"
+        )
     if isinstance(value, np.ndarray) and value.ndim:
         return f"an array of shape {value.shape}"
     if isinstance(value, (tuple, list, set, frozenset)):

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkgrad.core.call import undefined_name
+from chalkgrad.core.tables import is_table
+from chalkgrad.core.tensors import tensor_library
 from chalkgrad.core.words import cut, in_words
 
 _PRODUCTS = ("dot", "matmul")
@@ -69,8 +71,8 @@ def _operands(failure: RaisedIn) -> list[tuple[str, Any]]:
 
 def _about(code: str, value: Any) -> str:
     name = f"`{cut(code, 40)}`"
-    if isinstance(value, np.ndarray):
-        return f"{name} has shape {value.shape}"
+    if isinstance(value, np.ndarray) or tensor_library(value) or is_table(value):
+        return f"{name} has shape {tuple(value.shape)}"
     if isinstance(value, (list, tuple, dict, set)):
         is_shape = isinstance(value, tuple) and len(value) < 7 and all(isinstance(each, int) for each in value)
         return f"{name} is {value}" if is_shape else f"{name} is a {type(value).__name__} of {len(value)}"
@@ -249,7 +251,11 @@ _WORDINGS = [
         "An attribute is read that the value does not have.",
         "A value of type {0} has no `.{1}`.",
     ),
-    (r"could not be broadcast|could not broadcast", "The shapes cannot be broadcast together.", ""),
+    (r"does not require grad", "No gradient can flow back from this value: it was cut off from autograd's graph.", ""),
+    (r"Dimension out of range", "A `dim` is named that the tensor does not have.", ""),
+    (r"backward through the graph a second time", "The graph was freed by an earlier `backward`.", ""),
+    (r"mat1 and mat2 shapes", "The shapes in a matrix product do not fit.", ""),
+    (r"size of tensor a|could not be broadcast|could not broadcast", "The shapes cannot be broadcast together.", ""),
     (r"matmul: |not aligned", "The shapes in a matrix product do not fit.", ""),
 ]
 

@@ -77,6 +77,9 @@ class _Editor:
                 yield "continue"
             case ast.Continue():
                 yield "break"
+        if isinstance(node, ast.Expr) and ".backward(" in self.text(node):
+            parameters, variables = self._scope(node)
+            yield from (f"{name}.zero_grad(); {self.text(node)}" for name in (*parameters, *variables, *self._fields))
         if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Subscript):
             yield f"np.add.at({self.text(node.target.value)}, np.s_[{self.text(node.target.slice)}], {self.text(node.value)})"
         if isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr, ast.Break, ast.Raise, ast.Assert, ast.Return)):
@@ -172,7 +175,7 @@ class _Editor:
                 yield from (*map(repr, {0.0: 0, 1.0: 0, 2 * value: 0, value / 2: 0, -value: 0}), "np.inf", "-np.inf")
             case ast.Attribute(inner, name):
                 yield from (f"{operand(inner)}.{other}" for other in relatives(name))
-                if name in ("T", "mT"):
+                if name in ("T", "mT", "data"):
                     yield self.text(inner)
                 if self.text(node) in self._fields:
                     yield from self._fields[:6]

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.core.compare import difference
-from chalkgrad.core.values import all_numbers, part_at
+from chalkgrad.core.tables import is_table
+from chalkgrad.core.tensors import tensor_library, tensor_parts
+from chalkgrad.core.values import all_numbers, comparable, part_at
 from chalkgrad.diagnosis.relations import part_name
 from chalkgrad.explaining.failed_answer import Agreement, FailedAnswer, Judged, agrees, is_usable, subscripted
 from chalkgrad.explaining.input_rules import Axis, InputRules
@@ -21,6 +23,18 @@ _MAX_NUMBERS = 80
 
 def literal(value: Any, digits: int = 0) -> str:
     """Python that gives `value`: exactly, or as a result is shown, to some digits."""
+    if library := tensor_library(value):
+        _, dtype, requires_grad, numbers = tensor_parts(value)
+        # float32's own shortest digits, and not those of the float64 that equals it.
+        listed = literal(
+            numbers.astype(str).astype(float).tolist() if numbers.dtype == np.float32 else numbers.tolist()
+        )
+        if library == "jax":
+            return f"jax.numpy.array({listed}, {dtype!r})"
+        usual = dtype in ("float32", "int64", "bool")
+        return (
+            f"torch.tensor({listed}{'' if usual else f', dtype=torch.{dtype}'}{', requires_grad=True' * requires_grad})"
+        )
     if isinstance(value, np.ndarray):
         if not value.size:
             return f"np.zeros({value.shape}, {'float' if value.dtype.kind == 'f' else 'int'})"
@@ -42,7 +56,8 @@ def literal(value: Any, digits: int = 0) -> str:
 
 
 def _written(request: NamedCall) -> str:
-    if len(all_numbers([request.args, request.kwargs])) > _MAX_NUMBERS:
+    given = [*request.args, *request.kwargs.values()]
+    if any(map(is_table, given)) or len(all_numbers(comparable(given))) > _MAX_NUMBERS:
         return " " * (_MAX_CALL + 1)
     named = (f"{name}={literal(value)}" for name, value in request.kwargs.items())
     return f"{request.name}({', '.join([*map(literal, request.args), *named])})"
@@ -100,7 +115,9 @@ class _Shrinker:
                     return
 
     def _round(self) -> None:
-        floats = {label: array for label, array in self.request.inputs.items() if array.dtype == float and array.size}
+        floats = {
+            label: array for label, array in self.request.inputs.items() if array.dtype.kind == "f" and array.size
+        }
         for digits in (1, 2, 3, 5):
             for way in (0, -1):
                 rounded = {label: list(_rounded(array, digits))[way] for label, array in floats.items()}
@@ -119,9 +136,9 @@ class _Shrinker:
             length = self.request.inputs[axes[0][0]].shape[axes[0][1]]
             self._cut(axes, [2, 3, 4, 6, length // 2] if length > 3 else [2])
         for axes in groups:
-            if len(all_numbers(self.request.args)) > 20:
+            if len(all_numbers(comparable(self.request.args))) > 20:
                 self._cut(axes, [1])
-        if len(all_numbers(self.request.args)) <= _MAX_NUMBERS:
+        if len(all_numbers(comparable(self.request.args))) <= _MAX_NUMBERS:
             self._round()
         return self.request
 

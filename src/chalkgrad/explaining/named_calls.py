@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.core.tensors import as_tensor, tensor_library, tensor_parts
+from chalkgrad.core.values import comparable, plain
 from chalkgrad.sandboxed import codec
 
 _MAX_INPUTS = 24
@@ -98,12 +100,13 @@ def _members(label: str, value: Any) -> dict[Any, str]:
 def _is_input(value: Any) -> bool:
     if isinstance(value, list):
         return bool(value) and all(isinstance(each, (int, float)) for each in value)
+    value = plain(value) if tensor_library(value) else value
     return isinstance(value, (int, float)) or (isinstance(value, np.ndarray) and value.dtype.kind in "bif")
 
 
 def _inputs(label: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
     if _is_input(value):
-        yield label, np.asarray(value)
+        yield label, np.asarray(comparable(value))
     for key, inner in _members(label, value).items():
         yield from _inputs(inner, value[key])
 
@@ -111,6 +114,8 @@ def _inputs(label: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
 def _replaced(label: str, value: Any, inputs: dict[str, Any]) -> Any:
     if label in inputs:
         new = np.asarray(inputs[label])
+        if tensor_library(value):
+            return as_tensor(*tensor_parts(value)[:-1], new)
         return new if isinstance(value, np.ndarray) else new.tolist()
     if members := _members(label, value):
         parts = {key: _replaced(inner, value[key], inputs) for key, inner in members.items()}

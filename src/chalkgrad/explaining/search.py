@@ -4,6 +4,7 @@ All edits are tried on one failing call, which is quick. Those that might have p
 """
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -250,4 +251,19 @@ def pointer(answer: FailedAnswer, repairs: Sequence[Repair], is_whole: bool) -> 
     checks = "every check" if is_whole else "this check"
     code = [shown(step.source.split("\n")[line - step.line]) for step, line in places]
     group = f"{'Two small changes make' if together else 'A change to one line makes'} {checks} pass."
-    return Finding(Cause.LINE, "\n".join([f"{opening} {checks} pass:", *code]), group)
+    about = next(filter(None, map(_what_it_concerns, changes)), "")
+    return Finding(Cause.LINE, "\n".join([*filter(None, [about]), f"{opening} {checks} pass:", *code]), group)
+
+
+def _what_it_concerns(change: Change) -> str:
+    """PyTorch's commonest slips change no shape and raise nothing, so the line alone would teach little."""
+    before, after = change.step.source, change.source
+    if after.count("zero_grad") > before.count("zero_grad"):
+        return "Each `backward` adds to the gradients that are already there, and nothing clears those first."
+    for cut_off in (".detach(", ".item(", ".data", ".numpy(", "torch.tensor("):
+        if after.count(cut_off) < before.count(cut_off):
+            return (
+                f"`{cut_off.strip('.(')}` cuts a value off from autograd's graph, so no gradient flows back through it."
+            )
+    dims = [re.findall(r"\bdim *= *\(?(-?\(?-?\d)", each) for each in (before, after)]
+    return "It works along another `dim` than it should." if dims[0] != dims[1] else ""

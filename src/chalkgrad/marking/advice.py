@@ -5,7 +5,7 @@ import functools
 import inspect
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from chalkgrad.explaining.explanation import Explainer, Explanation
 from chalkgrad.explaining.failed_answer import FailedAnswer
 from chalkgrad.marking.checker import Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
-from chalkgrad.marks import NO_CAUSE, CheckMark
+from chalkgrad.marks import NO_CAUSE, CheckMark, total
 from chalkgrad.notebooks.cells import Role
 from chalkgrad.notebooks.run_order import place
 from chalkgrad.recording import Ask, Recording
@@ -51,7 +51,12 @@ def on_own_inputs(own: Checker, runner: ForkedRunner, results: list[CheckResult]
 
     def again(result: CheckResult) -> CheckResult:
         check = result.check
-        if result.passed or not (result.calls and check.has_random_inputs) or result.fault is Fault.TOO_SLOW:
+        if (
+            result.passed
+            or not (result.calls and check.has_random_inputs)
+            or result.fault is Fault.TOO_SLOW
+            or result.score
+        ):
             return result
         for draw in range(_MAX_DRAWS):
             checker = replace(own, seed=f"{own.seed}/{draw}" if draw else own.seed)
@@ -61,26 +66,35 @@ def on_own_inputs(own: Checker, runner: ForkedRunner, results: list[CheckResult]
                 return found.failing(found.changed)
             if not found.passed and found.fault is Fault.TOO_SLOW:
                 break
-            if not found.passed and checker.attempt(check, own.scheme.reference.ask).passed:
+            if not found.passed and not found.score and checker.attempt(check, own.scheme.reference.ask).passed:
                 return found
         return result
 
     return results if any(result.ended(Kind.LIBRARY) for result in results) else list(map(again, results))
 
 
-def check_mark(result: CheckResult, explanation: Explanation | None = None) -> CheckMark:
-    check, explanation = result.check, explanation or Explanation()
-    groups = [finding.group for finding in explanation.findings if finding.cause is not Cause.LINE]
-    group = " ".join(groups) or NO_CAUSE.format(check.description)
-    finding = group if explanation.advice and not explanation.mistake else ""
-    fault = "" if result.passed else result.fault.value
-    return CheckMark(check.description, check.points, result.passed, result.reason, explanation.advice, finding, fault)
+def check_marks(results: list[CheckResult], explanations: Mapping[int, Explanation] = {}) -> list[CheckMark]:
+    """A check that earned a share of its points becomes two: the part that was earned, and the part that was not."""
+    marks = []
+    for index, result in enumerate(results):
+        check, explanation = result.check, explanations.get(index, Explanation())
+        groups = [finding.group for finding in explanation.findings if finding.cause is not Cause.LINE]
+        group = " ".join(groups) or NO_CAUSE.format(check.description)
+        finding = group if explanation.advice and not explanation.mistake else ""
+        mark = CheckMark(check.description, check.points, result.passed, result.reason, explanation.advice, finding)
+        mark = replace(
+            mark, fault="" if result.passed else result.fault.value, score=result.score and result.score.value
+        )
+        if result.earned and not result.passed:
+            marks.append(CheckMark(f"{check.description}, in part", result.earned, True))
+            mark = replace(mark, points=total([check.points, -result.earned]))
+        marks.append(mark)
+    return marks
 
 
 def advise(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> list[CheckMark]:
     """The marks of `results`, each lost one with its explanation."""
-    explanations = explain(checker, answer, results, show_call)
-    return [check_mark(result, explanations.get(index)) for index, result in enumerate(results)]
+    return check_marks(results, explain(checker, answer, results, show_call))
 
 
 def explain(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> dict[int, Explanation]:

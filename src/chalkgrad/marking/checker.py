@@ -1,5 +1,6 @@
 """Running one exercise's checks on one set of answers."""
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from chalkgrad.errors import CourseError
 from chalkgrad.marking.graders import Check, seeded
 from chalkgrad.marking.proxy import Proxy
 from chalkgrad.marking.scheme import MarkScheme
-from chalkgrad.recording import RECORDING, Ask, Exchange, Recording
+from chalkgrad.recording import RECORDING, Ask, Exchange, Recording, Score
 from chalkgrad.running.limits import Overtime, cpu_limit
 from chalkgrad.sandboxed.messages import Kind, Reply
 from chalkgrad.settings import Settings
@@ -46,6 +47,12 @@ class CheckResult:
     """For the author: an error inside the grader or the reference."""
     fault: Fault = Fault.VALUE
     seed: str = ""
+    score: Score | None = None
+
+    @property
+    def earned(self) -> float:
+        share = self.score.share if self.score and self.score.share < 1 else self.passed
+        return self.check.points if share == 1 else math.floor(100 * share * self.check.points) / 100
 
     @property
     def passed(self) -> bool:
@@ -61,7 +68,7 @@ class CheckResult:
         return next((changed_argument(call.changed) for call in self.calls if call.changed), None)
 
     def failing(self, found: Difference) -> "CheckResult":
-        return replace(self, outcome=Outcome.FAILED, reason=_as_reason(found.text), fault=found.fault)
+        return replace(self, outcome=Outcome.FAILED, reason=_as_reason(found.text), fault=found.fault, score=None)
 
     def ended(self, kind: Kind) -> bool:
         return any(call.kind == kind for call in self.calls)
@@ -72,7 +79,7 @@ def _as_reason(text: str) -> str:
 
 
 def earned(attempts: list[CheckResult]) -> float:
-    return sum(attempt.check.points for attempt in attempts if attempt.passed)
+    return sum(attempt.earned for attempt in attempts)
 
 
 @dataclass(frozen=True)
@@ -119,7 +126,8 @@ class Checker:
             with cpu_limit(self.seconds), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
                 check.run(**self.fixtures(check, ask, recording))
         except (AssertionError, pytest.fail.Exception) as error:
-            return result.failing(Difference(getattr(error, "fault", Fault.VALUE), str(error)))
+            failed = result.failing(Difference(getattr(error, "fault", Fault.VALUE), str(error)))
+            return replace(failed, score=recording.score)
         except Overtime:
             slow = Difference(Fault.TOO_SLOW, f"judging it took over {self.seconds:g} s")
             return replace(result.failing(slow), outcome=Outcome.OVERTIME)
@@ -134,7 +142,7 @@ class Checker:
             RECORDING.reset(token)
         if not calls:
             raise CourseError(f"{check.item.nodeid} passes without calling the student's code.")
-        return result
+        return replace(result, score=recording.score)
 
     def exercise(
         self, name: str, ask: Ask, before_check: Callable[[], None] = lambda: None, runaways: int = MAX_RUNAWAYS

@@ -6,7 +6,7 @@ import itertools
 import re
 from dataclasses import replace
 
-from chalkgrad.marking.advice import Answer, advise, check_mark, on_own_inputs
+from chalkgrad.marking.advice import Answer, advise, check_marks, on_own_inputs
 from chalkgrad.marking.checker import MAX_RUNAWAYS, Checker, CheckResult, Outcome
 from chalkgrad.marking.stand_ins import dependencies_of, is_inexact
 from chalkgrad.marking.tries import Dependencies, Plan, Try, best, carry_out, plans
@@ -108,8 +108,14 @@ class ExerciseMarker:
         return self._try(name, replace(plan, stand_ins=rest)) if rest else None
 
     def _start(self, plan: Plan, workspace: Workspace, stopped: dict[Step, str]) -> ForkedRunner:
-        stand_ins = StandIns(plan.stand_ins, self._reference) if plan.stand_ins else None
+        taking_objects = tuple(filter(self._takes_objects, plan.stand_ins))
+        stand_ins = StandIns(plan.stand_ins, self._reference, taking_objects) if plan.stand_ins else None
         return ForkedRunner(workspace, self._program, plan.state, stand_ins, stopped)
+
+    def _takes_objects(self, name: str) -> bool:
+        """Its checks tell, by needing a scenario. Any other function's steps could be traced through such an object."""
+        last_calls = (result.calls[-1] for result in self._counted[name].results if result.calls)
+        return any(codec.decode_call(call.request).scenario for call in last_calls)
 
     def _run(self, name: str, plan: Plan, runner: ForkedRunner) -> Try:
         item, answer = self._scheme.items[name], plan.state.definition(name)
@@ -157,13 +163,13 @@ class ExerciseMarker:
     def _mark(self, name: str, note: str, workspace: Workspace, shown_with: Checker | None) -> ExerciseMark:
         counted = self._counted[name]
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
-        if name not in self._answers and not any(result.passed for result in counted.results):
+        if name not in self._answers and not any(result.passed or result.earned for result in counted.results):
             checks = [
                 CheckMark(each.description, each.points, False, "not answered") for each in self._scheme.checks[name]
             ]
             return ExerciseMark(name, tuple(checks), answered=False)
         if counted.passed or not shown_with:
-            return ExerciseMark(name, tuple(map(check_mark, counted.results)), note=note)
+            return ExerciseMark(name, tuple(check_marks(counted.results)), note=note)
         # Advice would blame this exercise for what a badly wrong one before it does.
         blockers = [self._counted[each] for each in self._failed_before(name) if each not in counted.plan.stand_ins]
         is_blocked = any(2 * each.score[0] < sum(result.check.points for result in each.results) for each in blockers)
@@ -173,7 +179,7 @@ class ExerciseMarker:
                 Answer(name, counted.plan.state.steps, runner),
                 workspace.server.settings.show_failing_call,
             )
-            checks = [*map(check_mark, results)] if is_blocked else advise(self._checker, answer, results, show_call)
+            checks = check_marks(results) if is_blocked else advise(self._checker, answer, results, show_call)
             return ExerciseMark(name, tuple(checks), note=note)
 
 

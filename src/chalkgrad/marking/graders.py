@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-from chalkgrad.checks import ShortAnswer
+from chalkgrad.checks.one_line import ShortAnswer
 from chalkgrad.errors import CourseError
 from chalkgrad.files import digest
 from chalkgrad.marking import fixtures

@@ -6,10 +6,12 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from chalkgrad.core.words import in_words
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.checker import Checker
 from chalkgrad.marking.exercises import ExerciseMarker
+from chalkgrad.marking.packages import own_packages, to_preload
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marking.versions import VERSIONS
 from chalkgrad.marks import Marks, WrittenAnswer
@@ -25,6 +27,7 @@ from chalkgrad.settings import CONFIG_FILE, Settings
 
 # Gradescope's default allows 300 s of processor time, for the supervisor's work too.
 _SECONDS_IN_ALL = 120.0
+_PYTHON_AND_NUMPY_MB = 60
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class MarkedWork:
 class Marker:
     def __init__(self, assignment: Assignment, settings: Settings) -> None:
         self.assignment = assignment
-        self.settings = replace(settings, packages=[*settings.packages, *assignment.packages])
+        self.settings = replace(settings, packages=[*settings.packages, *own_packages(assignment)])
         self._hidden: list[Path] = [assignment.root, assignment.source]
         self._servers = contextlib.ExitStack()
         # Started first, so that it loads numpy while pytest collects.
@@ -48,6 +51,7 @@ class Marker:
             self.recovery = Recovery(self.scheme.released, self.scheme.roots)
             self._checker = Checker.of(self.scheme, self.settings)
             self._data = assignment.authors_data()
+            self._require_room_for_packages()
             self._try_the_reference()
         except BaseException:
             self.close()
@@ -58,7 +62,10 @@ class Marker:
         return self.scheme.points
 
     def _start_server(self, kernel: list[str] | None = None) -> ForkServer:
-        return self._servers.enter_context(contextlib.closing(ForkServer(self.settings, self._hidden, kernel)))
+        preloaded = to_preload(self.assignment, self.settings.packages)
+        return self._servers.enter_context(
+            contextlib.closing(ForkServer(self.settings, self._hidden, kernel, preloaded))
+        )
 
     @cached_property
     def _server_for_cells(self) -> ForkServer:
@@ -72,6 +79,13 @@ class Marker:
             files = {name: data for name, data in submission.at_hand(notebook).items() if name not in files} | files
         seconds = self.settings.submission_time_limit or max(_SECONDS_IN_ALL, 12 * self.settings.time_limit)
         return Workspace(self.server, files, self.scheme.guarded, str(folder), Budget(seconds, len(self.scheme.checks)))
+
+    def _require_room_for_packages(self) -> None:
+        if (taken := self.server.memory_mb - _PYTHON_AND_NUMPY_MB) > self.settings.memory_limit_mb:
+            raise CourseError(
+                f"Nothing can be marked: loading {in_words(self.settings.packages)} takes about {taken:.0f} MB, and "
+                f"Chalkgrad.memory_limit_mb is {self.settings.memory_limit_mb}. Raise it in {CONFIG_FILE}."
+            )
 
     def _try_the_reference(self) -> None:
         """Whatever stops the reference in the sandbox would stop the students, through no fault of theirs."""

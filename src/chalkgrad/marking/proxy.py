@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from chalkgrad.checks import Mismatch, scenario
+from chalkgrad.checks.asserting import Mismatch
+from chalkgrad.checks.scenarios import scenario
 from chalkgrad.core.call import Call
 from chalkgrad.core.compare import Difference, Fault
+from chalkgrad.core.values import Receiver
 from chalkgrad.errors import CourseError
 from chalkgrad.recording import Ask, Exchange, Recording
 from chalkgrad.sandboxed import codec
@@ -38,7 +40,7 @@ class Proxy:
         __tracebackhide__ = True
         request = codec.encode(Call(name, source, list(args), kwargs, self._ruled_out))
         data = self._ask(request)
-        reply = Reply.decode(data)
+        reply = Reply.decode(data, Receiver.GRADER)
         if self._recording:
             self._recording.add_call(Exchange(request, data, reply.kind, reply.changed), reply.value)
         if reply.kind != Kind.VALUE:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from chalkgrad.catalogue.other_rounding import with_other_rounding
 from chalkgrad.catalogue.variants import Catalogue, Variant, read_catalogue, reference_program
-from chalkgrad.checks import ShortAnswer
+from chalkgrad.checks.one_line import ShortAnswer
 from chalkgrad.core.packages import guard_for_good
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError

@@ -4,12 +4,11 @@ import ast
 import itertools
 from typing import Any
 
-import numpy as np
-
 from chalkgrad.catalogue.variants import Variant
-from chalkgrad.checks import ShortAnswer
+from chalkgrad.checks.one_line import ShortAnswer
 from chalkgrad.core.compare import RTOL
 from chalkgrad.core.forms import letters_in
+from chalkgrad.core.values import all_numbers
 from chalkgrad.errors import CourseError
 from chalkgrad.notebooks.items import Item, ItemKind
 
@@ -31,8 +30,10 @@ def listed_mistakes(item: Item, told: ShortAnswer, right: Any) -> list[Variant]:
     found = []
     for number, (wrong, advice) in enumerate(told.wrong, start=1):
         # Whoever is as near to a wrong value as they would have to be to the right one gets its advice.
-        rtol = (RTOL if told.rtol is None else told.rtol) + (told.atol or 0) / (np.abs(wrong).max() + 1e-3)
-        source = f"{item.name} = {np.asarray(wrong).tolist()}"
+        rtol = (RTOL if told.rtol is None else told.rtol) + (told.atol or 0) / (
+            abs(all_numbers(wrong)).max(initial=0) + 1e-3
+        )
+        source = f"{item.name} = {wrong!r}"
         found.append(Variant(item.name, f"wrong_value_{number}", source, advice, float(rtol)))
     return found
 

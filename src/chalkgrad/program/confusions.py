@@ -39,6 +39,7 @@ OPTIONS = {
     **dict.fromkeys(("zeros_like", "empty_like", "full_like", "ones_like", "array", "asarray"), ("dtype=float",)),
     **{"cov": ("bias=True", "rowvar=False"), "argsort": ("kind='stable'",), "svd": ("full_matrices=False",)},
     **dict.fromkeys(("concatenate", "stack", "sort"), ("axis=0", "axis=1")),
+    **dict.fromkeys(("softmax", "log_softmax", "logsumexp"), ("dim=0", "dim=-1", "keepdim=True")),
     **{"triu": ("k=1",), "tril": ("k=-1",), "choice": ("replace=False",)},
 }
 USUAL_WRAPS = ("-{}", "{}.T", "{} / 2", "{} * 2", "{} ** 2", "{} ** 0.5", "{} + 1", "{} - 1", "1 - {}")

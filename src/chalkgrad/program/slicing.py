@@ -25,6 +25,7 @@ BUILTINS = frozenset(dir(builtins))
 _READ_ANY_NAME = frozenset({"exec", "eval", "globals", "locals", "vars"})
 _OUTSIDE_EFFECTS = _READ_ANY_NAME.union(
     {"open", "setattr", "delattr", "__import__", "get_ipython", "write_text", "write_bytes"},
+    {"set_default_dtype", "set_option"},
     {"seterr", "seterrcall", "set_printoptions", "save", "savez", "savez_compressed", "savetxt", "tofile"},
 )
 # Stands for files, modules' settings and all else that has no name in the notebook. Every answer may depend on it.

@@ -1,6 +1,5 @@
 """The supervisor's handle on the fork server."""
 
-import importlib.metadata
 import json
 import os
 import site
@@ -8,13 +7,15 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import platformdirs
-from packaging.requirements import Requirement
+import psutil
 
 import chalkgrad
 from chalkgrad.errors import CourseError, ProcessLost
+from chalkgrad.running.packages import modules_in, package_paths
 from chalkgrad.sandboxed.messages import Channel, Frame
 from chalkgrad.sandboxed.server import FORK, NUMBER
 from chalkgrad.settings import CONFIG_FILE, ONE_THREAD, Settings
@@ -31,47 +32,32 @@ def sandbox_refusal(reason: str) -> CourseError:
     )
 
 
-def _package_paths(names: list[str]) -> set[Path]:
-    """The top-level files and folders of these distributions and of all that they require."""
-    paths = set()
-    wanted = list(dict.fromkeys(["numpy", *names]))
-    for name in wanted:
-        try:
-            distribution = importlib.metadata.distribution(name)
-        except importlib.metadata.PackageNotFoundError as error:
-            raise CourseError(f"Chalkgrad.packages needs {name}, which is not installed.") from error
-        tops = {line.partition(",")[0].partition("/")[0] for line in (distribution.read_text("RECORD") or "").split()}
-        tops = (tops or {name}) - {"..", "__pycache__"}
-        paths |= {Path(str(distribution.locate_file(top))) for top in tops if not top.endswith("-info")}
-        for requirement in map(Requirement, distribution.requires or ()):
-            applies = not requirement.marker or requirement.marker.evaluate({"extra": ""})
-            if applies and requirement.name not in wanted:
-                wanted.append(requirement.name)
-    return paths
-
-
 def _all_packages(sites: list[str]) -> set[Path]:
     """Except ours, which holds the bundled course's solutions."""
     return {path for folder in sites for path in Path(folder).iterdir() if path.name != "chalkgrad"}
 
 
 class ForkServer:
-    """Starts at once and gets ready in the background.
+    """Starts at once and gets ready in the background, with the `preloaded` modules.
 
     With `kernel`, the modules to load beforehand, its forks run whole cells in IPython and may import any package.
     """
 
-    def __init__(self, settings: Settings, hidden: list[Path], kernel: list[str] | None = None) -> None:
+    def __init__(
+        self, settings: Settings, hidden: list[Path], kernel: list[str] | None = None, preloaded: Sequence[str] = ()
+    ) -> None:
         self.settings = settings
         self.scratch = tempfile.TemporaryDirectory(prefix="chalkgrad-", ignore_cleanup_errors=True)
         if settings.run_as:
             os.chmod(self.scratch.name, 0o711)
         sites = [] if kernel is None else [each for each in site.getsitepackages() if os.path.isdir(each)]
-        packages = _package_paths(settings.packages) if kernel is None else _all_packages(sites)
+        packages = package_paths(["numpy", *settings.packages]) if kernel is None else _all_packages(sites)
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | ONE_THREAD
         roots = {str(path.parent) for path in (Path(chalkgrad.__file__).parent, *packages)}
         environment |= {"PYTHONPATH": os.pathsep.join(sorted(roots - set(site.getsitepackages()))), "PYTHONUTF8": "1"}
         environment |= {"PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
+        # joblib would warn that it cannot start processes.
+        environment["JOBLIB_MULTIPROCESSING"] = "0"
         # It keeps matplotlib's list of fonts, which takes seconds to make. Students' processes cannot reach it.
         environment["MPLCONFIGDIR"] = str(platformdirs.user_cache_path("chalkgrad") / "matplotlib")
         # ctypes finds libseccomp by running ldconfig.
@@ -84,9 +70,10 @@ class ForkServer:
                 command, stdin=theirs.fileno(), env=environment, cwd="/", start_new_session=True
             )
         options = {
-            "modules": sorted({path.stem for path in packages if path.suffix in ("", ".py") and not sites}),
+            "modules": [] if sites else sorted(modules_in(packages)),
             "listed": sites,
             "kernel": kernel,
+            "preloaded": list(preloaded),
             "readable": [str(path) for path in packages],
             "hidden": [str(path) for path in hidden],
             "sandbox": settings.sandbox,
@@ -107,6 +94,11 @@ class ForkServer:
         if problem:
             raise sandbox_refusal(problem) if self.settings.sandbox else CourseError(problem)
         self._ready = True
+
+    @property
+    def memory_mb(self) -> float:
+        self.wait_until_ready()
+        return psutil.Process(self._process.pid).memory_info().rss / 2**20
 
     def fork(self) -> tuple[int, socket.socket]:
         ours, theirs = socket.socketpair()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chalkgrad.core.compare import Fault
-from chalkgrad.core.values import NotPlainData
+from chalkgrad.core.values import NotPlainData, Receiver
 from chalkgrad.program.program import Moment, Program, State
 from chalkgrad.running.limits import TICK, Runaway
 from chalkgrad.running.process import Process, Relay, Workspace
@@ -23,6 +23,8 @@ class StandIns(NamedTuple):
     names: tuple[str, ...]
     reference: "ForkedRunner"
     """It serves several runners, so whoever made it closes it."""
+    taking_objects: tuple[str, ...] = ()
+    """Those of the `names` to which the student's own objects may be lent."""
 
 
 class ForkedRunner:
@@ -101,14 +103,18 @@ class ForkedRunner:
 
     def _relay(self, process: Process, request: bytes) -> bytes:
         """Only a plain call to a substituted exercise goes through, and only a value comes back."""
-        match codec.decode(request, for_an_answer=True):
+        match codec.decode(request, receiver=Receiver.ANSWER):
             case (str(name), "", list(), dict(), ()) if self._stand_ins and name in self._substituted:
-                reply, data = self._stand_ins.reference._call(request, functools.partial(self._pass_back, process))
+                reply, data = self._stand_ins.reference._call(
+                    request, functools.partial(self._pass_back, process, name)
+                )
                 return data if reply.kind == Kind.VALUE else Reply(Kind.ERROR).encode()
         raise NotPlainData("a call that was not offered")
 
-    def _pass_back(self, process: Process, _: Process, request: bytes) -> bytes:
+    def _pass_back(self, process: Process, name: str, _: Process, request: bytes) -> bytes:
         """The reference uses an object that `process` has lent it."""
+        if not (self._stand_ins and name in self._stand_ins.taking_objects):
+            return Reply(Kind.ERROR).encode()
         process.send(Frame.CALL, request)
         return process.receive(self._relay)[1]
 

@@ -5,23 +5,23 @@ from typing import Any
 import msgpack
 
 from chalkgrad.core.call import Call
-from chalkgrad.core.values import MAX_BYTES, NotPlainData, flatten, restore
+from chalkgrad.core.values import MAX_BYTES, NotPlainData, Receiver, flatten, restore
 
 
 def encode(value: Any, *, generators: bool = True) -> bytes:
     return _within_limit(msgpack.packb(flatten(value, generators), unicode_errors="replace"))
 
 
-def decode(data: bytes, *, for_an_answer: bool = False) -> Any:
+def decode(data: bytes, *, receiver: Receiver = Receiver.ENGINE) -> Any:
     _within_limit(data)
     try:
-        return restore(msgpack.unpackb(data), for_an_answer)
-    except (ValueError, TypeError, LookupError, OverflowError, ImportError) as error:
+        return restore(msgpack.unpackb(data), receiver)
+    except (ValueError, TypeError, LookupError, OverflowError, ImportError, AttributeError, RuntimeError) as error:
         raise NotPlainData("bytes that encode no value") from error
 
 
 def decode_call(data: bytes) -> Call:
-    return Call(*decode(data, for_an_answer=True))
+    return Call(*decode(data, receiver=Receiver.ANSWER))
 
 
 def _within_limit(data: bytes) -> bytes:

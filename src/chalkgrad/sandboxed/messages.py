@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from chalkgrad.core.compare import Fault
 from chalkgrad.core.trial import Outcome
-from chalkgrad.core.values import MAX_BYTES, NotPlainData
+from chalkgrad.core.values import MAX_BYTES, NotPlainData, Receiver
 from chalkgrad.sandboxed import codec
 
 
@@ -54,8 +54,8 @@ class Reply(NamedTuple):
         return codec.encode((str(self.kind), *self[1:]), generators=False)
 
     @classmethod
-    def decode(cls, data: bytes, for_an_answer: bool = False) -> "Reply":
-        match codec.decode(data, for_an_answer=for_an_answer):
+    def decode(cls, data: bytes, receiver: Receiver = Receiver.ENGINE) -> "Reply":
+        match codec.decode(data, receiver=receiver):
             case (str(kind), value, str(text), str(changed), str(fault)) if kind in _KINDS and fault in _FAULTS:
                 return cls(kind, value, text[:600], changed[:100], fault)
         raise NotPlainData("bytes that are no reply")

@@ -20,6 +20,7 @@ import numpy as np
 
 from chalkgrad.core.call import ArgumentWatch, Call, error_summary, fault_of, undefined_name
 from chalkgrad.core.packages import LIBRARY_RULE, is_unloaded_library, noting_calls
+from chalkgrad.core.tensors import seeded_torch
 from chalkgrad.core.values import NotPlainData
 from chalkgrad.core.words import cut
 from chalkgrad.sandboxed import codec
@@ -121,7 +122,8 @@ class Namespace:
         if not call.scenario and call.name not in self.names:
             return self._missing(call.name)
         function, watch = call.function(self.names), ArgumentWatch(call.args, call.kwargs)
-        reply = self._attempt(lambda: function(*call.args, **call.kwargs), call.ruled_out)
+        with seeded_torch():
+            reply = self._attempt(lambda: function(*call.args, **call.kwargs), call.ruled_out)
         return reply._replace(changed=watch.changed(function))
 
     def _missing(self, name: str) -> Reply:

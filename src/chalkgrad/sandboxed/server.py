@@ -7,7 +7,6 @@ reference or a submission. It only receives a socket, forks, and leaves the chil
 import contextlib
 import functools
 import gc
-import importlib.util
 import json
 import os
 import random
@@ -41,8 +40,7 @@ FORK = 0
 class Server:
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
-        specs = {name: spec for name in options["modules"] if (spec := importlib.util.find_spec(name))}
-        self._importer = imports.Permitted(specs)
+        self._importer = imports.Permitted(options["modules"], options["preloaded"])
         stdlib = sysconfig.get_path("stdlib")
         self._standard_library = [path for path in sys.path if path == stdlib or path.endswith(("lib-dynload", ".zip"))]
         self._sandbox: confine.Sandbox | None = None

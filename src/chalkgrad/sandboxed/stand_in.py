@@ -7,15 +7,18 @@ the other way.
 
 import builtins
 import contextlib
+import functools
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.core.call import Call
-from chalkgrad.core.values import NotPlainData, flatten, mapped
+from chalkgrad.core.values import NotPlainData, Receiver, flatten, mapped
 from chalkgrad.sandboxed import codec
+from chalkgrad.sandboxed.gradients import UPSTREAM, gradients_of, with_graph
 from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 
 _LABEL = "\0object "
@@ -37,11 +40,16 @@ def _exchange(channel: Channel, call: Call, serve: Callable[[Call], Reply]) -> R
     channel.send(Frame.CALL, codec.encode(call))
     while (received := channel.receive())[0] == Frame.CALL:
         channel.send(Frame.REPLY, serve(codec.decode_call(received[1])).encode())
-    return Reply.decode(received[1], for_an_answer=True)
+    return Reply.decode(received[1], receiver=Receiver.ANSWER)
 
 
 def ask_reference(channel: Channel, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """In the student's process, in the place of their function `name`."""
+    ask = functools.partial(_ask, channel, name)
+    return with_graph(ask, args, kwargs) if "torch" in sys.modules else ask(args, kwargs)
+
+
+def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
     lent: dict[str, Any] = {}
 
     def sent(value: Any) -> Any:
@@ -101,7 +109,10 @@ def stand_in(channel: Channel, reply_to: Callable[[Call], Reply], call: Call) ->
             raise {"AttributeError": AttributeError, "StopIteration": StopIteration}.get(reply.value, TypeError)
         return mapped(reply.value, received)
 
+    upstream = call.kwargs.pop(UPSTREAM, None)
     reply = reply_to(call._replace(args=mapped(call.args, received), kwargs=mapped(call.kwargs, received)))
+    if upstream is not None:
+        return reply._replace(value=gradients_of(reply.value, call.args, call.kwargs, upstream))
     return reply._replace(value=labelled(reply.value))
 
 

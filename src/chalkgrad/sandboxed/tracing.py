@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.core.call import ArgumentWatch, Call
+from chalkgrad.core.tensors import seeded_torch
 from chalkgrad.diagnosis.exceptions import explain_error
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.stand_in import ask_reference
@@ -102,7 +103,7 @@ def watch(
             not_finite[kind] = (kind, frame.f_code.co_filename, *position)
 
     try:
-        with np.errstate(all="call", under="ignore", call=note), lines.counting():
+        with np.errstate(all="call", under="ignore", call=note), seeded_torch(), lines.counting():
             call.function(names)(*call.args, **call.kwargs)
     except _TooLong:
         pass
@@ -133,7 +134,7 @@ def try_edits(
         try:
             define(names, [(source, *original[1:])])
             function = call.function(names)
-            with _Lines(names, limit).counting() if limit else contextlib.nullcontext():
+            with seeded_torch(), _Lines(names, limit).counting() if limit else contextlib.nullcontext():
                 result = function(*call.args, **call.kwargs)
             return codec.encode((result, bool(arguments.changed())))
         except BaseException:

@@ -19,6 +19,7 @@ from chalkgrad.core.packages import LIBRARY_RULE, Guard, guarding, noting_calls
 from chalkgrad.core.precision import rounded_numbers
 from chalkgrad.core.steps import join_steps
 from chalkgrad.core.trial import Miss, Trial, copy_of_data, failing_outcomes
+from chalkgrad.core.values import arranged, comparable
 from chalkgrad.diagnosis.matching import advice_for
 from chalkgrad.selfcheck.notes import cause_of, either, how_to_repeat, leaning_on, stray_variables
 from chalkgrad.selfcheck.readiness import unready, waits_for_another
@@ -81,7 +82,8 @@ class check:
         # Outside a kernel there is no cell to look at.
         code = getattr(self._answer, "__code__", None)
         typed = self._session.sources.get(self.name) or (f"f{code.co_consts[1:]}" if code else str(self._answer))
-        for number in rounded_numbers(typed, *self._about.get("tolerance", (None, None)))[:1]:
+        tolerance = self._about.get("tolerance", (None, None))
+        for number in rounded_numbers(typed, *tolerance)[: int("sort" not in kwargs)]:
             self._success += (
                 f"\n  If {number} is rounded, it has too few digits. Write it exactly, as in 1 / 3 or np.log(2)."
             )
@@ -206,9 +208,18 @@ class check:
         return [miss for case in direct for miss in self._try(case).misses]
 
 
-def expect(got: Any, expected: Any, what: str = "", *, rtol: float | None = None, atol: float | None = None) -> None:
+def expect(
+    got: Any,
+    expected: Any,
+    what: str = "",
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    order: bool | None = None,
+    labels: bool | None = None,
+) -> None:
     """Inside `with check(...)`: `got` should equal `expected`. `what` names the value in the message."""
-    check.current.examples.expect(got, expected, what, rtol, atol)
+    check.current.examples.expect(got, arranged(comparable(expected), order, labels), what, rtol, atol)
 
 
 def refuse_to_award_marks() -> None:

@@ -1,106 +1,22 @@
-"""What graders import. Public.
+"""Whole checks in one line: of a function, a formula, a value or a choice."""
 
-A failed assertion's message is what the student reads, so say what was expected and what came.
-"""
-
-import ast
-import builtins
-import inspect
-import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pytest
 
+from chalkgrad.checks.asserting import assert_close
+from chalkgrad.checks.scenarios import scenario
 from chalkgrad.core import forms
-from chalkgrad.core.compare import ATOL, Difference, difference, not_finite_array
-from chalkgrad.core.tables import without_pandas
-from chalkgrad.core.values import as_numbers
+from chalkgrad.core.values import as_numbers, comparable
 from chalkgrad.errors import CourseError
+from chalkgrad.marks import shared_out
 from chalkgrad.notebooks.items import ItemKind
-from chalkgrad.program.statements import statements_in
-from chalkgrad.recording import RECORDING, Recording
-
-__all__ = ["as_array", "assert_close", "choice", "formula", "scenario", "value"]
 
 _FORMULA_POINTS = 12
-
-
-class Mismatch(AssertionError):
-    def __init__(self, found: Difference) -> None:
-        super().__init__(found.text)
-        self.fault = found.fault
-
-
-def assert_close(
-    got: Any, expected: Any, what: str = "", *, rtol: float | None = None, atol: float | None = None
-) -> None:
-    """Compare numbers, arrays, and tuples, lists or dicts of them. Shapes must agree, and NaN equals nothing.
-
-    By default `rtol` is 1e-6, and `atol` is 1e-9 times the right value's size, up to 1. float32 gets 1e-4 and 1e-5.
-    """
-    __tracebackhide__ = True
-    recording = RECORDING.get() or Recording()
-    atol = recording.atol if atol is None else atol
-    got = list(got) if isinstance(got, (set, frozenset)) else without_pandas(got)
-    if recording.keeps_comparisons:
-        recording.add_comparison(got, expected, what, (rtol, atol))
-    elif found := difference(got, expected, rtol, atol):
-        recording.failed_on_a_tiny_value |= atol is None and not difference(got, expected, rtol, ATOL)
-        raise Mismatch(found.named(what))
-
-
-def as_array(got: Any, shape: tuple[int | None, ...], what: str = "the result") -> np.ndarray:
-    """A result as a finite float array of this shape (None for any length), ready to be judged by an invariant."""
-    __tracebackhide__ = True
-    found = not_finite_array(got, tuple(shape))
-    array = np.empty(0) if found else np.asarray(as_numbers(got)).real.astype(float)
-    if (recording := RECORDING.get()) and recording.keeps_comparisons:
-        recording.add_comparison(got, shape, what, None, array)
-    if found:
-        raise Mismatch(found.named(what))
-    return array
-
-
-class scenario:
-    """Marks a function that `student.run(function, *args)` runs in the student's process, for classes and callbacks.
-
-    Its first parameter receives the notebook, with the answers as attributes, and it returns plain data. The student
-    can read its source, so it may use only its arguments, `np`, `math` and other scenarios of the same file.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self.name = function.__name__
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._function(*args, **kwargs)
-
-    @cached_property
-    def _own_source(self) -> str:
-        (definition,) = ast.parse(textwrap.dedent(inspect.getsource(self._function))).body
-        assert isinstance(definition, ast.FunctionDef)
-        # Annotations would need their names in the student's process.
-        definition.decorator_list, definition.returns = [], None
-        for node in ast.walk(definition.args):
-            if isinstance(node, ast.arg):
-                node.annotation = None
-        return ast.unparse(definition)
-
-    @cached_property
-    def source(self) -> str:
-        needed = [self]
-        for each in needed:
-            for name in sorted(statements_in(each._own_source)[0].reads - {"np", "math", *dir(builtins)}):
-                other = each._function.__globals__.get(name)
-                if not isinstance(other, scenario):
-                    raise CourseError(f"The scenario {each.name} uses `{name}`. Pass it in, or make it a @scenario.")
-                if other not in needed:
-                    needed.append(other)
-        return "\n\n".join(each._own_source for each in reversed(needed))
+_DRAWS, _DRAWS_OF_AN_EDGE = 4, 2
 
 
 @dataclass(frozen=True)
@@ -120,6 +36,66 @@ def _as_test(test: Callable[..., None], name: str, points: float, description: s
     return pytest.mark.exercise(name, points=points)(test)
 
 
+def _drawn(allowed: Any, rng: np.random.Generator) -> Any:
+    if isinstance(allowed, tuple):
+        low, high = allowed
+        return float(f"{rng.uniform(low, high):.5g}")
+    if isinstance(allowed, (range, list)):
+        return allowed[rng.integers(len(allowed))]
+    return allowed(rng) if callable(allowed) else allowed
+
+
+def agrees(
+    name: str,
+    /,
+    *,
+    points: float,
+    draw: Callable[[np.random.Generator], Sequence[Any]] | None = None,
+    edges: Mapping[str, Any] | None = None,
+    through: scenario | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    order: bool | None = None,
+    labels: bool | None = None,
+    **arguments: Any,
+) -> Any:
+    """The checks that a function agrees with the reference on drawn inputs. Assign them to `test_NAME`.
+
+    The arguments are given as a formula's symbols are, in the function's order. Each of the `edges` is a check of its
+    own: a name, and the arguments that differ there or another `draw`. A scenario `through` gets them in its place.
+    """
+    edges = dict(edges or {})
+    if not all(callable(each) or isinstance(each, Mapping) for each in edges.values()):
+        raise CourseError(
+            f"Each edge of `{name}` must be a dict of the arguments that differ, or a function of a generator."
+        )
+    if draw and not all(map(callable, edges.values())):
+        raise CourseError(f"`{name}` has a `draw`, so each of its edges must be a function of a generator too.")
+
+    def test(student: Any, reference: Any, rng: np.random.Generator, edge: str) -> None:
+        changed = edges.get(edge, draw or {})
+        for _ in range(_DRAWS_OF_AN_EDGE if edge else _DRAWS):
+            if callable(changed):
+                args, kwargs = list(changed(rng)), {}
+            else:
+                kwargs = {key: _drawn(allowed, rng) for key, allowed in {**arguments, **changed}.items()}
+                args = [kwargs.pop(key) for key in arguments]
+            got, expected = (
+                each.run(through, *args, **kwargs) if through else getattr(each, name)(*args, **kwargs)
+                for each in (student, reference)
+            )
+            assert_close(got, expected, rtol=rtol, atol=atol, order=order, labels=labels)
+
+    test.__doc__ = (through and through.__doc__) or "Gives the right result"
+    # An answer that misses only edges keeps half.
+    shares = shared_out(points, [max(len(edges), 4 - len(edges)), *[1.0] * len(edges)])
+    cases = [
+        pytest.param(edge, id=edge or "ordinary input", marks=pytest.mark.exercise(name, points=share))
+        for edge, share in zip(["", *edges], shares, strict=True)
+    ]
+    return pytest.mark.parametrize("edge", cases)(test)
+
+
 def formula(
     name: str,
     /,
@@ -136,13 +112,8 @@ def formula(
     For symbols that depend on each other, `draw(rng)` gives all the arguments.
     """
 
-    def one(allowed: Any, rng: np.random.Generator) -> Any:
-        if isinstance(allowed, tuple):
-            low, high = allowed
-            return float(f"{rng.uniform(low, high):.5g}")
-        return allowed(rng) if callable(allowed) else allowed[rng.integers(len(allowed))]
-
-    arguments = draw or (lambda rng: [one(allowed, rng) for allowed in symbols.values()])
+    allowed = [list(each) if isinstance(each, np.ndarray) else each for each in symbols.values()]
+    arguments = draw or (lambda rng: [_drawn(each, rng) for each in allowed])
     try:
         len(arguments(np.random.default_rng(0)))
     except Exception as error:
@@ -170,11 +141,17 @@ def value(
     wrong: Sequence[tuple[Any, str]] = (),
     rtol: float | None = None,
     atol: float | None = None,
+    order: bool | None = None,
+    labels: bool | None = None,
 ) -> Any:
-    """The test of a number or an array. `wrong` pairs likely wrong values with advice. Assign it to `test_NAME`."""
+    """The test of a variable. `wrong` pairs likely wrong values with advice. Assign it to `test_NAME`."""
 
     def test(student: Any, reference: Any) -> None:
-        got, expected = student.run(_given, name), np.asarray(reference.run(_given, name))
+        got, expected = comparable(student.run(_given, name)), comparable(reference.run(_given, name))
+        if forms.numbers_of(expected) is None or order is not None:
+            assert_close(got, expected, rtol=rtol, atol=atol, order=order, labels=labels)
+            return
+        expected = np.asarray(expected, getattr(expected, "dtype", None))
         shape = forms.shape_words(expected.shape)
         assert as_numbers(got) is not None, f"expected {shape}, got something that is no number"
         # 49! / (6! 43!) is a count, though Python's `/` makes a float of it.
@@ -186,7 +163,10 @@ def value(
             assert_close(np.asarray(got)[index], expected[index], f"at {list(index)}", rtol=rtol)
 
     try:
-        pairs = [(np.asarray(each, float), str(advice)) for each, advice in getattr(wrong, "items", lambda: wrong)()]
+        pairs = [
+            (each if isinstance(each, str) else np.asarray(each).tolist(), str(advice))
+            for each, advice in getattr(wrong, "items", lambda: wrong)()
+        ]
     except (TypeError, ValueError):
         raise CourseError(f'The wrong values of `{name}` must be a list of pairs, like [(12, "advice")].') from None
     told = ShortAnswer(ItemKind.VALUE, wrong=pairs, rtol=rtol, atol=atol)

@@ -1,0 +1,49 @@
+"""What a figure shows, as plain data, whichever library drew it."""
+
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.checks.scenarios import scenario
+
+
+@scenario
+def plotted(drawn: Any = None) -> dict[str, Any]:
+    """For use in a scenario. `drawn` is an Axes, a figure, one of seaborn's grids, or else the current Axes is taken.
+
+    Gives `lines`, each (N, 2); all `points` as one (N, 2), sorted; `bars` as (N, 2), each one's middle and length;
+    `title`, `xlabel` and `ylabel`; and `legend`, `xticks` and `yticks`, which are lists of text.
+    """
+    import matplotlib.pyplot as plt
+    from matplotlib.collections import PathCollection
+
+    figure = getattr(drawn, "figure", None) or plt.gcf()
+    ax = drawn if isinstance(drawn, plt.Axes) else (figure.axes or [figure.gca()])[0]  # type: ignore[attr-defined]
+    lines: list[Any] = []
+    points = [np.empty((0, 2))]
+    # seaborn adds empty lines for its legend, and `plot(x, y, "o")` draws points.
+    for line in (each for each in ax.get_lines() if np.size(each.get_xydata())):
+        (points if line.get_linestyle() in ("None", "", " ") else lines).append(np.array(line.get_xydata(), float))
+    scatters: list[Any] = [each.get_offsets() for each in ax.collections if isinstance(each, PathCollection)]
+    points += [np.asarray(each, float)[~np.ma.getmaskarray(each).any(axis=1)] for each in scatters]
+    bars = []
+    for group in ax.containers:
+        for bar in getattr(group, "patches", ()):
+            x, y = bar.get_center()
+            is_upright = getattr(group, "orientation", None) != "horizontal"
+            bars += [(x, bar.get_height()) if is_upright else (y, bar.get_width())] * (bar in ax.patches)
+    every_point, legend = np.vstack(points), ax.get_legend() or next(iter(figure.legends), None)
+    found = {
+        "lines": lines,
+        "points": every_point[np.lexsort(every_point.T[::-1])],
+        "bars": np.array(sorted(bars), float).reshape(-1, 2),
+        "title": ax.get_title() or figure.get_suptitle(),
+        "xlabel": ax.get_xlabel(),
+        "ylabel": ax.get_ylabel(),
+        "legend": [text.get_text() for text in legend.get_texts()] if legend else [],
+        "xticks": [text.get_text() for text in ax.get_xticklabels()],
+        "yticks": [text.get_text() for text in ax.get_yticklabels()],
+    }
+    # Or the next answer would draw on top of this one.
+    plt.close("all")
+    return found

@@ -1,0 +1,56 @@
+"""PyTorch's tensors and JAX's arrays, as plain data and back. Neither library is loaded until one of its values is due."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+TENSOR_LIBRARIES = ("torch", "jax")
+
+
+def tensor_library(value: Any) -> str:
+    """The library whose tensor `value` is, or nothing."""
+    for library, name in zip(TENSOR_LIBRARIES, ("Tensor", "Array")):
+        kind = getattr(sys.modules.get(library), name, None)
+        if isinstance(kind, type) and isinstance(value, kind):
+            return library
+    return ""
+
+
+def tensor_parts(tensor: Any) -> tuple[str, str, bool, np.ndarray]:
+    """Its library, its dtype's name, whether it needs a gradient, and its numbers."""
+    library, dtype = tensor_library(tensor), str(tensor.dtype).rpartition(".")[2]
+    if library == "torch":
+        numbers = (tensor.float() if dtype == "bfloat16" else tensor).numpy(force=True)
+    else:
+        numbers = np.asarray(tensor, np.float32 if dtype == "bfloat16" else None)
+    return library, dtype, getattr(tensor, "requires_grad", False), numbers
+
+
+def as_tensor(library: str, dtype: str, requires_grad: bool, numbers: np.ndarray) -> Any:
+    if library == "jax":
+        return importlib.import_module("jax.numpy").asarray(numbers, dtype)
+    torch = importlib.import_module("torch")
+    if not isinstance(vars(torch).get(dtype), torch.dtype):
+        raise ValueError("no dtype")
+    return torch.tensor(numbers.copy(), dtype=vars(torch)[dtype], requires_grad=requires_grad)
+
+
+@contextlib.contextmanager
+def seeded_torch() -> Iterator[None]:
+    """So that an answer's layers start as the reference's do, and its dropout is the same in a regrade."""
+    if not isinstance(getattr(sys.modules.get("torch"), "Tensor", None), type):
+        yield
+        return
+    generator = sys.modules["torch"].default_generator
+    state = generator.get_state()
+    generator.manual_seed(0)
+    try:
+        yield
+    finally:
+        generator.set_state(state)
