@@ -8,6 +8,7 @@ import builtins
 import cmath
 import contextlib
 import copy
+import datetime
 import difflib
 import dis
 import functools
@@ -17,6 +18,7 @@ import io
 import itertools
 import json
 import linecache
+import marshal
 import math
 import numbers
 import numpy as np
@@ -38,6 +40,7 @@ from collections.abc import Mapping
 from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum
+from enum import IntEnum
 from enum import auto
 from pathlib import Path
 from types import CodeType
@@ -133,6 +136,14 @@ class Guard:
         if self._target is None:
             raise LibraryUse(f"{self._name} is not available to marked code")
         return self._target(*args, **kwargs)
+
+    def __instancecheck__(self, value: Any) -> bool:
+        """One library asks whether a value is another's."""
+        return self._target is not None and isinstance(value, self._target)
+
+    def __mro_entries__(self, bases: Any) -> tuple[type]:
+        """Defining a subclass is no use of the library yet. Making one of it is."""
+        return (self._target or type(self._name, (), {"__init__": lambda *args, **kwargs: self()}),)
 
     def __getattr__(self, attribute: str) -> Any:
         if self._target is None and not attribute.startswith("__"):
@@ -301,13 +312,84 @@ def as_json(value: Any) -> str:
 
 
 # ----------------------------------------------------------------------------------------------------------------------
-# pandas objects as plain data. pandas itself is loaded only to give an answer a table.
+# PyTorch's tensors and JAX's arrays, as plain data and back. Neither library is loaded until one of its values is due.
+
+TENSOR_LIBRARIES = ("torch", "jax")
+
+
+def tensor_library(value: Any) -> str:
+    """The library whose tensor `value` is, or nothing."""
+    for library, name in zip(TENSOR_LIBRARIES, ("Tensor", "Array")):
+        kind = getattr(sys.modules.get(library), name, None)
+        if isinstance(kind, type) and isinstance(value, kind):
+            return library
+    return ""
+
+
+def tensor_parts(tensor: Any) -> tuple[str, str, bool, np.ndarray]:
+    """Its library, its dtype's name, whether it needs a gradient, and its numbers."""
+    library, dtype = tensor_library(tensor), str(tensor.dtype).rpartition(".")[2]
+    if library == "torch":
+        numbers = (tensor.float() if dtype == "bfloat16" else tensor).numpy(force=True)
+    else:
+        numbers = np.asarray(tensor, np.float32 if dtype == "bfloat16" else None)
+    return library, dtype, getattr(tensor, "requires_grad", False), numbers
+
+
+def as_tensor(library: str, dtype: str, requires_grad: bool, numbers: np.ndarray) -> Any:
+    if library == "jax":
+        return importlib.import_module("jax.numpy").asarray(numbers, dtype)
+    torch = importlib.import_module("torch")
+    if not isinstance(vars(torch).get(dtype), torch.dtype):
+        raise ValueError("no dtype")
+    return torch.tensor(numbers.copy(), dtype=vars(torch)[dtype], requires_grad=requires_grad)
+
+
+@contextlib.contextmanager
+def seeded_torch() -> Iterator[None]:
+    """So that an answer's layers start as the reference's do, and its dropout is the same in a regrade."""
+    if not isinstance(getattr(sys.modules.get("torch"), "Tensor", None), type):
+        yield
+        return
+    generator = sys.modules["torch"].default_generator
+    state = generator.get_state()
+    generator.manual_seed(0)
+    try:
+        yield
+    finally:
+        generator.set_state(state)
+
+
+# ----------------------------------------------------------------------------------------------------------------------
+# pandas objects as plain data and back. pandas itself is loaded only to give an answer a table.
+
+class Date(str):
+    """A date or a time, as text that remembers having been one."""
+
+    @classmethod
+    def of(cls, moment: datetime.date) -> Date:
+        return cls(moment if isinstance(moment, datetime.datetime) else f"{moment} 00:00:00")
+
+
+class Column(np.ndarray):
+    """The numbers of a Series with no labels. NaN in it is a missing value, and equals another."""
+
 
 class Labelled(dict):  # type: ignore[type-arg]
     """A Series by its labels, or a DataFrame by its columns. Where an array is due, it is one."""
 
+    is_frame = False
+    has_named_rows = False
+    """As after `groupby` or `set_index`. Otherwise its labels are what is left of the rows' numbers."""
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array([np.asarray(part) for part in self.values()], dtype).T
+
+    @classmethod
+    def of(cls, pairs: Any, is_frame: bool, has_named_rows: bool) -> Labelled:
+        made = cls(pairs)
+        made.is_frame, made.has_named_rows = is_frame, has_named_rows
+        return made
 
 
 def is_from_pandas(value: Any) -> bool:
@@ -318,51 +400,96 @@ def is_table(value: Any) -> bool:
     return is_from_pandas(value) and hasattr(value, "iloc")
 
 
+def without_pandas(value: Any) -> Any:
+    """For anything of pandas's but a table. What is missing becomes NaN among numbers, and otherwise None."""
+    if not hasattr(value, "tolist"):
+        if type(value).__name__ in ("NAType", "NaTType"):
+            return math.nan
+        return Date.of(value) if isinstance(value, datetime.date) else str(value)
+    entries = [without_pandas(each) if is_from_pandas(each) else each for each in value.tolist()]
+    if all(isinstance(each, (int, float, complex, np.number, np.bool_)) for each in entries):
+        return np.array(entries, np.float32 if str(value.dtype).lower() == "float32" else None)
+    return [None if isinstance(each, float) and math.isnan(each) else each for each in entries]
+
+
 def table_parts(table: Any) -> list[Any]:
-    """The labels along each axis, and then a Series' entries or a DataFrame's columns."""
+    """The levels of the labels along each axis, and then a Series' entries or a DataFrame's columns."""
+
+    def part(values: Any) -> list[Any]:
+        is_category = str(values.dtype) == "category"
+        categories = [part(values.dtype.categories), values.dtype.ordered] if is_category else None
+        entries = np.asarray(values.array.codes) if is_category else without_pandas(values.array)
+        return [values.name, str(values.dtype), entries, categories]
+
     columns = [table] if table.ndim == 1 else [table.iloc[:, index] for index in range(table.shape[1])]
-    return [
-        [without_pandas(axis, as_list=True) for axis in table.axes],
-        [without_pandas(each.array) for each in columns],
-    ]
+    axes = [[part(axis.get_level_values(level)) for level in range(axis.nlevels)] for axis in table.axes]
+    return [axes, [part(each) for each in columns]]
+
+
+def _entries(part: list[Any]) -> Any:
+    _, _, entries, categories = part
+    if categories is None:
+        return entries
+    names = _entries(categories[0])
+    return (
+        names[entries]
+        if isinstance(names, np.ndarray) and (entries >= 0).all()
+        else [[*names, None][each] for each in entries]
+    )
+
+
+def _labels(levels: list[Any]) -> list[Any]:
+    listed = [each.tolist() if isinstance(each, np.ndarray) else each for each in map(_entries, levels)]
+    return list(zip(*listed) if listed[1:] else listed[0])
 
 
 def plain_table(axes: list[list[Any]], columns: list[Any]) -> Any:
     """Labels that only count from 0, or that repeat, say nothing that the order does not."""
+    rows = _labels(axes[0])
+    is_named = len(set(rows)) == len(rows) and (
+        axes[0][0][0] is not None or not all(type(each) is int for each in rows)
+    )
+    is_labelled = is_named or (rows != list(range(len(rows))) and len(set(rows)) == len(rows))
 
-    def by_label(labels: list[Any], parts: Any) -> Any:
-        is_telling = labels != list(range(len(labels))) and len(set(labels)) == len(labels)
-        return Labelled(zip(labels, parts)) if is_telling else parts  # noqa: B905
+    def series(entries: Any) -> Any:
+        if is_labelled:
+            return Labelled.of(zip(rows, entries), False, is_named)
+        return entries.view(Column) if isinstance(entries, np.ndarray) else entries
 
-    plain_columns = [by_label(axes[0], column) for column in columns]
+    found = [series(_entries(each)) for each in columns]
     if len(axes) == 1:
-        return plain_columns[0]
-    if all(isinstance(column, np.ndarray) for column in plain_columns) and axes[1] == list(range(len(columns))):
-        return np.array(plain_columns).T
-    return by_label(axes[1], plain_columns)
-
-
-def without_pandas(value: Any, as_list: bool = False) -> Any:
-    """What is missing becomes NaN, and a date or a category's name text. Anything not from pandas stays as it is."""
-    if not is_from_pandas(value):
-        return value
-    if is_table(value):
-        return plain_table(*table_parts(value))
-    if not hasattr(value, "tolist"):
-        return math.nan if type(value).__name__ in ("NAType", "NaTType") else str(value)
-    entries = [without_pandas(each) for each in value.tolist()]
-    are_numbers = all(isinstance(each, (int, float, complex, np.number, np.bool_)) for each in entries)
-    return np.array(entries) if are_numbers and not as_list else entries
+        return found[0]
+    names = _labels(axes[1])
+    if names == list(range(len(found))) and all(isinstance(each, Column) for each in found):
+        return np.array(found).T.view(Column)
+    unique = [(name, names[:place].count(name)) if name in names[:place] else name for place, name in enumerate(names)]
+    return Labelled.of(zip(unique, found), True, is_named)
 
 
 def pandas_table(axes: list[list[Any]], columns: list[Any]) -> Any:
     import pandas as pd
 
-    # Only a RangeIndex tells pandas that the rows have no labels.
-    rows = pd.RangeIndex(len(axes[0])) if axes[0] == list(range(len(axes[0]))) else pd.Index(axes[0])
+    def values(part: list[Any]) -> Any:
+        name, dtype, entries, categories = part
+        if categories is not None:
+            return pd.Index(pd.Categorical.from_codes(entries, values(categories[0]), categories[1]), name=name)
+        # Intervals, and types that another package adds, arrive as text.
+        with contextlib.suppress(TypeError, ValueError):
+            return pd.Index(entries, dtype=dtype, name=name, tupleize_cols=False)
+        return pd.Index(entries, name=name)
+
+    def index(levels: list[Any]) -> Any:
+        if levels[1:]:
+            return pd.MultiIndex.from_arrays([values(each) for each in levels])
+        # Only a RangeIndex tells pandas that the rows have no labels.
+        is_counted = levels[0][1] == "int64" and _labels(levels) == list(range(len(levels[0][2])))
+        return pd.RangeIndex(len(levels[0][2]), name=levels[0][0]) if is_counted else values(levels[0])
+
+    rows = index(axes[0])
+    found = [values(each).to_series(index=rows) for each in columns]
     if len(axes) == 1:
-        return pd.Series(columns[0], rows)
-    return pd.DataFrame(dict(enumerate(columns)), rows).set_axis(pd.Index(axes[1]), axis=1)
+        return found[0]
+    return (pd.concat(found, axis=1) if found else pd.DataFrame(index=rows)).set_axis(index(axes[1]), axis=1)
 
 
 # ----------------------------------------------------------------------------------------------------------------------
@@ -519,6 +646,27 @@ class NotPlainData(ValueError):
     """A value is not plain data, or some bytes are no encoding of any."""
 
 
+class Receiver(IntEnum):
+    """Who gets a value. Each gets as the library's own what those before it do, and more."""
+
+    ENGINE = 0
+    GRADER = 1
+    """Tensors."""
+    ANSWER = 2
+    """Tables, dates and random generators."""
+
+
+class Arranged:
+    """A right value, with the author's word on whether the order and the labels of its rows count."""
+
+    def __init__(self, value: Any, order: bool | None, labels: bool | None) -> None:
+        self.value, self.order, self.labels = value, order, labels
+
+
+def arranged(value: Any, order: bool | None, labels: bool | None) -> Any:
+    return value if order is None and labels is None else Arranged(value, order, labels)
+
+
 class ShortFloat(float):
     """A number that was a float32 or a float16, and so has few digits that mean anything."""
 
@@ -528,6 +676,16 @@ class ShortFloat(float):
 def plain(value: Any) -> Any:
     """`value` as the graders get it."""
     return restore(flatten(value, generators=False))
+
+
+def comparable(value: Any) -> Any:
+    """A grader's own value, with the tensors, tables and dates in it made plain."""
+
+    def convert(part: Any) -> Any:
+        is_foreign = tensor_library(part) or is_from_pandas(part) or isinstance(part, (datetime.date, np.datetime64))
+        return plain(part) if is_foreign else part
+
+    return value if type(value) in (np.ndarray, float) else mapped(value, convert)
 
 
 def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
@@ -544,7 +702,8 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
         return float(value)
     if isinstance(value, np.ndarray) and value.dtype.kind in _WIDEST:
         dtype = _SHORT_FLOATS.get(value.dtype.char) or _WIDEST[value.dtype.kind]
-        return ["array", dtype, value.shape, np.asarray(value, _DTYPES[dtype]).tobytes()]
+        array = ["array", dtype, value.shape, np.asarray(value, _DTYPES[dtype]).tobytes()]
+        return ["column", array] if type(value) is Column else array
     if isinstance(value, _COLLECTIONS):
         if len(value) > MAX_BYTES:
             raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")
@@ -553,7 +712,14 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
     if isinstance(value, Mapping):
         # A set would arrive as a list, which cannot be a key.
         pairs = ((tuple(key) if isinstance(key, (frozenset, range)) else key, part) for key, part in value.items())
-        return ["dict", *(flatten(each, generators, depth + 1) for pair in pairs for each in pair)]
+        found = ["dict", *(flatten(each, generators, depth + 1) for pair in pairs for each in pair)]
+        return ["labelled", found, value.is_frame, value.has_named_rows] if isinstance(value, Labelled) else found
+    if isinstance(value, Date):
+        return ["date", "".join(value)]
+    if isinstance(value, Arranged):
+        return ["arranged", flatten(value.value, generators, depth + 1), value.order, value.labels]
+    if tensor_library(value):
+        return ["tensor", *map(flatten, tensor_parts(value))]
     if isinstance(value, np.random.Generator) and generators:
         return ["generator", flatten(value.bit_generator.state)]
     if is_table(value):
@@ -566,8 +732,8 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
 
 def _simpler(value: Any) -> Any:
     """The same in Python's or numpy's own types. Another library gets its line here."""
-    if isinstance(value, (np.ndarray, np.bool_)):
-        return value.tolist()
+    if isinstance(value, (np.ndarray, np.bool_, np.datetime64)):
+        return (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, (numbers.Real, Decimal)):
@@ -576,6 +742,8 @@ def _simpler(value: Any) -> Any:
         return "".join(value)
     if is_from_pandas(value):
         return without_pandas(value)
+    if isinstance(value, datetime.date):
+        return Date.of(value)
     if isinstance(value, numbers.Complex) or hasattr(type(value), "__array__"):
         try:
             return np.asarray(value)
@@ -584,13 +752,13 @@ def _simpler(value: Any) -> Any:
     raise NotPlainData(f"a value of type {type(value).__name__}, which is not made of numbers, arrays and lists")
 
 
-def restore(item: Any, for_an_answer: bool = False, depth: int = 0) -> Any:
-    """An answer gets its generators and pandas objects as such. A malformed `item` raises one of the usual errors."""
+def restore(item: Any, receiver: Receiver = Receiver.ENGINE, depth: int = 0) -> Any:
+    """A malformed `item` raises one of the usual errors."""
     if type(item) in _SCALARS:
         return item
     if type(item) is not list or depth > MAX_DEPTH:
         raise ValueError("not a tagged list, or too deep")
-    tag = item[0]
+    tag, for_an_answer = item[0], receiver is Receiver.ANSWER
     if tag == "array":
         _, dtype, shape, data = item
         if len(shape) > 64 or any(type(length) is not int or length < 0 for length in shape):
@@ -605,13 +773,23 @@ def restore(item: Any, for_an_answer: bool = False, depth: int = 0) -> Any:
         number = ShortFloat(item[2])
         number.dtype = _DTYPES[item[1]]
         return number.dtype.type(number) if for_an_answer else number
-    parts = [restore(part, for_an_answer, depth + 1) for part in item[1:]]
+    if tag == "table":
+        return (pandas_table if for_an_answer else plain_table)(*(restore(part, depth=depth + 1) for part in item[1:]))
+    parts = [restore(part, receiver, depth + 1) for part in item[1:]]
     if tag in ("list", "tuple"):
         return parts if tag == "list" else tuple(parts)
     if tag == "dict" and len(parts) % 2 == 0:
         return dict(zip(parts[::2], parts[1::2]))
-    if tag == "table":
-        return pandas_table(*parts) if for_an_answer else plain_table(*parts)
+    if tag == "labelled":
+        return Labelled.of(*parts)
+    if tag == "column":
+        return np.asarray(parts[0], parts[0].dtype).view(Column)
+    if tag == "date":
+        return datetime.datetime.fromisoformat(parts[0]) if for_an_answer else Date(parts[0])
+    if tag == "arranged":
+        return Arranged(*parts)
+    if tag == "tensor" and parts[0] in TENSOR_LIBRARIES and isinstance(parts[-1], np.ndarray):
+        return as_tensor(*parts) if for_an_answer or (receiver and parts[0] in sys.modules) else parts[-1]
     if tag == "generator" and for_an_answer:
         rng = np.random.default_rng(0)
         rng.bit_generator.state = parts[0]
@@ -623,7 +801,7 @@ def exact_array(value: Any) -> np.ndarray | None:
     """`value` as an array that has lost no digit, or None if it is ragged or holds anything but numbers."""
     try:
         array = np.asarray(value)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RuntimeError):
         return None
     if array.dtype.kind == "O":
         return array if all(isinstance(each, (numbers.Number, np.bool_)) for each in array.flat) else None
@@ -1130,6 +1308,24 @@ def shape_words(shape: tuple[int, ...]) -> str:
     return f"an array of shape {shape}" if shape else "one number"
 
 
+def numbers_of(value: Any) -> np.ndarray | None:
+    """A value that is a number or an array of them. None for anything else, such as a table."""
+    try:
+        value = plain(value)
+    except NotPlainData:
+        return None
+    return None if isinstance(value, (Labelled, Column)) else as_numbers(value)
+
+
+def sort_of(value: Any) -> str:
+    """What a value that is no array of numbers is, in words that give nothing of it away."""
+    if is_table(value):
+        return "a DataFrame" if value.ndim == 2 else "a Series"
+    if isinstance(value, (str, dict)):
+        return "a string" if isinstance(value, str) else "a dict"
+    return "a list" if isinstance(value, Collection) else f"a value of type {type(value).__name__}"
+
+
 def _shape_problem(value: Any, shape: tuple[int, ...]) -> str:
     try:
         array = as_numbers(plain(value))
@@ -1170,12 +1366,16 @@ def form_problem(
     shape: tuple[int, ...] = (),
     options: str = "",
     several: bool = False,
+    sort: str = "",
 ) -> str | None:
     """What is wrong with the form of the answer to `name`, if anything. A formula is tried `at` these arguments."""
     if answer is ...:
         raise NotImplementedError(name)
     if kind == "choice":
         return _choice_problem(answer, options, several) or None
+    if sort:
+        is_alike = {sort, sort_of(answer)} <= {"a Series", "a list", "a dict"} or sort == sort_of(answer)
+        return None if is_alike else f"expected {sort}, got {sort_of(answer)}"
     if kind == "value":
         return _shape_problem(answer, shape) or None
     arguments = [np.array(each) if isinstance(each, list) else each for each in at]
@@ -1189,6 +1389,10 @@ def describe(value: Any) -> str:
     """A few words on what kind of thing `value` is."""
     if value is None:
         return "None"
+    if isinstance(value, Labelled):
+        return (
+            f"a table with the columns {cut(str(list(value)), 80)}" if value.is_frame else f"a series of {len(value)}"
+        )
     if isinstance(value, np.ndarray) and value.ndim:
         return f"an array of shape {value.shape}"
     if isinstance(value, (tuple, list, set, frozenset)):
@@ -1207,6 +1411,67 @@ def in_words(names: Iterable[str]) -> str:
 
 def cut(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 3]}..."
+
+
+# ----------------------------------------------------------------------------------------------------------------------
+# Lining up the rows of a table with those of the right one.
+
+class Rows(NamedTuple):
+    """A table by its columns. A Series has one, which is called None."""
+
+    labels: list[Any]
+    columns: dict[Any, Any]
+    are_named: bool = False
+
+    @classmethod
+    def of(cls, value: Any, like: Rows | None = None) -> Rows | None:
+        """A dict, a list or an array may stand for the table that it is `like`. None for what cannot be a table."""
+        is_frame = getattr(value, "is_frame", isinstance(value, dict) and bool(like and None not in like.columns))
+        columns = dict(value) if is_frame else {None: value}
+        array = None if isinstance(value, dict) else exact_array(value)
+        if array is not None and array.ndim == 2:
+            columns = dict(enumerate(array.T))
+        first: Any = next(iter(columns.values()), [])
+        if not all(isinstance(each, (dict, list, tuple)) or np.ndim(each) == 1 for each in columns.values()):
+            return None
+        if any(len(each) != len(first) for each in columns.values()):
+            return None
+        labels = list(first if isinstance(first, dict) else range(len(first)))
+        listed = {name: list(each.values()) if isinstance(each, dict) else each for name, each in columns.items()}
+        return cls(labels, listed, isinstance(value, Labelled) and value.has_named_rows)
+
+    def taken(self, places: list[int]) -> Rows:
+        columns = {name: [each[place] for place in places] for name, each in self.columns.items()}
+        return Rows([self.labels[place] for place in places], columns, self.are_named)
+
+    def in_any_order(self, names: list[Any]) -> Rows:
+        """Sorted by these columns, so that two tables with the same rows line up."""
+
+        def key(entry: Any) -> tuple[float, str]:
+            number = real_array(entry)
+            is_number = number is not None and not number.ndim and not np.isnan(number)
+            return (float(f"{float(entry):.5g}"), "") if is_number else (0.0, repr(entry))
+
+        return self.taken(
+            sorted(range(len(self.labels)), key=lambda row: [key(self.columns[each][row]) for each in names])
+        )
+
+    def sorted_by(self) -> list[tuple[Any, int]]:
+        """Each column of numbers that only rises or only falls, with the sign of its direction."""
+        found = []
+        for name, column in self.columns.items():
+            numbers = real_array(column)
+            steps = np.diff(numbers) if numbers is not None and numbers.ndim == 1 else np.empty(0)
+            found += [(name, sign) for sign in (1, -1) if steps.any() and (sign * steps >= 0).all()]
+        return found
+
+    @property
+    def is_sorted_by_label(self) -> bool:
+        """As `groupby` leaves it, for no reason of the exercise's. Dates are sorted for a reason."""
+        try:
+            return self.labels == sorted(self.labels) and not any(isinstance(each, Date) for each in self.labels)
+        except TypeError:
+            return False
 
 
 # ----------------------------------------------------------------------------------------------------------------------
@@ -1481,11 +1746,18 @@ def difference(
 
     Shapes must agree exactly. Lists may stand for tuples, and in any order for sets. `right_entries` has the tolerances.
     """
-    expected = without_pandas(expected)
+    if isinstance(expected, (Arranged, Labelled, Column)):
+        return _table_difference(
+            got, expected if isinstance(expected, Arranged) else Arranged(expected, None, None), rtol, atol
+        )
+    if isinstance(got, Labelled) and not got.is_frame and not isinstance(expected, dict):
+        got = list(got.values())
+    if isinstance(expected, Date) and got == expected and not isinstance(got, Date):
+        return Difference(Fault.VALUE, f"expected the date {expected}, got it as text")
     if isinstance(expected, np.ndarray) and exact_array(expected) is None:
         expected = expected.tolist()
     if expected is None or isinstance(expected, (str, bytes)):
-        if isinstance(got, type(expected)) and got == expected:
+        if isinstance(got, (type(None), str, bytes)) and got == expected:
             return None
         shown = repr(got[:60]) if isinstance(got, str) else describe(got)
         return Difference(Fault.VALUE, f"expected {expected!r}, got {shown}")
@@ -1565,6 +1837,56 @@ def _other_form(wanted: str, got: Any) -> Difference:
 
 def _is_sequence(value: Any) -> bool:
     return isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _table_difference(got: Any, arranged: Arranged, rtol: float | None, atol: float | None) -> Difference | None:
+    """Rows with names are matched by name, and others by their place. Missing values equal each other."""
+    right = Rows.of(arranged.value)
+    if right is None:
+        raise TypeError(f"{describe(arranged.value)} has no rows, so `order` and `labels` do not apply")
+    ours = Rows.of(got, like=right)
+    if ours is None or (None in ours.columns) != (None in right.columns):
+        return _other_form(describe(arranged.value), got)
+    if ours.columns.keys() != right.columns.keys():
+        return Difference(Fault.SHAPE, f"expected the columns {list(right.columns)}, got {list(ours.columns)}")
+    if len(ours.labels) != len(right.labels):
+        return Difference(Fault.SHAPE, f"expected {len(right.labels)} rows, got {len(ours.labels)}")
+    given, by_label = ours, right.are_named if arranged.labels is None else arranged.labels
+    if by_label:
+        places = {label: place for place, label in enumerate(ours.labels)}
+        for label in (each for each in right.labels if each not in places):
+            return Difference(Fault.VALUE, f"expected a row with the label {label!r}")
+        ours = ours.taken([places[label] for label in right.labels])
+    elif arranged.order is False:
+        ours, right = (each.in_any_order(list(right.columns)) for each in (ours, right))
+    for name, column in right.columns.items():
+        if row_and_difference := _column_difference(ours.columns[name], column, rtol, atol):
+            row, found = row_and_difference
+            place = f"in row {right.labels[row]!r}" if by_label else f"in row {row}, counting from 0"
+            place = "with the rows sorted" if arranged.order is False and not by_label else place
+            return found.named(place if name is None else f"{place}, column {name!r}")
+    if not by_label or arranged.order is False or given.labels == right.labels:
+        return None
+    ranking = [] if right.is_sorted_by_label else right.sorted_by()
+    is_timed = any(isinstance(each, Date) for each in right.labels)
+    # Rows that tie in a ranking may come in any order.
+    if (set(ranking) & set(given.sorted_by())) or not (ranking or arranged.order or is_timed):
+        return None
+    row = next(row for row, label in enumerate(right.labels) if label != given.labels[row])
+    labels = f"expected {right.labels[row]!r} in place {row}, got {given.labels[row]!r}"
+    return Difference(Fault.VALUE, f"the rows are in another order: {labels}")
+
+
+def _column_difference(
+    got: Any, expected: Any, rtol: float | None, atol: float | None
+) -> tuple[int, Difference] | None:
+    ours, theirs = exact_array(expected), exact_array(got)
+    are_numbers = ours is not None and theirs is not None and ours.shape == theirs.shape and ours.ndim == 1
+    suspects = np.flatnonzero(~right_entries(got, expected, rtol, atol, True)) if are_numbers else range(len(expected))
+    for row in suspects:
+        if found := difference(got[row], expected[row], rtol, atol, nan_equal=True):
+            return int(row), found
+    return None
 
 
 def _set_difference(got: Any, expected: Any, *terms: Any) -> Difference | None:
@@ -1682,8 +2004,8 @@ def _snapshot(argument: Any) -> object:
     if type(argument) is np.ndarray:
         return argument.shape, argument.dtype, argument.tobytes()
     with contextlib.suppress(NotPlainData):
-        # As text, NaN equals itself.
-        return repr(flatten(argument))
+        # Asking for a tensor's gradient changes none of its numbers. As bytes, NaN equals itself.
+        return marshal.dumps(flatten(mapped(argument, lambda each: plain(each) if tensor_library(each) else each)), 2)
     return None
 
 
@@ -1705,7 +2027,9 @@ def error_summary(error: BaseException) -> str:
 
 
 def fault_of(error: BaseException) -> Fault:
-    if isinstance(error, ValueError) and re.search(r"\bshapes?\b|broadcast|matmul", str(error)):
+    if isinstance(error, (ValueError, RuntimeError)) and re.search(
+        r"\bshapes?\b|broadcast|matmul|size of tensor", str(error)
+    ):
         return Fault.SHAPE
     return Fault.NOT_FINITE if isinstance(error, (OverflowError, FloatingPointError)) else Fault.ERROR
 
@@ -1902,9 +2226,13 @@ class Arguments(NamedTuple):
 
 def copy_of_data(value: Any) -> Any:
     """Objects of other types are shared: a graph may be too deep to copy."""
-    return mapped(
-        value, lambda each: copy.deepcopy(each) if isinstance(each, (np.ndarray, np.random.Generator)) else each
-    )
+
+    def copied(part: Any) -> Any:
+        if tensor_library(part):
+            return as_tensor(*tensor_parts(part))
+        return copy.deepcopy(part) if isinstance(part, (np.ndarray, np.random.Generator)) or is_table(part) else part
+
+    return mapped(value, copied)
 
 
 class Trial:
@@ -1978,13 +2306,13 @@ class Trial:
         """Try a further case: a call that a hidden check makes, and what that check demands of it."""
         name = case.get("scenario", self._name)
         call = Call(
-            name, scenarios[name] if "scenario" in case else "", *restore(case["arguments"], for_an_answer=True)
+            name, scenarios[name] if "scenario" in case else "", *restore(case["arguments"], receiver=Receiver.ANSWER)
         )
         self._is_in_scenario = bool(call.scenario)
         function = call.function({**self._names, self._name: self.watched()})
         watch = ArgumentWatch(call.args, call.kwargs)
         try:
-            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()), seeded_torch():
                 result = function(*call.args, **call.kwargs)
         except Exception as error:
             self.stopped_by(error)
@@ -2185,8 +2513,8 @@ def _operands(failure: RaisedIn) -> list[tuple[str, Any]]:
 
 def _about(code: str, value: Any) -> str:
     name = f"`{cut(code, 40)}`"
-    if isinstance(value, np.ndarray):
-        return f"{name} has shape {value.shape}"
+    if isinstance(value, np.ndarray) or tensor_library(value) or is_table(value):
+        return f"{name} has shape {tuple(value.shape)}"
     if isinstance(value, (list, tuple, dict, set)):
         is_shape = isinstance(value, tuple) and len(value) < 7 and all(isinstance(each, int) for each in value)
         return f"{name} is {value}" if is_shape else f"{name} is a {type(value).__name__} of {len(value)}"
@@ -2365,7 +2693,11 @@ _WORDINGS = [
         "An attribute is read that the value does not have.",
         "A value of type {0} has no `.{1}`.",
     ),
-    (r"could not be broadcast|could not broadcast", "The shapes cannot be broadcast together.", ""),
+    (r"does not require grad", "No gradient can flow back from this value: it was cut off from autograd's graph.", ""),
+    (r"Dimension out of range", "A `dim` is named that the tensor does not have.", ""),
+    (r"backward through the graph a second time", "The graph was freed by an earlier `backward`.", ""),
+    (r"mat1 and mat2 shapes", "The shapes in a matrix product do not fit.", ""),
+    (r"size of tensor a|could not be broadcast|could not broadcast", "The shapes cannot be broadcast together.", ""),
     (r"matmul: |not aligned", "The shapes in a matrix product do not fit.", ""),
 ]
 
@@ -2711,7 +3043,8 @@ class check:
         # Outside a kernel there is no cell to look at.
         code = getattr(self._answer, "__code__", None)
         typed = self._session.sources.get(self.name) or (f"f{code.co_consts[1:]}" if code else str(self._answer))
-        for number in rounded_numbers(typed, *self._about.get("tolerance", (None, None)))[:1]:
+        tolerance = self._about.get("tolerance", (None, None))
+        for number in rounded_numbers(typed, *tolerance)[: int("sort" not in kwargs)]:
             self._success += (
                 f"\n  If {number} is rounded, it has too few digits. Write it exactly, as in 1 / 3 or np.log(2)."
             )
@@ -2836,9 +3169,18 @@ class check:
         return [miss for case in direct for miss in self._try(case).misses]
 
 
-def expect(got: Any, expected: Any, what: str = "", *, rtol: float | None = None, atol: float | None = None) -> None:
+def expect(
+    got: Any,
+    expected: Any,
+    what: str = "",
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    order: bool | None = None,
+    labels: bool | None = None,
+) -> None:
     """Inside `with check(...)`: `got` should equal `expected`. `what` names the value in the message."""
-    check.current.examples.expect(got, expected, what, rtol, atol)
+    check.current.examples.expect(got, arranged(comparable(expected), order, labels), what, rtol, atol)
 
 
 def refuse_to_award_marks() -> None:

@@ -21,9 +21,8 @@ def crossed(value):
     return codec.decode(codec.encode(value))
 
 
-TYPED = TABLE.astype(
-    {"kind": pd.CategoricalDtype(["b", "a", "c"], ordered=True), "legs": "Int64", "size": "float32"}
-).assign(
+KINDS = pd.CategoricalDtype(["b", "a", "c"], ordered=True)
+TYPED = TABLE.astype({"kind": KINDS, "legs": "Int64", "size": "float32"}).assign(
     day=pd.to_datetime(["2026-01-02", None, "2026-03-04"]),
     zoned=pd.date_range("2026-03-28", periods=3, tz="Europe/Oslo"),
 )

@@ -61,7 +61,7 @@ def worthless(scheme: MarkScheme, exercise: str) -> list[Variant]:
     returns = {f"returning {value}": value for value in _CONSTANTS} | {"returning the first argument": ""}
     sources |= {name: _returning(stub, value) for name, value in returns.items()}
     # These two run the reference, and so would still draw its plot.
-    draws = not scheme.program().used_by(exercise).isdisjoint({"plt", "sns"}) or ".plot" in cells[exercise]
+    draws = any("plotted" in vars(check.item.module) for check in scheme.checks[exercise])
     if not draws and not any(isinstance(node, ast.ClassDef) for node in ast.parse(stub).body):
         check = textwrap.indent(cells[CHECK_PREFIX + exercise], "    ")
         sources["returning zeros of the right shape"] = cells[exercise] + _ZEROS.format(name=exercise)
