@@ -1,3 +1,6 @@
+import io
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -53,8 +56,44 @@ def test_rules_of_several_paragraphs_head_the_assignment_whole_and_once(chalkgra
 
 def test_a_solution_that_only_an_experiment_needs_is_put_down_to_it(chalkgrad):
     chalkgrad("new", "hw")
-    told = chalkgrad("compose", "mid", "hw:never_reaches_one", "quiz:unit")
+    parts = ("compose", "mid", "hw:never_reaches_one", "quiz:unit")
+    assert "The experiment above `never_reaches_one` needs hw:weighted_mean." in chalkgrad(*parts, status=2)
+    assert not list(Path().glob("*/mid"))
+    told = chalkgrad(*parts, "--give", "hw:weighted_mean")
     assert "hw:weighted_mean is left out, but the experiment above `never_reaches_one` needs it" in told
+
+
+@pytest.mark.parametrize(("reply", "status"), [("y\n", 0), ("\n", 2)])
+def test_at_a_terminal_it_asks(chalkgrad, monkeypatch, reply, status):
+    chalkgrad("new", "hw")
+    monkeypatch.setattr("sys.stdin", type("Terminal", (io.StringIO,), {"isatty": lambda _: True})(reply))
+    assert "Give students its solution?" in chalkgrad(
+        "compose", "mid", "hw:never_reaches_one", "quiz:unit", status=status
+    )
+    assert RELEASE.exists() == (status == 0)
+
+
+def test_what_only_the_catalogue_calls_is_not_given_and_the_release_needs_no_repair(chalkgrad):
+    parts = ("compose", "mid", "09_softmax:softmax", "06_decisions:roc_auc")
+    assert "needs 08_logistic:fit_logistic" in chalkgrad(*parts, "08_logistic:heavy_penalty", status=2)
+    assert "is left out" not in chalkgrad(*parts, "08_logistic:sigmoid")
+    assert not re.search(r"def (logsumexp|roc_curve|fit_logistic)\b", RELEASE.read_text())
+    audit(chalkgrad)
+    untouched = json.loads(RELEASE.read_text())
+    assert marked(untouched, "mid").repairs == ()
+    for each in untouched["cells"]:
+        each["metadata"] = {}
+        del each["id"]
+    assert not any("Missing" in line for line in marked(untouched, "mid").repairs)
+
+
+def test_a_give_away_between_composed_assignments_has_status_1(chalkgrad):
+    chalkgrad("compose", "early", "09_softmax:softmax_jacobian")
+    leak = "early gives students `softmax`, and mid asks for `softmax`."
+    assert leak in chalkgrad("compose", "mid", "09_softmax:softmax", status=1)
+    told = chalkgrad("compose", "late", "09_softmax:softmax_gradient", status=1)
+    assert "late gives students `softmax`, and mid asks" in told and leak not in told
+    chalkgrad("compose", "other", "quiz:unit")
 
 
 def test_parts_that_use_the_same_names_for_other_things_stay_apart(chalkgrad):
@@ -85,7 +124,7 @@ def test_a_test_that_grades_several_exercises_is_kept_for_the_chosen_one(chalkgr
         )
     edit(GRADERS, "import pytest", "import numpy as np\nimport pytest")
     chalkgrad("build")
-    chalkgrad("compose", "mid", "quiz:uniform_mean_square")
+    chalkgrad("compose", "mid", "quiz:uniform_mean_square", "--give", "quiz:mean_square")
     assert {name: each.points for name, each in asked().items()} == {"uniform_mean_square": 3}
 
 
@@ -104,6 +143,7 @@ def test_a_given_step_of_a_class_extends_the_students_own(chalkgrad):
         (["mid", "quiz:unit=1", "quiz:unit=2"], "two different"),
         (["mid", "quiz:unit", "--without", "quiz:unit"], "leaves no exercise"),
         (["mid", "quiz", "--without", "quiz"], "--without takes"),
+        (["mid", "quiz:why"], "at least one exercise"),
         (["mid", "nothing"], "no assignment"),
     ],
 )

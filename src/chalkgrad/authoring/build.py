@@ -1,30 +1,31 @@
 """`chalkgrad build`: from what the author edited to everything that is derived from it."""
 
-import os
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.bundle import bundled
+from chalkgrad.authoring.changes import Changes, Content, finish_changes
+from chalkgrad.authoring.changes import apply as apply
 from chalkgrad.authoring.guidance import add_guidance
 from chalkgrad.authoring.master import as_bytes, as_read, draft_master, require_whole_rubric
+from chalkgrad.authoring.origin import folders_of
 from chalkgrad.authoring.pictures import attach
 from chalkgrad.authoring.points import settle_points
 from chalkgrad.authoring.record import make_record
 from chalkgrad.authoring.release import derive_checks, released
 from chalkgrad.core.record import RECORD_FILE, read_record
 from chalkgrad.course import Assignment, Course
-from chalkgrad.files import digest, files_in, write_whole
+from chalkgrad.files import digest, files_in, fill_scratch
 from chalkgrad.marking.scheme import MarkScheme
 
 HELPER = "selfcheck.py"
 
-Changes = dict[Path, bytes | Path | None]
-"""Each file's new content, or the file to which it becomes a link, or None if it is deleted."""
-
 
 def pending_changes(course: Course, assignment: Assignment) -> Changes:
-    """What a build would do. Nothing is touched."""
+    """What a build would do. Nothing is touched, unless a command that was killed has left work to finish."""
+    finish_changes(course.root)
     script, pasted = scripts.current_script(assignment)
     # The reference runs in its data folder, which a first build has yet to make.
     running = assignment if assignment.source.exists() else replace(assignment, source=assignment.script.parent)
@@ -49,35 +50,37 @@ def pending_changes(course: Course, assignment: Assignment) -> Changes:
         scheme, as_read(release), needed, packages, read_record(assignment.source / RECORD_FILE)
     )
 
-    wanted: Changes = dict.fromkeys(files_in(assignment.release).values())
+    wanted: dict[Path, Content] = dict.fromkeys(files_in(assignment.release).values())
     wanted |= {assignment.script.with_name(name): data for name, data in pasted.items()}
     wanted[assignment.script] = script.encode()
     wanted[assignment.source / assignment.notebook_name] = as_bytes(master)
     wanted[assignment.release / assignment.notebook_name] = as_bytes(release)
     for name, data in beside.items():
         wanted[assignment.source / name] = wanted[assignment.release / name] = data
-    # A course that keeps one helper beside its releases, as the bundled one does, has links to it.
-    if (shared := assignment.release.with_name(HELPER)).is_file():
-        wanted |= {shared: bundled(), assignment.source / HELPER: shared, assignment.release / HELPER: shared}
-    return still_to_do(wanted)
+    return Changes(course.root, wanted | _links_to_helper(assignment))
 
 
-def still_to_do(wanted: Changes) -> Changes:
-    def is_so(path: Path, content: bytes | Path | None) -> bool:
-        if isinstance(content, Path):
-            return path.resolve() == content.resolve()
-        return path.exists() and path.read_bytes() == content
-
-    return {path: content for path, content in wanted.items() if not is_so(path, content)}
+def _links_to_helper(assignment: Assignment) -> dict[Path, Content]:
+    """A course that keeps one helper beside its releases, as the bundled one does, has links to it."""
+    if not (shared := assignment.release.with_name(HELPER)).is_file():
+        return {}
+    return {shared: bundled(), assignment.source / HELPER: shared, assignment.release / HELPER: shared}
 
 
-def apply(changes: Changes) -> None:
-    for path, content in changes.items():
-        # What a link leads to is not this assignment's to change.
-        if path.is_symlink() or not isinstance(content, bytes):
-            path.unlink(missing_ok=True)
-        if isinstance(content, bytes):
-            write_whole(path, content)
-        elif content:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.symlink_to(os.path.relpath(content, path.parent))
+def built_from(course: Course, assignment: Assignment, files: dict[str, bytes]) -> dict[Path, Content]:
+    """What the assignment would hold if it were built from `files`, which have names such as `autograder/mistakes.py`.
+
+    It is built in a scratch folder, so the course is not touched.
+    """
+    name = assignment.name
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        trial = Assignment(name, root, root / "source" / name, root / "release" / name)
+        fill_scratch(root, {file.replace("/", f"/{name}/", 1): data for file, data in files.items()})
+        apply(Changes(root, pending_changes(course, trial)))
+        built: dict[Path, Content] = {
+            folder / file: path.read_bytes()
+            for part, folder in folders_of(assignment).items()
+            for file, path in files_in(root / part / name).items()
+        }
+    return built | _links_to_helper(assignment)

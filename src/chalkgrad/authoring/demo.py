@@ -8,6 +8,7 @@ from chalkgrad.authoring.init import copy_course
 from chalkgrad.authoring.sample import Sampler, hand_in
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import UsageError
+from chalkgrad.files import write_whole
 from chalkgrad.running.process import can_sandbox
 from chalkgrad.settings import CONFIG_FILE
 
@@ -20,10 +21,10 @@ def make_demo(folder: Path) -> tuple[Course, Assignment]:
         raise UsageError(f"{folder} is not empty. Name a new folder for the demo.")
     plan = tomllib.loads((Course.bundled().root / "demo" / "class.toml").read_text("utf-8"))
     course = copy_course(folder, [plan["assignment"]])
-    (folder / _MARKER).write_text("`chalkgrad demo` made this folder. Every student and submission in it is made up.\n")
+    write_whole(folder / _MARKER, "`chalkgrad demo` made this folder. Every student and submission in it is made up.\n")
     if course.settings.sandbox and not can_sandbox(course.settings):
-        with (folder / CONFIG_FILE).open("a") as config:
-            config.write("c.Chalkgrad.sandbox = False  # This machine has none. Mark only notebooks that you trust.\n")
+        line = b"c.Chalkgrad.sandbox = False  # This machine has none. Mark only notebooks that you trust.\n"
+        write_whole(folder / CONFIG_FILE, (folder / CONFIG_FILE).read_bytes() + line)
         course = Course(folder)
     assignment = course.assignment(plan["assignment"])
     sampler, rng = Sampler(assignment), random.Random(8)

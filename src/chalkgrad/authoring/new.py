@@ -4,14 +4,17 @@ import re
 from importlib import resources
 from pathlib import Path
 
+from chalkgrad.authoring.build import built_from
+from chalkgrad.authoring.changes import Changes, apply, finish_changes
+from chalkgrad.authoring.origin import unmade
 from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
-from chalkgrad.files import write_whole
 
 
 def require_free_name(course: Course, name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", name):
         raise UsageError(f"{name!r} cannot name an assignment. Use letters, digits, _ and -, as in 22_markov_chains.")
+    finish_changes(course.root)
     if (
         name in course.names()
         or (course.root / "autograder" / name).exists()
@@ -28,7 +31,9 @@ def start_assignment(course: Course, name: str) -> list[Path]:
         "mistakes": Path("autograder", name, "mistakes.py"),
         "alternatives": Path("autograder", name, "alternatives.py"),
     }
+    files = {}
     for template, target in targets.items():
         text = resources.files(__package__).joinpath("starter", f"{template}.py.txt").read_text("utf-8")
-        write_whole(course.root / target, text.replace("ASSIGNMENT", name))
+        files[f"{target.parts[0]}/{target.name}"] = text.replace("ASSIGNMENT", name).encode()
+    apply(Changes(course.root, built_from(course, unmade(course, name), files)))
     return list(targets.values())

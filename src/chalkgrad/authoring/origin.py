@@ -2,16 +2,33 @@
 
 import zipfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from chalkgrad import __version__
+from chalkgrad.authoring.changes import finish_changes
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.files import digest, files_in, write_files, zipped
+from chalkgrad.files import digest, files_in, zipped
 
 ORIGIN_FOLDER = ".origin"
 DATA = "source/"
 # This release recorded no origin, so the package keeps what it handed out.
 _UNRECORDED = "0.1.0"
+
+
+def unmade(course: Course, name: str) -> Assignment:
+    """Where an assignment of this name would lie."""
+    return Assignment(name, course.root, course.folder("source", name), course.folder("release", name))
+
+
+def folders_of(assignment: Assignment) -> dict[str, Path]:
+    """By their names in a course of the default layout."""
+    return {
+        "solutions": assignment.script.parent,
+        "autograder": assignment.graders,
+        "source": assignment.source,
+        "release": assignment.release,
+    }
 
 
 def authored_files(assignment: Assignment) -> dict[str, bytes]:
@@ -43,12 +60,13 @@ class Origin:
         return cls(version, {name: as_recorded(name, data) or b"" for name, data in files.items()})
 
 
-def record_origin(course: Course, name: str, files: dict[str, bytes]) -> None:
-    write_files(course.root / ORIGIN_FOLDER, {f"{name}.zip": Origin.of(files).as_zip()})
+def origin_file(course: Course, name: str, files: dict[str, bytes]) -> dict[Path, bytes]:
+    return {course.root / ORIGIN_FOLDER / f"{name}.zip": Origin.of(files).as_zip()}
 
 
 def read_origin(course: Course, assignment: Assignment) -> Origin | None:
     """None for an assignment of the instructor's own."""
+    finish_changes(course.root)
     bundled = Course.bundled()
     places = [course.root / ORIGIN_FOLDER, bundled.root / "history" / _UNRECORDED]
     path = next((path for folder in places if (path := folder / f"{assignment.name}.zip").exists()), None)

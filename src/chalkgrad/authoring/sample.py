@@ -7,6 +7,7 @@ from typing import Any
 
 from chalkgrad.catalogue.variants import read_catalogue
 from chalkgrad.course import Assignment, Course
+from chalkgrad.files import write_whole
 from chalkgrad.notebooks.cells import Role, read_notebook
 from chalkgrad.notebooks.items import without_markers
 
@@ -44,8 +45,7 @@ class Sampler:
 def hand_in(course: Course, name: str, student: str, notebook: dict[str, Any]) -> None:
     """Leave a notebook in `submitted/` as `nbgrader collect` would."""
     folder = course.folder("submitted", name, student)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{name}.ipynb").write_text(json.dumps(notebook, indent=1))
+    write_whole(folder / f"{name}.ipynb", json.dumps(notebook, indent=1))
     if not (folder / "timestamp.txt").exists():
-        (folder / "timestamp.txt").write_text("2026-01-01 12:00:00.000000 UTC")
-        (folder / "submission_secret.txt").write_text(secrets.token_hex(32))
+        write_whole(folder / "timestamp.txt", "2026-01-01 12:00:00.000000 UTC")
+        write_whole(folder / "submission_secret.txt", secrets.token_hex(32))

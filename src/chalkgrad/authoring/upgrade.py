@@ -7,17 +7,18 @@ import itertools
 import os
 import re
 import shutil
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from chalkgrad.authoring import script as scripts
-from chalkgrad.authoring.build import Changes, apply, pending_changes, still_to_do
+from chalkgrad.authoring.build import built_from
+from chalkgrad.authoring.changes import Changes, Content, apply
 from chalkgrad.authoring.merging import CONFLICT, merge
-from chalkgrad.authoring.origin import Origin, authored_files, record_origin
+from chalkgrad.authoring.origin import Origin, authored_files, folders_of, origin_file
+from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.files import digest, files_in, write_files
+from chalkgrad.files import digest, files_in
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.items import Item, items
 from chalkgrad.program.slicing import Slicer
@@ -33,7 +34,7 @@ class Upgrade:
     """What becomes of each file that the package changes."""
     marks: list[str] = field(default_factory=list)
     """Which marks may move."""
-    changes: Changes = field(default_factory=dict)
+    changes: dict[Path, Content] = field(default_factory=dict)
     problem: str = ""
 
 
@@ -63,22 +64,19 @@ def upgrade(course: Course, assignment: Assignment, origin: Origin, check: bool)
             result.problem = f"It will need your hand. {error}"
             return result
         if not is_being_mended:
-            _set_aside(course, assignment, {TO_MEND: mending})
-            shutil.rmtree(mending, ignore_errors=True)
-            write_files(mending, files | {_MADE_FROM: made_from})
+            to_mend = {mending / name: data for name, data in (files | {_MADE_FROM: made_from}).items()}
+            copies = _copies(_next_shelf(course, assignment), {TO_MEND: mending})
+            apply(Changes(course.root, {**copies, **dict.fromkeys(files_in(mending).values()), **to_mend}))
         result.problem = f"Nothing was changed. {error} Do that in {where}/, and run this again."
         return result
     if not check:
+        copies = {}
         if result.changes:
-            folders = {
-                "solutions": assignment.script.parent,
-                "autograder": assignment.graders,
-                "source": assignment.source,
-            }
-            kept = _set_aside(course, assignment, folders | {TO_MEND: mending})
-            result.files.append(f"The earlier files are in {os.path.relpath(kept, course.root)}.")
-        apply(result.changes)
-        record_origin(course, assignment.name, new)
+            shelf = _next_shelf(course, assignment)
+            folders = {part: folder for part, folder in folders_of(assignment).items() if part != "release"}
+            copies = _copies(shelf, folders | {TO_MEND: mending})
+            result.files.append(f"The earlier files are in {os.path.relpath(shelf, course.root)}.")
+        apply(Changes(course.root, {**copies, **result.changes, **origin_file(course, assignment.name, new)}))
         shutil.rmtree(mending, ignore_errors=True)
     return result
 
@@ -86,28 +84,19 @@ def upgrade(course: Course, assignment: Assignment, origin: Origin, check: bool)
 def _try_building(
     course: Course, assignment: Assignment, files: dict[str, bytes], before: dict[str, bytes], result: Upgrade
 ) -> None:
-    name = assignment.name
-    with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        trial = Assignment(name, root, root / "source" / name, root / "release" / name)
-        write_files(root, {file.replace("/", f"/{name}/", 1): data for file, data in files.items()})
-        # With the installed record beside it, rounding on this machine does not change the record.
-        installed = Course.bundled().assignment(name).source / "selfcheck.json"
-        write_files(trial.source, {installed.name: installed.read_bytes()})
-        apply(pending_changes(course, trial))
-        wanted: Changes = dict.fromkeys(files_in(assignment.release).values())
-        folders = {"solutions": assignment.script.parent, "autograder": assignment.graders}
-        folders |= {"source": assignment.source, "release": assignment.release}
-        wanted |= {folders[part] / rest: None for part, _, rest in (file.partition("/") for file in before)}
-        for part, folder in folders.items():
-            wanted |= {folder / file: path.read_bytes() for file, path in files_in(root / part / name).items()}
-        result.changes = still_to_do(wanted)
-        result.marks = _moving_marks(_items(assignment), _items(trial), before, files)
+    # With the installed record beside it, rounding on this machine does not change the record.
+    installed = Course.bundled().assignment(assignment.name).source / RECORD_FILE
+    built = built_from(course, assignment, files | {f"source/{RECORD_FILE}": installed.read_bytes()})
+    folders = folders_of(assignment)
+    gone = [folders[part] / rest for part, _, rest in (file.partition("/") for file in before)]
+    result.changes = Changes(course.root, dict.fromkeys([*files_in(assignment.release).values(), *gone]) | built)
+    master = assignment.source / assignment.notebook_name
+    old = master.read_bytes() if master.exists() else None
+    result.marks = _moving_marks(_items(old), _items(built[master]), before, files)
 
 
-def _items(assignment: Assignment) -> dict[str, Item]:
-    path = assignment.source / assignment.notebook_name
-    return items(read_notebook(path.read_bytes())) if path.exists() else {}
+def _items(master: Content) -> dict[str, Item]:
+    return items(read_notebook(master)) if isinstance(master, bytes) else {}
 
 
 def _moving_marks(
@@ -140,10 +129,14 @@ def _checks(exercise: str, files: dict[str, bytes]) -> set[str]:
     return {each.essence for each in statements if each.binds & used}
 
 
-def _set_aside(course: Course, assignment: Assignment, folders: dict[str, Path]) -> Path:
-    shelf = course.root / "superseded" / "upgrades" / assignment.name
-    target = next(shelf / str(number) for number in itertools.count(1) if not (shelf / str(number)).exists())
-    for part, folder in folders.items():
-        if folder.exists():
-            shutil.copytree(folder, target / part)
-    return target
+def _next_shelf(course: Course, assignment: Assignment) -> Path:
+    shelves = course.root / "superseded" / "upgrades" / assignment.name
+    return next(shelves / str(number) for number in itertools.count(1) if not (shelves / str(number)).exists())
+
+
+def _copies(shelf: Path, folders: dict[str, Path]) -> dict[Path, bytes]:
+    return {
+        shelf / part / name: path.read_bytes()
+        for part, folder in folders.items()
+        for name, path in files_in(folder, links=True).items()
+    }

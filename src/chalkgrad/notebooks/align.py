@@ -26,10 +26,15 @@ class Aligner:
         self._by_text = {(cell.kind, *words(cell.source)): cell for cell in given}
         self._phrases = {cell: _phrases(cell.source) for cell in given}
 
+    def with_text_of(self, cell: Cell) -> Cell | None:
+        return self._by_text.get((cell.kind, *words(cell.source)))
+
     def original(self, cell: Cell) -> Cell | None:
         """The released cell that `cell` is a copy of, perhaps an edited one."""
-        if found := self._by_text.get((cell.kind, *words(cell.source))) or self._by_name.get(cell.name):
-            return found
+        found, named = self.with_text_of(cell), self._by_name.get(cell.name)
+        # A release may have the same text twice, as when it is composed of parts with the same set-up.
+        if found or named:
+            return named if named and found in (None, self.with_text_of(named)) else found
         if cell.kind == "code":
             if defined := [name for name in _DEFINITION.findall(cell.source) if name in self._exercises]:
                 return self._by_name[defined[0]]

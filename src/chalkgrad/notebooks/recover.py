@@ -4,7 +4,7 @@ import ast
 import itertools
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -99,7 +99,13 @@ class _Rebuilding:
         answers = {name: placed.statement.source for name, (_, placed) in self._winners.items()}
         answers |= {released.name: cell.source for released, cell in written.items() if cell.source}
         present = set(self._original.values())
-        restored = [cell.name for cell in self._released.cells if cell.nbgrader and cell not in present]
+        missing = [cell for cell in self._released.cells if cell.nbgrader and cell not in present]
+        # Without their ids, cells with the same text cannot be told apart.
+        texts = Counter(map(self._recovery.aligner.with_text_of, self._cells))
+        texts.subtract(map(self._recovery.aligner.with_text_of, self._released.cells))
+        restored = [
+            cell.name for cell in missing if not (same := self._recovery.aligner.with_text_of(cell)) or texts[same] < 0
+        ]
         # The exam edition has no checks to miss.
         if not any(cell and cell.role is Role.CHECK for cell in present):
             restored = [name for name in restored if not name.startswith(CHECK_PREFIX)]

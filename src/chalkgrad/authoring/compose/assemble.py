@@ -2,47 +2,48 @@
 
 import itertools
 import re
-import shutil
-from collections.abc import Container, Iterator
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Container, Iterator
+from pathlib import PurePosixPath
 
 import nbformat
 
 from chalkgrad.authoring import script as scripts
-from chalkgrad.authoring.build import apply, pending_changes
+from chalkgrad.authoring.build import built_from
+from chalkgrad.authoring.changes import Changes, apply
 from chalkgrad.authoring.compose.excerpt import CREDITS, Excerpt
 from chalkgrad.authoring.compose.selection import select
 from chalkgrad.authoring.new import require_free_name
+from chalkgrad.authoring.origin import unmade
 from chalkgrad.course import Course
-from chalkgrad.files import write_files
+from chalkgrad.errors import UsageError
 from chalkgrad.notebooks.cells import Role
 
 
-def compose(course: Course, name: str, parts: list[str], without: list[str]) -> list[str]:
-    """Writes and builds the assignment, or leaves nothing. Returns what the instructor should know."""
+def compose(
+    course: Course, name: str, parts: list[str], without: list[str], agree: Callable[[dict[str, str]], None]
+) -> list[str]:
+    """Writes and builds the assignment, or leaves nothing. Returns what the instructor should know.
+
+    `agree` gets each ASSIGNMENT:EXERCISE whose solution no reference needs but something else does, and may raise.
+    """
     require_free_name(course, name)
     excerpts = [Excerpt(selection) for selection in select(course, parts, without)]
+    if all(each.scheme.items[chosen].by_hand for each in excerpts for chosen in each.selection.chosen):
+        raise UsageError("Those are all written questions. An assignment needs at least one exercise too.")
+    agree({f"{each.assignment.name}:{given}": user for each in excerpts for given, user in each.to_ask.items()})
     _settle_names(excerpts)
     data = _gather(excerpts, [excerpt.data() for excerpt in excerpts])
     pictures = _gather(excerpts, [excerpt.pictures() for excerpt in excerpts])
     graders: dict[str, bytes] = {}
     for file, content in (pair for excerpt in excerpts for pair in excerpt.grader_files()):
         graders[file if graders.get(file, content) == content else _other_file_name(file, graders)] = content
-    files: dict[Path, dict[str, bytes]] = {
-        course.root / "solutions" / name: {f"{name}.py": _script(name, excerpts).encode(), **pictures},
-        course.root / "autograder" / name: graders,
-        course.folder("source", name): data,
-        course.folder("release", name): {},
+    folders = {
+        "solutions": {f"{name}.py": _script(name, excerpts).encode(), **pictures},
+        "autograder": graders,
+        "source": data,
     }
-    try:
-        for folder, contents in files.items():
-            folder.mkdir(parents=True)
-            write_files(folder, contents)
-        apply(pending_changes(course, course.assignment(name)))
-    except BaseException:
-        for folder in files:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
+    files = {f"{part}/{file}": content for part, own in folders.items() for file, content in own.items()}
+    apply(Changes(course.root, built_from(course, unmade(course, name), files)))
     return [note for excerpt in excerpts for note in _notes(excerpt, excerpts)]
 
 
@@ -100,9 +101,7 @@ def _notes(excerpt: Excerpt, excerpts: list[Excerpt]) -> Iterator[str]:
     origin, selection = excerpt.assignment.name, excerpt.selection
     for name, user in excerpt.supplied.items():
         note = f"{origin}:{name} is left out, but {user} needs it, so students are given its solution"
-        note += f", as `{excerpt.names[name]}`." if name in excerpt.names else "."
-        askers = [other.assignment.name for other in excerpts if name in other.selection.chosen]
-        yield note + (f" That may give away {askers[0]}:{name}." if askers else "")
+        yield note + (f", as `{excerpt.names[name]}`." if name in excerpt.names else ".")
     for name in sorted(selection.chosen & excerpt.names.keys()):
         yield f"{origin}:{name} is called `{excerpt.names[name]}` here, because another part uses that name."
     for name in sorted(selection.chosen & selection.points.keys()):

@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.compose import renaming
 from chalkgrad.authoring.compose.graders import catalogue_for, graders_for, helpers_in, names_asked_for
-from chalkgrad.authoring.compose.outline import Piece, needed_pieces, outline
+from chalkgrad.authoring.compose.outline import Piece, called_by, needed_pieces, outline
 from chalkgrad.authoring.compose.selection import Selection
 from chalkgrad.authoring.pictures import named_in
 from chalkgrad.authoring.points import without_points
@@ -20,12 +20,17 @@ from chalkgrad.errors import CourseError
 from chalkgrad.files import files_in
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import Role
-from chalkgrad.notebooks.items import HEADING, with_rubric_worth, without_markers
+from chalkgrad.notebooks.items import HEADING, ItemKind, with_rubric_worth, without_markers
 from chalkgrad.program.statements import statements_in
 
 CREDITS = "DATA.md"
 # The paragraph with this label, and those that follow it up to the next label or heading.
 _HOW_THIS_WORKS = re.compile(r"^\*\*How this works\..*?(?=\n\n(?:\*\*|#)|\Z)", re.MULTILINE | re.DOTALL)
+
+
+def _free_names(source: str) -> set[str]:
+    statements = statements_in(source)
+    return {name for each in statements for name in each.reads} - {name for each in statements for name in each.binds}
 
 
 class Excerpt:
@@ -38,18 +43,29 @@ class Excerpt:
         self._all = outline(scripts.cells_of(script))
         self._checks = [check for checks in self.scheme.checks.values() for check in checks]
         graded_with = functools.cache(self._graded_with)
-        self.pieces = needed_pieces(self._all, selection.chosen, selection.is_whole, graded_with)
+        in_words = {name for name, item in self.scheme.items.items() if item.kind is not ItemKind.FUNCTION}
+        self.pieces = needed_pieces(self._all, selection.chosen, selection.is_whole, graded_with, in_words)
         self.supplied = {
             piece.item: user
             for piece, user in self.pieces.items()
             if piece.role is Role.ANSWER and piece.item not in selection.chosen
         }
         """Each exercise that is left out but needed, and what needs it."""
+        called = called_by(list(self.pieces), selection.chosen)
+        self.to_ask = {name: user for name, user in self.supplied.items() if name not in called}
+        """Those of them that no chosen exercise's reference calls."""
+        absent = {name for piece in self._all if piece.role is Role.ANSWER for name in piece.binds}
+        absent -= self.bound(Role.ANSWER, Role.SETUP) | self.imported
+        unusable = {
+            (each.name, each.exercise)
+            for each in (*self.scheme.mistakes.variants, *self.scheme.alternatives.variants)
+            if each.exercise in selection.chosen and _free_names(each.source) & absent
+        }
         self.catalogue = [
             (kind, text)
             for kind in ("mistakes", "alternatives")
             for path in catalogue_files(self.assignment.graders / f"{kind}.py")
-            if (text := catalogue_for(path, selection.chosen))
+            if (text := catalogue_for(path, selection.chosen, unusable))
         ]
         self.names: dict[str, str] = {}
         """New names for those that another excerpt has taken."""
@@ -62,9 +78,7 @@ class Excerpt:
 
     def _graded_with(self, exercise: str) -> set[str]:
         tests = [graders_for(path, self._checks, {exercise})[0] for path in self._grader_files()]
-        variants = self.scheme.mistakes.of(exercise) + self.scheme.alternatives.of(exercise)
-        called = {name for variant in variants for each in statements_in(variant.source) for name in each.reads}
-        return called.union(*map(names_asked_for, tests))
+        return set().union(*map(names_asked_for, tests))
 
     def bound(self, *roles: Role) -> set[str]:
         """The names that the kept cells of these roles give a value, other than by importing it."""

@@ -45,12 +45,19 @@ def names_asked_for(source: str) -> set[str]:
     return {name for _, _, name in asked_for(ast.parse(source))}
 
 
-def catalogue_for(path: Path, chosen: set[str]) -> str:
+def catalogue_for(path: Path, chosen: set[str], unusable: set[tuple[str, str]]) -> str:
+    """The entries for the chosen exercises, less the `unusable`, each of which is an entry's name and an exercise."""
     source = path.read_text("utf-8-sig")
     body = ast.parse(source).body
     entries = {node: calls for node in body if (calls := _exercise_calls(node))}
-    roots = [node for node, calls in entries.items() if chosen & set(calls.values())]
-    others = [call for node in roots for call, exercise in entries[node].items() if exercise not in chosen]
+    wanted = {
+        call
+        for node, calls in entries.items()
+        for call, exercise in calls.items()
+        if exercise in chosen and (getattr(node, "name", ""), exercise) not in unusable
+    }
+    roots = [node for node, calls in entries.items() if wanted & calls.keys()]
+    others = [call for node in roots for call in entries[node] if call not in wanted]
     helpers = [node for node in body if node not in entries]
     return _only(source, _with_helpers(roots, helpers), others) if roots else ""
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -88,11 +88,15 @@ def _asked_by(section: str, following: list[tuple[NotebookNode, Role, str]]) -> 
 
 
 def needed_pieces(
-    pieces: list[Piece], chosen: set[str], is_whole: bool, graded_with: Callable[[str], set[str]]
+    pieces: list[Piece],
+    chosen: set[str],
+    is_whole: bool,
+    graded_with: Callable[[str], set[str]],
+    in_words: Container[str],
 ) -> dict[Piece, str]:
     """The pieces to keep, in order. An answer that is left out but has to be supplied comes with who needs it.
 
-    `graded_with` gives the names that an exercise's graders and catalogue use.
+    `graded_with` gives the names that an exercise's graders use. The items `in_words` are set by their text alone.
     """
     answers = {piece.item: piece for piece in pieces if piece.role in (Role.ANSWER, Role.WRITTEN)}
     place = {piece: index for index, piece in enumerate(pieces)}
@@ -101,7 +105,7 @@ def needed_pieces(
     def keep(piece: Piece, reason: str) -> None:
         if piece in kept:
             return
-        kept[piece] = f"`{piece.item}`" if piece.item in chosen else reason
+        kept[piece] = f"`{piece.item}`" if piece.item in chosen and piece.role is not Role.CHECK else reason
         for name in sorted(piece.needs):
             for other in _providers(name, piece, pieces):
                 keep(other, kept[piece])
@@ -117,15 +121,15 @@ def needed_pieces(
             continue
         own = [piece for piece in pieces if piece.item == name]
         for piece in own:
-            keep(piece, f"`{name}`")
+            keep(piece, f"the check of `{name}`")
         teach(answer, f"`{name}`")
         for other in sorted(graded_with(name) & answers.keys()):
             if answers[other].role is Role.ANSWER:
-                keep(answers[other], f"`{name}`")
+                keep(answers[other], f"the grading of `{name}`")
         # "The gradient of `loss`" cannot be answered without that function, and the text that defines it.
         for other in sorted(set(re.findall(r"`(\w+)[`(]", " ".join(piece.source for piece in own))) & answers.keys()):
-            if answers[other].role is Role.ANSWER and place[answers[other]] < place[answer]:
-                keep(answers[other], f"`{name}`")
+            if name in in_words and answers[other].role is Role.ANSWER and place[answers[other]] < place[answer]:
+                keep(answers[other], f"the text of `{name}`")
                 teach(answers[other], f"`{name}`")
     for piece in pieces:
         if piece.role is Role.SETUP or (not piece.item and (is_whole or piece.topic == 0)):
@@ -142,6 +146,18 @@ def needed_pieces(
         if users:
             keep(step, kept[min(users, key=place.__getitem__)])
     return {piece: kept[piece] for piece in pieces if piece in kept}
+
+
+def called_by(pieces: list[Piece], chosen: set[str]) -> set[str]:
+    """The exercises without which the set-up or a chosen one's reference cannot run."""
+    answers = [piece for piece in pieces if piece.role is Role.ANSWER]
+    running = [piece for piece in pieces if piece.role is Role.SETUP or (piece in answers and piece.item in chosen)]
+    for piece in running:
+        for other in (each for each in answers if each not in running):
+            extended = {name for each in other.statements for name in each.decorated_with}
+            if piece.needs & (other.binds | (extended if pieces.index(other) < pieces.index(piece) else set())):
+                running.append(other)
+    return {piece.item for piece in running}
 
 
 def _providers(name: str, reader: Piece, pieces: list[Piece]) -> list[Piece]:
