@@ -1,16 +1,18 @@
-"""Makes `nbgrader autograde` and `generate_feedback`, and formgrader's buttons, work as `chalkgrad grade` does. Public.
+"""Makes nbgrader's commands, and formgrader's buttons, work as `chalkgrad build` and `chalkgrad grade` do. Public.
 
-The plug-in is the exporter and not a preprocessor, because preprocessors get only notebooks that nbformat could read,
-and because an ordinary assignment can then keep all of nbgrader's own.
+The plug-ins are exporters and not preprocessors, because nbgrader makes its exporter before it deletes or runs anything,
+and gives preprocessors only the notebooks that nbformat could read.
 """
 
 import fnmatch
 import functools
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import HTMLExporter, NotebookExporter
-from nbgrader.converters import Autograde
+from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.converters.base import NbGraderException
 
 from chalkgrad.batch.grade import Options, grade_students
@@ -24,11 +26,45 @@ from chalkgrad.pages.feedback import feedback_page
 from chalkgrad.pages.views import printable
 
 
+class ReleaseExporter(NotebookExporter):
+    """The package's etc/nbgrader_config.json names this for every course, so all but ours must get nbgrader's release."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)  # type: ignore[no-untyped-call]
+        converter: Any = self.parent
+        if isinstance(converter, GenerateAssignment):
+            converter.convert_notebooks = functools.partial(_generate, converter)
+
+
+def _generate(converter: GenerateAssignment) -> None:
+    try:
+        course = Course(Path(converter.coursedir.root), converter.config)
+    except ChalkgradError as error:
+        raise NbGraderException(printable(str(error))) from None
+    ours = {each.source.resolve(): each.name for each in course.with_graders()}
+    names = [name for path in converter.assignments if (name := ours.get(Path(path).resolve()))]
+    converter.assignments = {
+        path: found for path, found in converter.assignments.items() if Path(path).resolve() not in ours
+    }
+    GenerateAssignment.convert_notebooks(converter)
+    for name in names:
+        converter.run_pre_convert_hook()
+        # Formgrader calls this inside the Jupyter server, which must not run the reference or keep the graders loaded.
+        command = [sys.executable, "-P", "-m", "chalkgrad", "build", name]
+        done = subprocess.run(command, cwd=course.root, capture_output=True, text=True, check=False)
+        if done.returncode:
+            converter.log.error("%s", done.stderr.strip())
+            raise NbGraderException(f"`chalkgrad build {name}` failed: {done.stderr.strip()}")
+        converter.log.info("%s", done.stdout.strip())
+        converter.set_permissions(name, ".")
+        converter.run_post_convert_hook()
+
+
 class MarkingExporter(NotebookExporter):
     """nbgrader makes its exporter when it has listed the submissions, and before it touches any.
 
-    That is where ours are taken off its list. It would delete a marked copy before it looks for a notebook, know a
-    notebook only by its name, and leave rows for a submission that is not marked, which it exports as a mark of 0.
+    That is where the marking is taken over. nbgrader would run students' code with no sandbox, delete a marked copy
+    before it looks for a notebook, and leave rows for a submission that is not marked, which it exports as a mark of 0.
     """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -40,21 +76,21 @@ class MarkingExporter(NotebookExporter):
 
 def _convert(converter: Autograde) -> None:
     wanted, unmarked = converter.coursedir, []
+    seen: set[Path] = set()
     try:
         course = Course(Path(wanted.root), converter.config)
-        for assignment in (each for each in course.with_graders() if fnmatch.fnmatch(each.name, wanted.assignment_id)):
+        for assignment in (each for each in course.assignments() if fnmatch.fnmatch(each.name, wanted.assignment_id)):
             students = fnmatch.filter(course.students(assignment.name), wanted.student_id)
-            folders = {course.folder("submitted", assignment.name, student).resolve() for student in students}
-            converter.assignments = {
-                path: found for path, found in converter.assignments.items() if Path(path).resolve() not in folders
-            }
             unmarked += _mark(converter, course, assignment, students) if students else []
+            seen |= {
+                course.folder("submitted", assignment.name, each).resolve() for each in (*students, *course.excluded)
+            }
+        strays = [path for path in converter.assignments if Path(path).resolve() not in seen]
+        unmarked += [f"{path} is not marked: source/ has no such assignment." for path in strays]
     except ChalkgradError as error:
         unmarked.append(f"Nothing more is marked: {described(error, Path(wanted.root))}")
-        converter.assignments = {}
     for line in map(printable, unmarked):
         converter.log.error("%s", line)
-    Autograde.convert_notebooks(converter)
     if unmarked:
         raise NbGraderException(printable(" ".join(unmarked)))
 
