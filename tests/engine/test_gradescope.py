@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
-from support import LOGISTIC, WITHOUT_LANDLOCK, as_bytes, configure, mistake, require, worked
+from support import LOGISTIC, WITHOUT_LANDLOCK, as_bytes, configure, edit, mistake, require, worked
 
 from chalkgrad.course import Course
+from chalkgrad.errors import CourseError
 from chalkgrad.lms.gradescope import write_autograder
 
 pytestmark = pytest.mark.end_to_end
@@ -45,8 +47,11 @@ def container(template):
         write_autograder(Course(course.root), course.assignment(LOGISTIC), Path(folder, "upload.zip"))
         shutil.unpack_archive(Path(folder, "upload.zip"), root / "source")
         shutil.copy(root / "source/run_autograder", root)
-        usable = subprocess.run(["/usr/bin/python3", "-c", "import ensurepip, tomllib"]).returncode == 0
-        require(usable, "a system Python 3.11 with venv")
+        # uv would fetch the zip's Python from the internet, so without one here the zip is tried on the system's.
+        if not shutil.which(f"python{(root / 'source/python-version').read_text()}"):
+            usable = subprocess.run(["/usr/bin/python3", "-c", "import ensurepip, tomllib"]).returncode == 0
+            require(usable, "a system Python 3.11 with venv")
+            (root / "source/python-version").write_text("/usr/bin/python3")
         subprocess.run(["bash", root / "source/setup.sh"], check=True, capture_output=True)
         (root / "submission_metadata.json").write_text(json.dumps({"users": [{"email": EMAIL}]}))
         (root / "submission").mkdir()
@@ -78,6 +83,35 @@ def test_student_code_cannot_read_the_graders_or_write_the_results(container, la
     notebook = worked(log_odds=f"ROOT = '{container}/'{SPY}")
     found = results(container, notebook, [] if landlock else [sys.executable, "-c", WITHOUT_LANDLOCK])
     assert found["score"] == 17 and "opened []" in found["tests"][1]["output"]
+
+
+def test_with_no_landlock_and_graders_that_others_can_read_nothing_is_run(container):
+    (container / "submission/work.ipynb").write_bytes(as_bytes(worked()))
+    (container / "results").mkdir(exist_ok=True)
+    (container / "results/results.json").unlink(missing_ok=True)
+    (container / "source").chmod(0o755)
+    module = [container / "venv/bin/python", "-m", "chalkgrad.lms.gradescope", container]
+    done = subprocess.run(
+        [sys.executable, "-c", WITHOUT_LANDLOCK, *module],
+        cwd=container / "source/engine",
+        capture_output=True,
+        text=True,
+    )
+    assert "Nothing was run" in done.stderr and not (container / "results/results.json").exists()
+
+
+def test_the_zip_has_the_courses_memory_limit_and_the_reference_is_tried_under_it(course, chalkgrad):
+    assignment = course.assignment(LOGISTIC)
+    edit(assignment.script, "def log_odds(", "ROOM = np.empty(600 * 2**20, np.uint8)\n\n\ndef log_odds(ROOM_HERE")
+    edit(assignment.script, "ROOM_HEREp)", "p, room=ROOM)")
+    chalkgrad("build", LOGISTIC)
+    chalkgrad("gradescope", LOGISTIC, "--output", "upload.zip")
+    with zipfile.ZipFile("upload.zip") as upload:
+        assert b"memory_limit_mb = 2048" in upload.read("course/nbgrader_config.py")
+        assert tuple(map(int, upload.read("python-version").split(b"."))) >= (3, 13)
+    configure(course, "c.Chalkgrad.memory_limit_mb = 400")
+    with pytest.raises(CourseError, match="the reference's own `log_odds` loses marks"):
+        write_autograder(Course(course.root), assignment, Path("other.zip"))
 
 
 def test_an_unreadable_file_is_explained_at_once(container):

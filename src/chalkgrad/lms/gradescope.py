@@ -21,24 +21,24 @@ from chalkgrad.marks import Marks
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.pages.views import exercise_text, notes, printable
 from chalkgrad.running.process import can_sandbox
-from chalkgrad.settings import CONFIG_FILE
+from chalkgrad.settings import CONFIG_FILE, Settings
 
 # Marking needs neither nbgrader nor JupyterLab.
 _NEEDED = {"ipython", "landlock", "matplotlib", "msgpack", "numpy", "packaging", "platformdirs", "psutil", "pyseccomp"}
 _NEEDED |= {"pytest", "traitlets"}
-# The default container has 768 MB, of which the supervisor and the fork server take about 150.
-_MEMORY_MB = 400
+# Colab's, so that what runs there is understood.
+_PYTHON = (3, 13)
 
 
 def write_autograder(course: Course, assignment: Assignment, output: Path) -> float:
     """Returns the points that the graders can award."""
     kind = kind_of(assignment)
     packages = [*course.settings.packages, *kind.packages()]
-    # Gradescope uses the sandbox where it can, so a solution that needs more must be found out here.
+    # The zip has the course's limits, and uses the sandbox where it can. A solution that needs more is found out here.
     confined = replace(course.settings, sandbox=True)
     with contextlib.closing(kind.marker(replace(confined, sandbox=can_sandbox(confined)))) as marker:
         points = marker.out_of
-    settings = asdict(replace(course.settings, memory_limit_mb=min(course.settings.memory_limit_mb, _MEMORY_MB)))
+    settings = asdict(course.settings)
     config = [f"c.CourseDirectory.course_id = {settings.pop('course_id')!r}"]
     config += [f"c.Execute.timeout = {settings.pop('cell_time_limit')!r}"]
     config += [f"c.Chalkgrad.{name} = {value!r}" for name, value in settings.items()]
@@ -46,6 +46,7 @@ def write_autograder(course: Course, assignment: Assignment, output: Path) -> fl
 
     files = {f"course/{name}": data for name, data in assignment.marking_files().items()}
     files[f"course/{CONFIG_FILE}"] = "\n".join(config).encode()
+    files["python-version"] = ".".join(map(str, max(_PYTHON, sys.version_info[:2]))).encode()
     files["requirements.txt"] = "\n".join([*required, "nbformat", *dict.fromkeys(packages)]).encode()
     for name, path in files_in(Path(chalkgrad.__file__).parent).items():
         if name.endswith(".py") and not name.startswith("bundled/"):
@@ -76,12 +77,23 @@ def _results(marks: Marks, visibility: str) -> dict[str, Any]:
     return {"score": marks.earned, "output": "\n".join(lines), "tests": tests}
 
 
+def _confined(settings: Settings, root: Path) -> Settings:
+    """A container may have no Landlock. Student code then runs as another user who is shut out, or not at all."""
+    settings = replace(settings, run_as="nobody" if os.geteuid() == 0 else "", sandbox=True)
+    if can_sandbox(settings):
+        return settings
+    private = [(root / name).stat() for name in ("source", "results")]
+    if not settings.run_as or any(each.st_uid or each.st_mode & 0o077 for each in private):
+        raise CourseError(
+            "Nothing was run. This container has no sandbox, so run_autograder must be run as root, "
+            "with source/ and results/ closed to other users."
+        )
+    return replace(settings, sandbox=False)
+
+
 def run(root: Path) -> None:
     course = Course(root / "source" / "course")
-    # A container may have no Landlock. As another user, student code is still shut out of the graders and results.
-    settings = replace(course.settings, run_as="nobody" if os.geteuid() == 0 else "", sandbox=True)
-    if settings.run_as and not can_sandbox(settings):
-        settings = replace(settings, sandbox=False)
+    settings = _confined(course.settings, root)
     metadata = root / "submission_metadata.json"
     users = json.loads(metadata.read_bytes()).get("users") if metadata.exists() else None
     assignment, student = course.assignments()[0], str(users[0].get("email")) if users else ""
