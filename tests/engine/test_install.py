@@ -47,6 +47,11 @@ def test_an_installed_copy_works_and_hides_its_solutions(origin, tmp_path, monke
     run(program, "init", "mine", cwd=tmp_path)
     course = Course(tmp_path / "mine")
     assert course.names() == Course(ROOT).names()
+    helpers = [*packages.glob("chalkgrad/bundled/*/*/selfcheck.py"), *course.root.glob("*/*/selfcheck.py")]
+    assert len(helpers) == 4 * len(course.names())
+    assert {(path.is_symlink(), path.read_bytes()) for path in helpers} == {
+        (False, (ROOT / "release/selfcheck.py").read_bytes())
+    }
     hand_in(course, LOGISTIC, "a", worked())
     run(program, "grade", LOGISTIC, cwd=course.root)
     assert gradebook_scores(course) == {"a": 18}
