@@ -2,7 +2,6 @@
 
 import json
 import platform
-import sys
 
 import numpy as np
 import pytest
@@ -94,25 +93,6 @@ def test_mark_finds_the_files_beside_a_lone_notebook(course, chalkgrad, tmp_path
         "numpy": np.__version__,
         "chalkgrad": engine.__version__,
     }
-
-
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python reads it")
-@pytest.mark.parametrize(
-    ("line", "is_newer"),
-    [
-        ('print(f"{d["n"]:>4} and {f"{p}"}")', True),
-        ("print(f'{\"\\n\".join([])}')", True),
-        ("type Odds = float", True),
-        ('print(f"{d["n"]}"', False),
-        ('print(f"{1 +}")', False),
-    ],
-)
-def test_a_newer_pythons_syntax_is_named_and_listed(mark, line, is_newer):
-    notebook = worked(log_odds=f"def log_odds(p):\n    {line}\n    return {ODDS}")
-    notebook["metadata"]["language_info"] = {"name": "python", "version": "3.13.1"}
-    marks = mark(notebook)
-    assert (platform.python_version() in reasons(marks, "log_odds")) == is_newer
-    assert any("3.13.1" in each and platform.python_version() in each for each in marks.attention) == is_newer
 
 
 BY_DIFFERENCES = """

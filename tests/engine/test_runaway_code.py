@@ -18,6 +18,11 @@ RUNAWAYS = {
         "time limit",
     ),
     "sleep": ("import time; time.sleep(1000)", "time limit"),
+    "dripping reply": (
+        "import socket, time\ndef drip(self, data, send=socket.socket.send):\n"
+        "    time.sleep(0.03)\n    return send(self, data[:1])\nsocket.socket.send = drip",
+        "time limit",
+    ),
     "exit": ("import os; os._exit(0)", "exit status 0"),
     "sys.exit": ("import sys; sys.exit(3)", "SystemExit"),
     "crash": ("import ctypes; ctypes.string_at(0)", "Segmentation fault"),
@@ -51,12 +56,31 @@ def test_in_an_answer_it_costs_that_exercise(mark, kind):
     assert message in reasons(marks, "log_odds")
 
 
-@pytest.mark.parametrize("kind", RUNAWAYS)
+@pytest.mark.parametrize("kind", [kind for kind in RUNAWAYS if kind != "dripping reply"])
 @pytest.mark.parametrize("runs", [False, True], ids=["scratch", "needed"])
 def test_outside_an_answer_it_costs_nothing(mark, kind, runs):
     # A statement that may define a name which an answer uses does get run.
     source = f"if True:\n{textwrap.indent(RUNAWAYS[kind][0], '    ')}\n    sigmoid = 0" if runs else RUNAWAYS[kind][0]
     assert scores(mark(with_cells(worked(), code(source), after="setup"), **QUICK)) == FULL
+
+
+def test_sleep_between_calls_to_the_reference_is_charged(mark):
+    body = "import time\nwhile sigmoid(0.0) and time.monotonic() < END: time.sleep(0.02)"
+    source = "import time\nEND = time.monotonic() + 6\n" + answer(body)
+    assert scores(mark(worked(sigmoid=None, log_odds=source), **QUICK)) == FULL | {"sigmoid": 0, "log_odds": 0}
+
+
+def test_deep_and_locked_folders_are_cleaned_up(mark, markers):
+    body = """
+        import os
+        top = os.getcwd()
+        if not os.path.exists("locked"):
+            os.mkdir("locked", 0)
+            for _ in range(1100): os.mkdir("deeper"); os.chdir("deeper")
+            os.chdir(top)
+    """
+    assert scores(mark(worked(log_odds=answer(textwrap.dedent(body))))) == FULL
+    assert os.listdir(markers(LOGISTIC).marker.server.scratch.name) == []
 
 
 def test_prints_warnings_plots_and_threads_cost_nothing(mark):
@@ -103,12 +127,19 @@ def test_rerun_draws_figures_and_survives_runaway_cells(examine):
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs processor affinity")
-def test_a_busy_machine_causes_no_time_out(mark, markers):
+@pytest.mark.parametrize(
+    "way", ["spin()", "while waits(): time.sleep(1e-6)", "t = Thread(target=spin); t.start(); t.join()"]
+)
+def test_a_busy_machine_causes_no_time_out(mark, markers, way):
     """The answer computes for less than its limit, and waits for its processor until the clock is well past it."""
     work = """
         import time
+        from threading import Thread
         clock, cpu = time.monotonic(), time.process_time()
-        while time.monotonic() < clock + 1.5: pass
+        waits = lambda: time.monotonic() < clock + 1.5 and sum(range(10**5))
+        def spin():
+            while waits(): pass
+        WAY
         raise ValueError(f"computed for <{time.process_time() - cpu}>")
     """
     server, allowed = markers(LOGISTIC, **QUICK).marker.server._process.pid, os.sched_getaffinity(0)
@@ -117,7 +148,7 @@ def test_a_busy_machine_causes_no_time_out(mark, markers):
     try:
         for process in (server, *(rival.pid for rival in rivals)):
             os.sched_setaffinity(process, {min(allowed)})
-        marks = mark(worked(log_odds=answer(textwrap.dedent(work))), **QUICK)
+        marks = mark(worked(log_odds=answer(textwrap.dedent(work).replace("WAY", way))), **QUICK)
     finally:
         os.sched_setaffinity(server, allowed)
         for rival in rivals:

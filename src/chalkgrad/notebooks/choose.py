@@ -3,13 +3,17 @@
 import platform
 import re
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from chalkgrad.course import Assignment, Course
-from chalkgrad.errors import SubmissionError
-from chalkgrad.notebooks.cells import Notebook, mapping, read_notebook
+from chalkgrad.errors import CourseError, SubmissionError
+from chalkgrad.notebooks.cells import Notebook, read_notebook
 from chalkgrad.notebooks.recover import Recovered, Recovery
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.program.conflicts import conflict_in
+from chalkgrad.program.f_strings import parses, with_plain_f_strings
+from chalkgrad.program.newer_syntax import evaluated_names, version_needed
+from chalkgrad.program.statements import MAX_CELL_CHARACTERS
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,37 @@ class ChosenNotebook:
     recovered: Recovered
     repairs: tuple[str, ...]
     attention: tuple[str, ...]
-    newer_syntax: tuple[str, ...]
+    modules: dict[str, bytes]
+
+    @property
+    def newer_syntax(self) -> tuple[str, ...]:
+        """For work that has lost marks: where it needs a newer Python. Raises if that may be why it lost them."""
+        program = self.recovered.program
+        used = {name for each in program.needed if each.statement.node for name in evaluated_names(each.statement.node)}
+        places = {
+            f"{each.cell}, line {each.statement.line} needs Python {each.statement.needs_python}": bool(
+                each.statement.binds & (used | self.recovered.answers.keys())
+            )
+            for each in program.statements
+            if each.statement.needs_python
+        }
+        for name, data in self.modules.items():
+            path = PurePosixPath(name)
+            stem = path.parent.name if path.stem == "__init__" else path.stem
+            source = data.decode("utf-8-sig", "replace")[:MAX_CELL_CHARACTERS]
+            if (
+                name.endswith(".py")
+                and not parses(source)
+                and (version := version_needed(with_plain_f_strings(source))[0])
+            ):
+                places[f"{name} needs Python {version}"] = any(stem in each.statement.source for each in program.needed)
+        lines = {
+            f"The code in {place} or later, and this is {platform.python_version()}. Mark it with a newer Python.": matters
+            for place, matters in places.items()
+        }
+        for line in filter(lines.get, lines):
+            raise CourseError(line)
+        return tuple(lines)[:3]
 
 
 def choose(submission: Submission, assignment: str, recovery: Recovery) -> ChosenNotebook:
@@ -54,20 +88,7 @@ def choose(submission: Submission, assignment: str, recovery: Recovery) -> Chose
     conflicts = {cell.number: found for cell in notebooks[name].cells if (found := conflict_in(cell.source))}
     attention += [f"Cell {number} holds {found}." for number, found in conflicts.items()][:3]
     renamed = [] if name == expected else [f"The file {name} was recognised as {expected}."]
-    return ChosenNotebook(
-        name, chosen, (*renamed, *chosen.repairs), tuple(attention), _newer_syntax(notebooks[name], chosen)
-    )
-
-
-def _newer_syntax(notebook: Notebook, recovered: Recovered) -> tuple[str, ...]:
-    saved_with = re.fullmatch(r"3[\d.]{,10}", str(mapping(notebook.metadata.get("language_info")).get("version")))
-    theirs = f"The notebook was saved with Python {saved_with[0]}, and" if saved_with else "It was"
-    return tuple(
-        f"The code in {each.cell}, line {each.statement.line} needs Python {each.statement.needs_python} or later. "
-        f"{theirs} marked with {platform.python_version()}. Mark it again with a newer Python."
-        for each in recovered.program.statements
-        if each.statement.needs_python
-    )[:3]
+    return ChosenNotebook(name, chosen, (*renamed, *chosen.repairs), tuple(attention), submission.modules)
 
 
 def assignment_of(submission: Submission, course: Course) -> Assignment:

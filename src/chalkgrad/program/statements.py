@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from chalkgrad.program.conflicts import conflict_in, splits_a_block
-from chalkgrad.program.newer_syntax import version_needed
+from chalkgrad.program.newer_syntax import for_this_python, version_needed
 from chalkgrad.program.usage import Usage, holds_state, usage_of
 
 MAX_CELL_CHARACTERS = 200_000
@@ -95,7 +95,7 @@ def as_python(source: str) -> str:
         return source
     from IPython.core.inputtransformer2 import TransformerManager
 
-    source = textwrap.dedent(_WRAPPING_MAGIC.sub(r"\1", source))
+    source = for_this_python(textwrap.dedent(_WRAPPING_MAGIC.sub(r"\1", source)))
     blank_lines = source[: len(source) - len(source.lstrip("\n"))]
     try:
         return blank_lines + str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
@@ -134,14 +134,16 @@ def _salvage(lines: list[str]) -> Iterator[Statement]:
             # Line numbers inside the message would count from the start of the piece.
             message = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
             shown = f": `{error.text.strip()[:120]}`" if error.text and error.text.strip() else ""
+            version, outline = version_needed(source)
             broken = _broken(source, first + (error.lineno or 1), f"{type(error).__name__}: {message}{shown}")
             if conflict := conflict_in("\n" * first + source):
                 broken = replace(broken, error=f"it holds {conflict}")
-            elif version := version_needed(source):
+            elif version:
                 cause = (
                     f"this is syntax of Python {version} or later, and it was marked with {platform.python_version()}"
                 )
-                broken = replace(broken, error=cause + shown, needs_python=version)
+                binds = frozenset().union(*(each.binds for each in statements_in(outline)))
+                broken = replace(broken, binds=binds, error=cause + shown, needs_python=version)
             yield broken
 
 

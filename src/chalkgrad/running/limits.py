@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import psutil
 
 from chalkgrad.errors import ProcessLost
+from chalkgrad.running.sleep import CAN_TELL, SleepClock
 from chalkgrad.settings import Settings
 
 TICK = 0.05
@@ -80,6 +81,7 @@ class Meter:
         self._process_id, self._budget = process_id, budget
         self._memory_mb = settings.memory_limit_mb
         self._cpu, self._sampled = 0.0, time.monotonic()
+        self._sleep, self._waited, self._naps = SleepClock(process_id), 0.0, 0
         self.was_interrupted = False
         self.restart(settings.time_limit)
 
@@ -87,6 +89,7 @@ class Meter:
         """Start a new limit. A budget that is running out may shorten it, down to `at_least`."""
         self._limit, self._allowed, self._charged = seconds, self._budget.allow(seconds, at_least), 0.0
         self._started, self._interrupts = time.monotonic(), False
+        self._sleep.restart()
 
     def restart_gently(self, seconds: float) -> None:
         """Start a limit at which the process is first interrupted, and stopped only if it takes no notice."""
@@ -98,7 +101,9 @@ class Meter:
         self.restart(seconds)
         self._allowed = seconds
 
-    def __call__(self, timed_out: bool) -> None:
+    def __call__(self, timed_out: bool, waited: float) -> None:
+        # A try takes a tick at most, unless the supervisor itself was held up.
+        self._waited += min(waited, 1.0)
         now = time.monotonic()
         if now - self._sampled < TICK and not timed_out:
             return
@@ -108,6 +113,7 @@ class Meter:
             with process.oneshot():
                 cpu, status = sum(process.cpu_times()[:2]), process.status()
                 threads, memory = process.num_threads(), process.memory_info().rss
+                naps = process.num_ctx_switches().voluntary
         except psutil.NoSuchProcess as error:
             raise EOFError from error
         if status == psutil.STATUS_ZOMBIE and timed_out:
@@ -115,7 +121,15 @@ class Meter:
             raise EOFError
         # macOS calls every process running, so there only its standing still shows that it sleeps.
         sleeps = cpu == self._cpu if sys.platform == "darwin" else status not in _WAITS_FOR_THE_MACHINE
-        used, self._cpu = max(cpu - self._cpu, TICK * (timed_out and sleeps)), cpu
+        used = cpu - self._cpu
+        if not CAN_TELL:
+            used = max(used, TICK * (timed_out and sleeps))
+        elif sleeps or naps != self._naps:
+            used += self._sleep.slept(self._waited, used)
+        else:
+            # It has not slept at all. Any time that is unaccounted for was taken by a virtual machine's host.
+            self._sleep.slept(0.0, 0.0)
+        self._cpu, self._naps, self._waited = cpu, naps, 0.0
         self._budget.spend(used)
         # Some of it may have been used before this limit started.
         self._charged += used if self._charged else min(used, now - self._started)

@@ -13,8 +13,9 @@ from chalkgrad.errors import CourseError, ProcessLost
 from chalkgrad.files import fill_scratch
 from chalkgrad.running.fork_server import ForkServer, sandbox_refusal
 from chalkgrad.running.limits import TICK, Budget, Meter, Runaway
-from chalkgrad.sandboxed import codec
+from chalkgrad.sandboxed import codec, old_numpy
 from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
+from chalkgrad.sandboxed.scratch import remove_tree
 from chalkgrad.settings import Settings
 
 Relay = Callable[["Process", bytes], bytes]
@@ -41,9 +42,10 @@ class Process:
         # A server that cannot start removes its folder, and its reason is the one to give.
         self._server.wait_until_ready()
         try:
-            self._scratch = tempfile.TemporaryDirectory(dir=self._server.scratch.name, ignore_cleanup_errors=True)
-            fill_scratch(Path(self._scratch.name), workspace.files)
-            Path(self._scratch.name, workspace.folder).mkdir(parents=True, exist_ok=True)
+            self.folder = Path(tempfile.mkdtemp(dir=self._server.scratch.name))
+            """Where the workspace's files lie, until the process is closed."""
+            fill_scratch(self.folder, workspace.files)
+            (self.folder / workspace.folder).mkdir(parents=True, exist_ok=True)
             self._id, connection = self._server.fork()
         except OSError as error:
             raise ProcessLost(f"A process for student code could not be set up: {error.strerror}.") from error
@@ -54,7 +56,7 @@ class Process:
         self._channel = Channel(connection, self.meter)
         start = {"folder": workspace.folder, **start}
         try:
-            self.send(Frame.START, codec.encode({"scratch": self._scratch.name, "guarded": workspace.guarded, **start}))
+            self.send(Frame.START, codec.encode({"scratch": str(self.folder), "guarded": workspace.guarded, **start}))
             ready, _ = self.receive()
         except Runaway as error:
             raise ProcessLost(f"A process for student code did not start: {error}.") from error
@@ -79,6 +81,10 @@ class Process:
                 raise NotPlainData("a frame that is no reply")
             if (reply := Reply.decode(payload)).kind == Kind.RUNAWAY:
                 raise Runaway(self._why_it_gave_up(reply))
+            if reply.kind == Kind.ERROR and isinstance(reply.value, str) and old_numpy.ran_before(reply.value):
+                raise CourseError(
+                    f"The code needs an older numpy than this one, so it has to be marked by hand: {reply.text}."
+                )
         except BaseException as error:
             self._stop_for(error)
         return reply, payload
@@ -99,16 +105,11 @@ class Process:
             raise Runaway("it wrote to the connection with the graders") from error
         if not has_hung_up:
             raise error
-        # Inside the sandbox no process can send this signal, even to itself.
-        if is_dead and status == -signal.SIGKILL and self._server.settings.sandbox:
+        # Inside the sandbox no process can send this signal, even to itself. In a container it is how memory runs out.
+        if is_dead and status == -signal.SIGKILL and (self._server.settings.sandbox or self._server.settings.run_as):
             raise ProcessLost("A student's process was killed from outside; is the machine out of memory?") from error
         how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended (exit status {status})"
         raise Runaway(f"its process {how}" if is_dead else "it closed the connection with the graders") from error
-
-    @property
-    def folder(self) -> Path:
-        """Where the workspace's files lie, until the process is closed."""
-        return Path(self._scratch.name)
 
     @property
     def is_open(self) -> bool:
@@ -121,8 +122,7 @@ class Process:
                 self._status = self._server.end(self._id)
             finally:
                 self._channel.connection.close()
-                with contextlib.suppress(RecursionError):
-                    self._scratch.cleanup()
+                remove_tree(self.folder)
         return self._status
 
 

@@ -1,5 +1,7 @@
 """Packages that only show things do nothing here, so that a progress bar or a `clear_output` in an answer costs nothing."""
 
+import contextlib
+import numbers
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
@@ -11,28 +13,71 @@ DISPLAYS = frozenset(
 )
 
 
-class Inert:
-    """Takes any call, attribute or `with`, and does nothing. Like a progress bar, it yields what it was given."""
+class _AnyMember(type):
+    def __getattr__(cls, name: str) -> Any:
+        """For a subclass's `Bar.write(...)`."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Inert()
 
-    def __init__(self, items: Any = ()) -> None:
-        self._items = items
+
+class Inert(metaclass=_AnyMember):
+    """Takes any call, attribute or `with`, and does nothing. Like a progress bar, it yields what it was given, and counts."""
+
+    # A subclass need not call __init__.
+    iterable: Any = ()
+    n: Any = 0
+    total: Any = None
+    desc = ""
+
+    def __init__(self, iterable: Any = None, *args: Any, **kwargs: Any) -> None:
+        self.iterable = kwargs.get("sequence", ()) if iterable is None else iterable
+        self.n, self.total = kwargs.get("initial", 0), kwargs.get("total")
+        if self.total is None and iterable is not None:
+            with contextlib.suppress(TypeError):
+                self.total = len(iterable)
 
     def __call__(self, *args: Any, **kwargs: Any) -> "Inert":
-        return Inert(args[0] if args else kwargs.get("iterable", kwargs.get("sequence", ())))
+        return Inert(*args, **kwargs)
+
+    def update(self, n: Any = 1, *args: Any, **kwargs: Any) -> "Inert":
+        # Other displays have an `update` that takes something else.
+        if isinstance(n, numbers.Real) and isinstance(self.n, numbers.Real):
+            self.n += n
+        return Inert()
+
+    def reset(self, total: Any = None, *args: Any, **kwargs: Any) -> None:
+        self.n, self.total = 0, self.total if total is None else total
+
+    @property
+    def format_dict(self) -> dict[str, Any]:
+        return {"n": self.n, "total": self.total, "elapsed": 0.0, "rate": None}
+
+    def _nothing(self, *args: Any, **kwargs: Any) -> "Inert":
+        return Inert()
+
+    # super() finds only what the class itself has.
+    close = refresh = clear = display = set_description = set_description_str = set_postfix = set_postfix_str = _nothing
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
         return _SPECIAL.get(name, Inert())
 
+    def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type, ...]:
+        """`class Bar(tqdm)` derives from `Inert`, once however many of its bases are inert."""
+        return (Inert,) if self is [each for each in bases if isinstance(each, Inert)][0] else ()
+
     def __getitem__(self, key: Any) -> "Inert":
         return Inert()
 
     def __iter__(self) -> Iterator[Any]:
-        yield from self._items
+        for item in self.iterable:
+            yield item
+            self.n += 1
 
     def __len__(self) -> int:
-        return len(self._items)
+        return len(self.iterable) if self.total is None else int(self.total)
 
     def __bool__(self) -> bool:
         return False
@@ -68,7 +113,8 @@ _SPECIAL: dict[str, Any] = {
 
 class InertModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
-        return getattr(Inert(), name)
+        # Not Inert's own members: a package may have a function called `display` or `update`.
+        return Inert().__getattr__(name)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Inert:
         return Inert()(*args, **kwargs)

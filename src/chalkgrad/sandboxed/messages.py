@@ -4,6 +4,7 @@ import socket
 import struct
 from collections.abc import Callable
 from enum import StrEnum
+from time import monotonic
 from typing import Any, NamedTuple
 
 from chalkgrad.core.compare import Fault
@@ -62,13 +63,16 @@ class Reply(NamedTuple):
 
 
 class Channel:
-    """Frames on a socket. `waiting` is told of progress and of each timeout, and may raise to give up."""
+    """Frames on a socket.
+
+    `waiting` is told of progress and of each timeout, with the seconds that the last try took. It may raise to give up.
+    """
 
     _HEADER = struct.Struct("!cI")
 
-    def __init__(self, connection: socket.socket, waiting: Callable[[bool], None] = lambda timed_out: None) -> None:
+    def __init__(self, connection: socket.socket, waiting: Callable[[bool, float], None] = lambda *_: None) -> None:
         self.connection = connection
-        self._waiting = waiting
+        self._waiting, self._waited = waiting, 0.0
         self._received = bytearray()
 
     def send(self, frame: Frame, payload: bytes) -> None:
@@ -92,9 +96,13 @@ class Channel:
         return data
 
     def _patiently(self, operation: Callable[[Any], Any], argument: Any) -> Any:
-        self._waiting(False)
+        timed_out = False
         while True:
+            self._waiting(timed_out, self._waited)
+            started = monotonic()
             try:
                 return operation(argument)
             except TimeoutError:
-                self._waiting(True)
+                timed_out = True
+            finally:
+                self._waited = monotonic() - started

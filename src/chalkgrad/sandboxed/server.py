@@ -10,7 +10,6 @@ import gc
 import json
 import os
 import random
-import shutil
 import signal
 import socket
 import struct
@@ -25,10 +24,11 @@ import numpy as np
 import psutil
 
 from chalkgrad.core.packages import guard_for_good
-from chalkgrad.sandboxed import codec, confine, imports, old_numpy, tracing  # noqa: F401 - `tracing` is out of reach once confined
+from chalkgrad.sandboxed import codec, confine, imports, new_python, old_numpy, tracing  # noqa: F401 - `tracing` is out of reach once confined
 from chalkgrad.sandboxed.endless import LoopWatch
 from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
 from chalkgrad.sandboxed.namespace import Namespace, Step, encoded
+from chalkgrad.sandboxed.scratch import remove_tree
 from chalkgrad.sandboxed.shell import OwnFiles
 from chalkgrad.sandboxed.stand_in import ask_reference, stand_in
 
@@ -52,7 +52,8 @@ class Server:
         self._run_cell: Callable[[str], Any] | None = None
         self._reads: tuple[str, ...] = ()
         if options["kernel"] is None:
-            old_numpy.restore_names()
+            old_numpy.restore()
+            new_python.add_functions()
         else:
             from chalkgrad.sandboxed.kernel import READS, Kernel
 
@@ -179,7 +180,7 @@ def main() -> None:
         server.serve(control)
     finally:
         # The supervisor may have been killed, and then nobody else would.
-        shutil.rmtree(options["scratch"], ignore_errors=True)
+        remove_tree(Path(options["scratch"]))
 
 
 if __name__ == "__main__":
