@@ -15,6 +15,7 @@ from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.converters.base import NbGraderException
 
+from chalkgrad.authoring.changes import finish_changes
 from chalkgrad.batch.grade import Options, grade_students
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError, described
@@ -79,6 +80,7 @@ def _convert(converter: Autograde) -> None:
     seen: set[Path] = set()
     try:
         course = Course(Path(wanted.root), converter.config)
+        finish_changes(course.root)
         for assignment in (each for each in course.assignments() if fnmatch.fnmatch(each.name, wanted.assignment_id)):
             students = fnmatch.filter(course.students(assignment.name), wanted.student_id)
             unmarked += _mark(converter, course, assignment, students) if students else []

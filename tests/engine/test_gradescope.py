@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import LOGISTIC, WITHOUT_LANDLOCK, as_bytes, configure, edit, mistake, require, worked
+from support import LOGISTIC, WITHOUT_LANDLOCK, as_bytes, configure, mistake, require, worked
 
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
@@ -102,8 +103,10 @@ def test_with_no_landlock_and_graders_that_others_can_read_nothing_is_run(contai
 
 def test_the_zip_has_the_courses_memory_limit_and_the_reference_is_tried_under_it(course, chalkgrad):
     assignment = course.assignment(LOGISTIC)
-    edit(assignment.script, "def log_odds(", "ROOM = np.empty(600 * 2**20, np.uint8)\n\n\ndef log_odds(ROOM_HERE")
-    edit(assignment.script, "ROOM_HEREp)", "p, room=ROOM)")
+    needs_room = r"\1    np.empty(600 * 2**20, np.uint8)\n"
+    assignment.script.write_text(
+        re.sub(r"(?s)(def log_odds\(.*?BEGIN SOLUTION\n)", needs_room, assignment.script.read_text())
+    )
     chalkgrad("build", LOGISTIC)
     chalkgrad("gradescope", LOGISTIC, "--output", "upload.zip")
     with zipfile.ZipFile("upload.zip") as upload:

@@ -20,6 +20,7 @@ from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.pages.views import exercise_text, notes, printable
+from chalkgrad.running.packages import distributions
 from chalkgrad.running.process import can_sandbox
 from chalkgrad.settings import CONFIG_FILE, Settings
 
@@ -33,7 +34,7 @@ _PYTHON = (3, 13)
 def write_autograder(course: Course, assignment: Assignment, output: Path) -> float:
     """Returns the points that the graders can award."""
     kind = kind_of(assignment)
-    packages = [*course.settings.packages, *kind.packages()]
+    packages = distributions([*course.settings.packages, *kind.packages()])
     # The zip has the course's limits, and uses the sandbox where it can. A solution that needs more is found out here.
     confined = replace(course.settings, sandbox=True)
     with contextlib.closing(kind.marker(replace(confined, sandbox=can_sandbox(confined)))) as marker:
@@ -47,7 +48,7 @@ def write_autograder(course: Course, assignment: Assignment, output: Path) -> fl
     files = {f"course/{name}": data for name, data in assignment.marking_files().items()}
     files[f"course/{CONFIG_FILE}"] = "\n".join(config).encode()
     files["python-version"] = ".".join(map(str, max(_PYTHON, sys.version_info[:2]))).encode()
-    files["requirements.txt"] = "\n".join([*required, "nbformat", *dict.fromkeys(packages)]).encode()
+    files["requirements.txt"] = "\n".join([*required, "nbformat", *packages]).encode()
     for name, path in files_in(Path(chalkgrad.__file__).parent).items():
         if name.endswith(".py") and not name.startswith("bundled/"):
             files[f"engine/chalkgrad/{name}"] = path.read_bytes()
