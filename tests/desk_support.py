@@ -41,9 +41,9 @@ def picture():
     return stream.getvalue()
 
 
-def hand_in_quiz(course, student, why):
+def hand_in_quiz(course, student, why, **answers):
     with contextlib.chdir(course.root):
-        notebook = answered(parabola="plt.plot([1, 0, 1])", **({"why": why} if why else {}))
+        notebook = answered(parabola="plt.plot([1, 0, 1])", **({"why": why} if why else {}), **answers)
     figure = {"image/png": base64.b64encode(picture()).decode()}
     cell(notebook, "parabola")["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": figure}]
     hand_in(course, "quiz", student, notebook)

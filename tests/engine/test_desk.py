@@ -1,14 +1,18 @@
 """The desk's actions, checked through nbgrader's own API. Each marker has their own, as on JupyterHub."""
 
+import contextlib
+import gzip
 import json
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
 import sqlalchemy as sql
 from desk_support import WHY, fresh_class, grade, grade_row, hand_in_quiz, recorded
-from every_kind import MASTER
+from every_kind import MASTER, SCRIPT
 from nbgrader.api import Gradebook
 from support import configure, edit
 from test_postgres import socket_folder  # noqa: F401
@@ -172,8 +176,12 @@ def test_an_automatic_mark_is_overridden_only_with_a_reason(course):
         ann.save("student-a", adjustment=1)
     ann.save("student-a", adjustment=1, comment="Hard-coded.")
     assert recorded(course, "student-a", "check_mean_square") == (1, False, "Hard-coded.")
-    ann.save("student-a")
+    ann.save("student-a", comment="Hard-coded.")
     assert recorded(course, "student-a", "check_mean_square") == (3, False, None)
+    ann("undo")
+    assert recorded(course, "student-a", "check_mean_square") == (1, False, "Hard-coded.")
+    ann.save("student-a", comment="My mistake.")
+    assert recorded(course, "student-a", "check_mean_square") == (3, False, "My mistake.")
 
 
 def test_a_bonus_counts_as_extra_credit(course):
@@ -242,6 +250,87 @@ def test_a_bad_mark_is_refused(course, values):
     with pytest.raises(UsageError):
         Marker(course, "ann").save("student-a", **values)
     assert recorded(course, "student-a") == (0, True, None)
+
+
+def test_typed_points_must_be_in_range_with_items_too_and_what_the_student_reads_adds_up(course):
+    ann = Marker(course, "ann")
+    for adjustment in (13.5, -1.75):
+        with pytest.raises(UsageError, match="from 0 to 2"):
+            ann.save("student-a", 1, adjustment=adjustment)
+    ann.save("student-a", 3)
+    assert (recorded(course, "student-a")[0], applied(course, "student-a")) == (0, [-0.5, 0.5])
+    ann.save("student-a", 1, adjustment=0.5)
+    ann.set_item(1, 1.75)
+    assert (recorded(course, "student-a")[0], applied(course, "student-a")) == (2, [1.75, 0.25])
+
+
+def test_a_removed_item_leaves_no_zero_behind(course):
+    ann, bob = Marker(course, "ann"), Marker(course, "bob")
+    ticked = ann.save("student-a", 1, comment="Good.")["applied"]
+    bob.set_item(1, None)
+    assert recorded(course, "student-a") == (0, True, "Good.") and ann.open("student-a")["state"] == "unmarked"
+    with pytest.raises(Conflict, match="removed"):
+        ann.save("student-b", applied=ticked)
+
+
+@pytest.mark.parametrize("command", ["build", "grade"])
+def test_marks_follow_the_guide_without_the_desk(course, chalkgrad, monkeypatch, command):
+    monkeypatch.chdir(course.root)
+    Marker(course, "ann").save("student-a", 1)
+    for old, new in [("1.5 points: names", "1.25 points: names"), ("0.5 points: says", "0.75 points: says")]:
+        edit(course.root / (SCRIPT if command == "build" else MASTER), old, new)
+    chalkgrad(command, "quiz", *["--jobs", "1", "--student", "student-b"] * (command == "grade"))
+    assert (recorded(course, "student-a"), applied(course, "student-a")) == ((1.25, False, None), [1.25])
+
+
+def test_only_answers_that_changed_come_back_with_what_was_marked(either):
+    course = either
+    why, plot, code = (Marker(course, "ann", name) for name in ("why", "parabola", "mean_square"))
+
+    def waiting():
+        return [marker.open("student-a")["state"] == "review" for marker in (why, plot, code)]
+
+    def hand_in_again(text, **answers):
+        hand_in_quiz(course, "student-a", text, **answers)
+        grade(course, student="student-a")
+
+    why.save("student-a", 1)
+    plot.save("student-a", 1)
+    code.save("student-a", adjustment=1, comment="Hard-coded.")
+    for text in ("A second thought.", "A third thought."):
+        hand_in_again(text)
+        assert waiting() == [True, False, False]
+        assert WHY["student-a"] in why.open("student-a")["earlier"]
+    why.save("student-a", 1)
+    assert not why.open("student-a")["earlier"]
+    why("undo")
+    assert WHY["student-a"] in why.open("student-a")["earlier"]
+    why.save("student-a", 1)
+
+    hand_in_again("A third thought.", mean_square="def mean_square(x):\n    return 0")
+    assert waiting() == [False, False, True] and "mean_square" in code.open("student-a")["earlier"]
+    code.save("student-a", adjustment=1, comment="Still.")
+    (course.folder("submitted", "quiz", "student-a") / "scan.pdf").write_bytes(b"%PDF")
+    grade(course, student="student-a")
+    assert waiting() == [True, True, False]
+    earlier = why.open("student-a")["earlier"]
+    assert "A third thought." in earlier and "files beside the notebook have changed" in earlier
+
+
+def test_a_gradebook_from_before_the_tables_had_versions_opens_whole(course):
+    """The file is what release a3fca03 left of this class, after ann gave two marks and bob replaced one."""
+    (course.root / "gradebook.db").unlink()
+    with contextlib.closing(sqlite3.connect(course.root / "gradebook.db")) as db:
+        db.executescript(gzip.decompress(Path(__file__).with_name("desk_gradebook.sql.gz").read_bytes()).decode())
+    assert (applied(course, "student-a"), applied(course, "student-b")) == ([1.5, -0.5], [0.5, 0.25])
+    hand_in_quiz(course, "student-a", "A second thought.")
+    grade(course, student="student-a")
+    bob = Marker(course, "bob")
+    seen = bob.open("student-a")
+    assert (seen["state"], seen["score"], seen["marker"], seen["comment"]) == ("review", 1, "ann", "Not equal.")
+    assert WHY["student-a"] in seen["earlier"]
+    assert [each["marker"] for each in bob("undo")["history"]] == ["bob", "ann"]
+    assert recorded(course, "student-b") == (1.5, False, None)
 
 
 def test_a_folder_without_marks_is_left_alone(course):

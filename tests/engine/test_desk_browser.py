@@ -5,6 +5,7 @@ import shutil
 import tomllib
 
 import pytest
+from desk_page import open_answer, press_and_move, shown, sit_down
 from desk_support import HOSTILE, WHY, fresh_class, grade_row, recorded, serving
 from playwright.sync_api import expect
 from support import ROOT
@@ -36,32 +37,6 @@ def lab(course, tmp_path):
     settings = f"--LabApp.app_settings_dir={tmp_path}/share/jupyter/lab/settings"
     with serving(["-m", "jupyterlab", *options, settings], course.root, tmp_path) as started:
         yield started
-
-
-def sit_down(page, name):
-    page.on("pageerror", lambda error: pytest.fail(str(error)))
-    page.on("dialog", lambda dialog: dialog.accept())
-    expect(page.locator("#sheet")).to_be_visible()
-    page.locator("#marker").fill(name)
-    page.locator("#marker").blur()
-    return page
-
-
-def shown(page):
-    return page.locator("#sheet").get_attribute("data-answer")
-
-
-def press_and_move(page, *keys):
-    before = shown(page)
-    for key in keys:
-        page.keyboard.press(key)
-    page.locator(f'#sheet:not([data-answer="{before}"]), #finished').locator("visible=true").wait_for()
-    return before
-
-
-def open_answer(page, student):
-    page.locator("#list button", has_text=WHY[student][:25]).click()
-    expect(page.locator("#list [aria-current]")).to_contain_text(WHY[student][:25])
 
 
 def test_two_markers(course, lab, browser):  # noqa: F811
@@ -107,6 +82,8 @@ def test_two_markers(course, lab, browser):  # noqa: F811
     bob.locator("#itemText").fill(HOSTILE)
     bob.locator("#itemPoints").fill("0.25")
     bob.keyboard.press("Enter")
+    expect(bob.locator("#editor")).to_be_hidden()
+    bob.keyboard.press("4")
     expect(bob.locator("#points")).to_have_value("0.25")
     press_and_move(bob, "Enter")
     expect(ann.locator("#rubric .item").nth(3)).to_contain_text(HOSTILE)
@@ -119,6 +96,7 @@ def test_two_markers(course, lab, browser):  # noqa: F811
     ann.locator("#comment").fill(HOSTILE)
     ann.reload()
     expect(ann.locator("#comment")).to_have_value(HOSTILE)
+    expect(ann.locator("#comment")).to_be_focused()
     contexts[0].set_offline(True)
     ann.keyboard.press("Enter")
     expect(ann.locator("#notice")).to_contain_text("kept in this browser")
@@ -174,5 +152,5 @@ def test_the_page_says_that_it_is_opening_until_it_has_a_question_or_a_fault(lab
     while not held:
         page.wait_for_timeout(20)
     held[0].continue_()
-    expect(page.locator("#sheet")).to_be_visible()
+    sit_down(page, "ann")
     expect(page.locator("#opening")).to_be_hidden()

@@ -112,6 +112,24 @@ def test_no_text_becomes_a_script_a_link_or_a_request(source):
         ] == []
 
 
+@pytest.mark.parametrize(
+    ("tex", "shown", "style"),
+    [
+        (r"a \not= b", "a≠b", None),
+        (r"a \not{<} b", "a≮b", None),
+        (r"a \not\perp b", "a⟂b", "linear-gradient"),
+        (r"a \centernot\implies b", "a⟹b", "linear-gradient"),
+        (r"\frac{\cancel{2}x}{3}", "2x3", "linear-gradient"),
+        (r"\cancelto{0}{x}", "x↗0", "linear-gradient"),
+        (r"\boxed{x}", "x", "border"),
+    ],
+)
+def test_what_is_denied_struck_out_or_boxed_stays_so(tex, shown, style):
+    soup = BeautifulSoup(markdown_html(f"${tex}$"), "html.parser")
+    assert soup.math.text == shown
+    assert style in soup.menclose["style"] if style else not soup.menclose
+
+
 def test_every_formula_of_the_course_converts():
     formulas = 0
     for path in sorted(ROOT.glob("source/*/*.ipynb")):

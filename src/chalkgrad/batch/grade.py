@@ -12,13 +12,14 @@ from filelock import FileLock, Timeout
 from chalkgrad.batch.pool import LocalPool, Pool, results
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError, CourseError, SubmissionError, UsageError, described
+from chalkgrad.gradebook.folders import recover_folder
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
-from chalkgrad.kinds.job import Job
+from chalkgrad.kinds.job import Job, Marked
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
 
 if TYPE_CHECKING:
-    from chalkgrad.gradebook.recorder import Recorder
+    from chalkgrad.gradebook.recorder import Changed, Recorder
 
 Progress = Callable[[str, int, int], None]
 
@@ -92,6 +93,7 @@ def grade_students(
         from chalkgrad.gradebook.database import open_gradebook
         from chalkgrad.gradebook.lateness import refresh_penalties
         from chalkgrad.gradebook.recorder import Recorder
+        from chalkgrad.gradebook.rubrics import follow_guides
         from chalkgrad.gradebook.scores import count_unmarked, graders_totals
 
         with open_gradebook(course) as gradebook:
@@ -110,6 +112,7 @@ def grade_students(
                         run.marked[student] = run.marked[student]._replace(to_read=count)
             for student, (old, new) in refresh_penalties(course, gradebook, assignment.name, options.student).items():
                 run.changes.append((student, f"late penalty {old:g} -> {new:g}"))
+        follow_guides(course, assignment)
     if options.feedback:
         for written in kind.write_feedback(course, students, options.jobs, run.attention):
             run.pages = written
@@ -162,11 +165,15 @@ def _mark(
         entries = []
         for job, result in batch:
             student = job.submission.student
-            previous = provenance.previous(student)
+            folder = course.folder("autograded", run.assignment, student)
             try:
+                recover_folder(folder)
+                previous = provenance.previous(student)
                 if isinstance(result, ChalkgradError):
                     raise result
-                entries.append(recorder.stage(student, result.notebooks, _is_new_work(job, previous)))
+                is_new_work = previous and is_other_work(job.stamp, previous)
+                changed = _changed(folder, result) if is_new_work else None
+                entries.append(recorder.stage(student, result.notebooks, changed))
                 run.add(student, result.marks, previous)
             except (ChalkgradError, OSError) as error:
                 run.refuse(student, error, course.root)
@@ -174,5 +181,8 @@ def _mark(
         yield
 
 
-def _is_new_work(job: Job, previous: dict[str, Any]) -> bool:
-    return bool(previous) and is_other_work(job.stamp, previous)
+def _changed(folder: Path, result: Marked) -> "Changed":
+    """`folder` still holds the notebooks that were marked before."""
+    from chalkgrad.pages.answer_work import changed_answers
+
+    return {name: changed_answers(folder / name, new.data, [*new.scores]) for name, new in result.notebooks.items()}

@@ -53,22 +53,25 @@ def build(
 
     from chalkgrad.authoring.build import apply, pending_changes
     from chalkgrad.gradebook.database import register
+    from chalkgrad.gradebook.rubrics import follow_guides
     from chalkgrad.kinds.ordinary.kind import generate
 
     failed = False
     for assignment in assignments:
         try:
-            if not assignment.has_graders:
+            if assignment.has_graders:
+                changes = pending_changes(course, assignment)
+                paths = ", ".join(os.path.relpath(path, course.root) for path in changes)
+                if check and changes:
+                    raise CourseError(f"Out of date: {paths}. Run `chalkgrad build {assignment.name}`.")
+                if not check:
+                    apply(changes)
+                    register(course, [assignment])
+                say(f"{assignment.name}: {f'wrote {paths}' if changes else 'up to date'}")
+            else:
                 say(f"{assignment.name}: {generate(course, assignment, check)}")
-                continue
-            changes = pending_changes(course, assignment)
-            paths = ", ".join(os.path.relpath(path, course.root) for path in changes)
-            if check and changes:
-                raise CourseError(f"Out of date: {paths}. Run `chalkgrad build {assignment.name}`.")
-            if not check:
-                apply(changes)
-                register(course, [assignment])
-            say(f"{assignment.name}: {f'wrote {paths}' if changes else 'up to date'}")
+            if not check and (moved := follow_guides(course, assignment)):
+                say(f"{assignment.name}: {moved} mark{'s' * (moved != 1)} changed with the marking guide")
         except CourseError as error:
             complain(f"{assignment.name}: {error}")
             failed = True

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from chalkgrad.course import Course
 from chalkgrad.desk import shown
-from chalkgrad.desk.class_work import ClassWork, fingerprint
+from chalkgrad.desk.class_work import ClassWork
 from chalkgrad.desk.request import Request
 from chalkgrad.errors import UsageError
 from chalkgrad.files import digest
-from chalkgrad.gradebook import answers, claims, hand_marks, rubrics
+from chalkgrad.gradebook import answers, claims, earlier_work, hand_marks, rubrics
 from chalkgrad.gradebook.answers import Answer, Mark
 from chalkgrad.gradebook.desk_tables import Conflict, Database, Question, questions_of
 from chalkgrad.notebooks.attached import attached_in
+from chalkgrad.pages.answer_work import answer_work
 from chalkgrad.pages.templates import comment_html
 
 if TYPE_CHECKING:
@@ -145,16 +146,18 @@ class Actions:
             answer = answers.read_answer(db, question, key)
             history, others = hand_marks.history(db, answer), claims.claimed_by_others(db, question, request.id("tab"))
             names = answers.student_names(db) if request.has("names") else {}
+            earlier = earlier_work.read(db, key) if answer.state == "review" else None
         notebook = work.notebook(answer.student)
         return _summary(answer, names) | {
             **answer.mark._asdict(),
-            "version": answer.version(fingerprint(notebook, item.name)),
+            "version": answer.version(answer_work(notebook, item.name).fingerprint),
             "mark_id": answer.mark_id,
             "time": answer.time,
             "extra": answer.extra,
             "history": history,
             "held_by": others.get(key),
             "html": shown.answer_html(notebook, work.path(answer.student).parent, item),
+            "earlier": shown.earlier_html(earlier, notebook, item) if earlier else "",
             "figures": shown.figures_html(notebook, item),
             "files": shown.files_html(notebook, question.assignment, key, request.has("names")),
         }
@@ -193,7 +196,8 @@ class Actions:
 
     def _with_work(self, db: "Connection", question: Question, key: str) -> tuple[Answer, str]:
         answer = answers.read_answer(db, question, key)
-        return answer, fingerprint(self._work(question.assignment).notebook(answer.student), question.item.name)
+        notebook = self._work(question.assignment).notebook(answer.student)
+        return answer, answer_work(notebook, question.item.name).fingerprint
 
     def _save(self, question: Question, request: Request) -> Reply:
         mark = Mark(request.ids("applied"), request.number("adjustment"), request.text("comment").rstrip())
@@ -206,7 +210,7 @@ class Actions:
                 answer = answers.read_answer(db, question, answer.id)
         # If another mark has followed a repeated one, the page has not seen it, and must not build on it.
         version = answer.version(work) if answer.mark_id == request.id("id") else ""
-        return {"version": version, "summary": _standing(answer)}
+        return {"version": version, "summary": _standing(answer), "mark": answer.mark._asdict()}
 
     def _undo(self, question: Question, request: Request) -> Reply:
         """The mark that is named, or else the marker's last."""

@@ -8,8 +8,6 @@ from typing import NamedTuple
 from chalkgrad.course import Assignment, Course
 from chalkgrad.desk.order import similar_together
 from chalkgrad.errors import CourseError
-from chalkgrad.files import digest
-from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import Notebook, Role, read_notebook
 from chalkgrad.notebooks.items import Item, items
 from chalkgrad.pages.cells import typed_text
@@ -31,13 +29,6 @@ def _version(path: Path) -> _Version:
 
 def _texts_in(notebook: Notebook) -> dict[str, str]:
     return {cell.name: typed_text(cell) for cell in notebook.cells if cell.role in (Role.ANSWER, Role.WRITTEN)}
-
-
-def fingerprint(notebook: Notebook, question: str) -> str:
-    """Of the work that a mark is given to. A regrade of the same files leaves it as it is."""
-    stamp = notebook.own_metadata
-    documents = sorted(file.digest for file in attached_in(stamp) if file.is_document)
-    return digest(str(stamp.get("submission")), _texts_in(notebook).get(question, ""), *documents)[:32]
 
 
 @functools.lru_cache(maxsize=64)

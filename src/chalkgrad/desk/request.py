@@ -20,7 +20,7 @@ class Request:
         """The login's name. Only where there is none may the page give one."""
         name = self._login or " ".join(self.text("marker").split())[:_MAX_NAME]
         if not name:
-            raise UsageError("Give your name, at the top of the page.")
+            raise UsageError("Give your name first.")
         return name
 
     def has(self, key: str) -> bool:

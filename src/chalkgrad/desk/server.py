@@ -1,7 +1,6 @@
 """The desk's routes. Each needs Jupyter's login, and all that can write is a POST, which Jupyter checks for XSRF."""
 
 import asyncio
-import getpass
 import html
 import json
 import mimetypes
@@ -110,7 +109,7 @@ class Page(_Handler):
     @web.authenticated
     @authorized
     def get(self) -> None:
-        values = {"xsrf": self.xsrf_token.decode(), "login": self.login, "account": getpass.getuser()}
+        values = {"xsrf": self.xsrf_token.decode(), "login": self.login}
         page = string.Template((_STATIC / "desk.html").read_text("utf-8"))
         self.set_header("Content-Security-Policy", f"{self.content_security_policy}; {_PAGE_POLICY}")
         self.finish(page.substitute({key: html.escape(value) for key, value in values.items()}))

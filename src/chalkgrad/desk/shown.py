@@ -4,6 +4,7 @@ import functools
 import html
 import itertools
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from pygments.formatters import HtmlFormatter
@@ -13,8 +14,9 @@ from chalkgrad.marks import ExerciseMark, Marks
 from chalkgrad.notebooks.attached import KINDS, attached_in, ending
 from chalkgrad.notebooks.cells import Cell, Notebook, Role, mapping
 from chalkgrad.notebooks.items import Item
+from chalkgrad.pages.answer_work import AnswerWork, answer_work
 from chalkgrad.pages.cells import cell_html, code_html, markdown_html, outputs_html, pictures_in
-from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX
+from chalkgrad.pages.marked_notebook import NOTES
 from chalkgrad.pages.views import inline_html, lines_html
 
 _NEAREST_FIGURES = 2
@@ -40,16 +42,22 @@ def question_html(item: Item, assignment: Assignment) -> dict[str, str]:
 
 
 def answer_html(notebook: Notebook, folder: Path, item: Item) -> str:
-    """The answer, and what the student put right after it."""
     pictures = pictures_in(folder)
-    rest = list(itertools.dropwhile(lambda cell: cell.name != item.name, notebook.cells))
-    if not rest:
+    if not (cells := answer_work(notebook, item.name).cells):
         return '<p class="soft">This question is newer than the marked notebook. Run <code>chalkgrad grade</code>.</p>'
-    own = itertools.takewhile(lambda cell: cell.name.startswith(OWN_PREFIX), rest[1:])
-    parts = [cell_html(cell, pictures) for cell in (rest[0], *own)]
+    parts = [cell_html(cell, pictures) for cell in cells]
     if not item.by_hand and "marks" in notebook.own_metadata:
         marks = Marks.from_dict(notebook.own_metadata["marks"])
         parts += [_checks_html(each) for each in marks.exercises if each.name == item.name]
+    return "".join(parts)
+
+
+def earlier_html(stored: dict[str, Any], notebook: Notebook, item: Item) -> str:
+    """What the answer was when it was marked. Pictures that lay in files are gone."""
+    earlier, pictures = AnswerWork.from_dict(stored), pictures_in(None)
+    parts = [cell_html(cell, pictures) for cell in earlier.cells]
+    if parts and earlier.documents != answer_work(notebook, item.name).documents:
+        parts.append('<p class="soft">The files beside the notebook have changed since.</p>')
     return "".join(parts)
 
 

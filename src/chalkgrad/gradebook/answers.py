@@ -30,11 +30,13 @@ class Mark(NamedTuple):
     """Points on top of the items'."""
     comment: str
 
-    def score(self, rubric: dict[str, RubricItem], out_of: float) -> float | None:
-        if not self.applied and self.adjustment is None:
-            return None
+    def sum(self, rubric: dict[str, RubricItem]) -> float | None:
+        """None also if its items have all been removed: what is left is no mark that anybody gave."""
         points = [rubric[each].points for each in self.applied if each in rubric]
-        return min(max(total([*points, self.adjustment or 0.0]), 0.0), out_of)
+        return total([*points, self.adjustment or 0.0]) if points or self.adjustment is not None else None
+
+    def score(self, rubric: dict[str, RubricItem], out_of: float) -> float | None:
+        return None if (points := self.sum(rubric)) is None else min(max(points, 0.0), out_of)
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,10 @@ def applied_items(db: sql.Connection, assignment_id: str) -> dict[tuple[str, str
     found = {}
     for row in rows:
         if items := [item for key, item in rubrics[row.cell_id].items() if key in row.applied]:
-            adjusted = [RubricItem(row.adjustment, "Your marker's adjustment.")] if row.adjustment else []
-            found[row.student_id, row.name] = (*items, *adjusted)
+            # The lines that a student reads add up to the mark.
+            rest = total([row.score, *(-item.points for item in items)])
+            reason = (
+                "Your marker's adjustment." if row.adjustment else "A mark stays between 0 and the question's points."
+            )
+            found[row.student_id, row.name] = (*items, RubricItem(rest, reason)) if rest else tuple(items)
     return found

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sql
 from nbgrader import api
@@ -15,7 +16,11 @@ from sqlalchemy.exc import DBAPIError
 from chalkgrad.course import Course
 from chalkgrad.errors import ChalkgradError, UsageError
 from chalkgrad.gradebook.database import database_url, explained
+from chalkgrad.gradebook.schema import Schema
 from chalkgrad.notebooks.items import Item
+
+if TYPE_CHECKING:
+    from alembic.operations import Operations
 
 _TABLES, _ID = sql.MetaData(), sql.String(32)
 RUBRIC = sql.Table(
@@ -60,7 +65,27 @@ CLAIMS = sql.Table(
     sql.Column("marker", sql.Text, nullable=False),
     sql.Column("until", sql.Float, nullable=False),
 )
+EARLIER_WORK = sql.Table(
+    "chalkgrad_earlier_work",
+    _TABLES,
+    sql.Column("grade_id", _ID, primary_key=True),
+    # The number of the answer's last row in MARKS when the work changed, or 0.
+    sql.Column("last_mark", sql.Integer, nullable=False),
+    sql.Column("work", sql.JSON, nullable=False),
+)
 _CELLS = api.BaseCell.__table__
+
+
+def _add_earlier_work(change: "Operations") -> None:
+    change.create_table(
+        "chalkgrad_earlier_work",
+        sql.Column("grade_id", sql.String(32), primary_key=True),
+        sql.Column("last_mark", sql.Integer, nullable=False),
+        sql.Column("work", sql.JSON, nullable=False),
+    )
+
+
+SCHEMA = Schema("desk", _TABLES, steps=(_add_earlier_work,))
 
 
 class Conflict(ChalkgradError):
@@ -105,10 +130,10 @@ class Database:
     def writing(self, question: Question) -> Iterator[sql.Connection]:
         """A transaction that has the question to itself, among all the servers that share the gradebook."""
         with self.reading() as db:
+            if not self._has_tables:
+                SCHEMA.prepare_to_write(db)
             # An update that changes nothing locks the row on PostgreSQL, and the file on SQLite.
             db.execute(_CELLS.update().where(_CELLS.c.id == question.cell_id).values(type=_CELLS.c.type))
-            if not self._has_tables:
-                _TABLES.create_all(db)
             yield db
             self._has_tables = True
 

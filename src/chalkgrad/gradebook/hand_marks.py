@@ -23,9 +23,16 @@ def save(
 ) -> None:
     if len(mark.comment) > MAX_COMMENT:
         raise UsageError(f"A comment may have up to {MAX_COMMENT:,} characters.")
-    if not mark.applied and mark.adjustment is not None and not 0 <= mark.adjustment <= question.points:
+    rubric = read_rubric(db, question.cell_id)
+    if set(mark.applied) - rubric.keys() - set(answer.mark.applied):
+        raise Conflict("An item that you ticked has been removed from the rubric. Look at the mark again.")
+    # Items alone may add up to more or less. Points that a person typed are meant as they stand.
+    if mark.adjustment is not None and not 0 <= (mark.sum(rubric) or 0) <= question.points:
         raise UsageError(f"The mark must be from 0 to {question.points:g}.")
-    score = mark.score(read_rubric(db, question.cell_id), question.points)
+    score = mark.score(rubric, question.points)
+    is_withdrawn = not question.item.by_hand and score is None and answer.score is not None
+    if is_withdrawn and mark.comment == answer.mark.comment:
+        mark = mark._replace(comment="")
     if score is not None and not question.item.by_hand and not mark.comment.strip():
         raise UsageError("Give the reason for changing an automatic mark. The student will read it.")
     row = {"id": mark_id, "cell_id": question.cell_id, "grade_id": answer.id, "is_bonus": question.item.bonus}
@@ -46,7 +53,9 @@ def undo(db: sql.Connection, question: Question, answer: Answer, mark_id: str, m
         score = earlier.score(read_rubric(db, question.cell_id), question.points)
         db.execute(MARKS.update().where(MARKS.c.id == row.replaced["mark_id"]).values(score=score))
     db.execute(MARKS.update().where(MARKS.c.id == mark_id).values(undone_by=marker, undone_at=time.time()))
-    _write_score(db, question, answer, score, for_review=row.replaced["waits"] or answer.waits or row.work != work)
+    # Work that changes puts its mark up for review, but not while that mark is taken off.
+    is_other_work = answer.score is None and row.work != work
+    _write_score(db, question, answer, score, for_review=row.replaced["waits"] or answer.waits or is_other_work)
     _write_comment(db, question, answer, earlier.comment)
 
 

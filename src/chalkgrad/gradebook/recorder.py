@@ -4,9 +4,6 @@ nbgrader's API commits and queries once for each cell. Here a batch of submissio
 makes a killed run leave each of them recorded wholly or not at all.
 """
 
-import errno
-import os
-import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,11 +14,15 @@ from nbgrader import api, utils
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import SubmissionError
-from chalkgrad.files import files_in, fill_scratch
+from chalkgrad.files import files_in
+from chalkgrad.gradebook import earlier_work
 from chalkgrad.gradebook.entries import NO_RESPONSE, MarkedNotebook
+from chalkgrad.gradebook.folders import put_in_place, stage_folder
 from chalkgrad.notebooks.attached import find_attached
 
 _MAX_ID_LENGTH = 128
+# By notebook and graded cell, the earlier work of each answer that differs. None if nothing new was handed in.
+Changed = dict[str, dict[str, dict[str, Any]]] | None
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Entry:
     student: str
     timestamp: datetime | None
     notebooks: dict[str, MarkedNotebook]
-    is_new_work: bool
+    changed: Changed
     staged: Path
 
 
@@ -52,7 +53,7 @@ class Recorder:
         self._spellings = {student.casefold(): student for student in self._students}
         self._db.commit()
 
-    def stage(self, student: str, notebooks: dict[str, MarkedNotebook], is_new_work: bool) -> Entry:
+    def stage(self, student: str, notebooks: dict[str, MarkedNotebook], changed: Changed) -> Entry:
         """Write the student's folder under a hidden name. formgrader serves it, so their files get harmless names."""
         if len(student) > _MAX_ID_LENGTH or not student.isprintable():
             raise SubmissionError(
@@ -67,17 +68,13 @@ class Recorder:
         receipts = receipts_in(submitted)
         # Formgrader takes a submission for marked only if the gradebook has the time that `submitted/` has.
         timestamp = _timestamp(receipts["timestamp.txt"]) if (submitted / "timestamp.txt").is_file() else None
-        final = self._course.folder("autograded", self._assignment.name, student)
-        if final.exists() and not os.access(final, os.R_OK | os.W_OK | os.X_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), final)
-        staged = final.with_name(f".{final.name}.partial")
-        shutil.rmtree(staged, ignore_errors=True)
         attached = find_attached(files_in(submitted), self._data, self._course.settings.size_limit_mb)
         copies = {file.copy: (submitted / file.name).read_bytes() for file in attached if file.copy}
-        fill_scratch(staged, self._data | copies | receipts | {name: each.data for name, each in notebooks.items()})
+        files = self._data | copies | receipts | {name: each.data for name, each in notebooks.items()}
+        staged = stage_folder(self._course.folder("autograded", self._assignment.name, student), files)
         for name in () if self._course.config.CourseDirectory.get("groupshared", False) else notebooks:
             (staged / name).chmod(0o444)
-        return Entry(student, timestamp, notebooks, is_new_work, staged)
+        return Entry(student, timestamp, notebooks, changed, staged)
 
     def record(self, entries: list[Entry]) -> None:
         """The folder comes last. It holds the stamp, so a run that dies before it marks the submission again."""
@@ -86,9 +83,7 @@ class Recorder:
         self._write_rows(entries)
         self._db.commit()
         for entry in entries:
-            final = self._course.folder("autograded", self._assignment.name, entry.student)
-            shutil.rmtree(final, ignore_errors=True)
-            entry.staged.rename(final)
+            put_in_place(entry.staged, self._course.folder("autograded", self._assignment.name, entry.student))
 
     def _write_rows(self, entries: list[Entry]) -> None:
         self._upsert(api.Student, ("id",), [{"id": entry.student} for entry in entries])
@@ -97,25 +92,30 @@ class Recorder:
         ]
         submissions = self._upsert(api.SubmittedAssignment, ("student_id", "assignment_id"), rows)
         marked = [
-            (entry, submission, self._notebook_ids[name], notebook)
+            (entry, submission, self._notebook_ids[name], name)
             for entry, submission in zip(entries, submissions, strict=True)
-            for name, notebook in entry.notebooks.items()
+            for name in entry.notebooks
         ]
         rows = [{"assignment_id": submission, "notebook_id": master} for _, submission, master, _ in marked]
         notebooks = self._upsert(api.SubmittedNotebook, ("assignment_id", "notebook_id"), rows)
 
-        by_hand = sql.select(api.Grade.notebook_id, api.Grade.cell_id, api.Grade.needs_manual_grade).where(
-            api.Grade.notebook_id.in_(notebooks), api.Grade.manual_score.is_not(None)
-        )
-        awaits_review = {(notebook, cell): flag for notebook, cell, flag in self._db.execute(by_hand)}
+        table = api.Grade.__table__
+        query = sql.select(table).where(table.c.notebook_id.in_(notebooks), table.c.manual_score.is_not(None))
+        by_hand = {(row.notebook_id, row.cell_id): row for row in self._db.execute(query)}
         grades, comments = [], []
-        for (entry, _, master, cells), notebook in zip(marked, notebooks, strict=True):
+        for (entry, _, master, file), notebook in zip(marked, notebooks, strict=True):
+            cells = entry.notebooks[file]
             for name, score in cells.scores.items():
                 key = {"notebook_id": notebook, "cell_id": self._grade_cells[master, name]}
-                flag = awaits_review.get((notebook, key["cell_id"]))
-                # A manual mark stands, but is put up for review if it was given to an earlier submission.
-                needs_person = score is None if flag is None else flag or entry.is_new_work
-                grades.append({**key, "auto_score": score, "needs_manual_grade": needs_person})
+                given = by_hand.get((notebook, key["cell_id"]))
+                waits = score is None if given is None else given.needs_manual_grade
+                # A manual mark stands, but is put up for review if it was given to another answer.
+                if given is not None and entry.changed is not None:
+                    if work := entry.changed[file].get(name):
+                        earlier_work.keep(self._db.connection(), given.id, work, waits)
+                    # The checks also notice a change to code that the answer calls.
+                    waits = waits or bool(work) or score != given.auto_score
+                grades.append({**key, "auto_score": score, "needs_manual_grade": waits})
             for name, answered in cells.answered.items():
                 key = {"notebook_id": notebook, "cell_id": self._comment_cells[master, name]}
                 comments.append({**key, "auto_comment": None if answered else NO_RESPONSE})

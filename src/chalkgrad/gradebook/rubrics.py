@@ -1,4 +1,7 @@
-"""A question's rubric: the marking guide's items, and what the markers made of them. All inside `Database.writing`."""
+"""A question's rubric: the marking guide's items, and what the markers made of them.
+
+Functions that are given a connection run inside `Database.writing`.
+"""
 
 import difflib
 from typing import Any
@@ -6,21 +9,45 @@ from typing import Any
 import sqlalchemy as sql
 from nbgrader import api
 
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import UsageError
 from chalkgrad.gradebook.answers import read_answers, read_rubric
-from chalkgrad.gradebook.desk_tables import RUBRIC, Conflict, Question
+from chalkgrad.gradebook.desk_tables import RUBRIC, SCHEMA, Conflict, Database, Question, questions_of
 from chalkgrad.gradebook.hand_marks import rescore
-from chalkgrad.notebooks.items import RubricItem
+from chalkgrad.notebooks.cells import read_notebook
+from chalkgrad.notebooks.items import RubricItem, items
 
 MAX_TEXT = 1_000
 # How alike an item's old and new words must be for it to be the same item, reworded.
 _REWORDED = 0.75
 
 
-def follow_guide(db: sql.Connection, question: Question) -> None:
-    """Takes over what has changed in the marking guide, and leaves the desk's own edits alone."""
+def follow_guides(course: Course, assignment: Assignment) -> int:
+    """`follow_guide` for each question of the assignment that the desk has opened."""
+    master = assignment.source / assignment.notebook_name
+    if not master.is_file():
+        return 0
+    try:
+        database = Database(course)
+    except UsageError:
+        # With no gradebook, there are no marks.
+        return 0
+    with database.reading() as db:
+        if not SCHEMA.prepare_to_read(db):
+            return 0
+        questions = questions_of(db, assignment.name, items(read_notebook(master.read_bytes())))
+        opened = set(db.scalars(sql.select(RUBRIC.c.cell_id)))
+    moved = 0
+    for question in (each for each in questions.values() if each.cell_id in opened):
+        with database.writing(question) as db:
+            moved += follow_guide(db, question)
+    return moved
+
+
+def follow_guide(db: sql.Connection, question: Question) -> int:
+    """Takes over what has changed in the marking guide, but for the desk's own edits. Returns how many marks moved."""
     if not question.item.by_hand:
-        return
+        return 0
     guide = question.item.rubric or (RubricItem(question.points, "A full answer."),)
     query = sql.select(RUBRIC).where(RUBRIC.c.cell_id == question.cell_id, RUBRIC.c.guide_text.is_not(None))
     known = list(db.execute(query.order_by(RUBRIC.c.position)))
@@ -50,8 +77,7 @@ def follow_guide(db: sql.Connection, question: Question) -> None:
                 guide_text=None,
                 is_removed=row.is_removed or row.id not in used,
             )
-    if has_new_points:
-        rescore(db, question)
+    return rescore(db, question) if has_new_points else 0
 
 
 def guide_items(db: sql.Connection, question: Question) -> set[str]:

@@ -27,6 +27,12 @@ _BARE_PERCENT = re.compile(r"(?<!\\)%")
 _DEFINES = re.compile(r"\\(?:def|newcommand|newenvironment|DeclareMathOperator)(?![a-zA-Z])")
 _LIKE_ALIGN = re.compile(r"(?<=\{)(?:aligned|eqnarray\*?|gather(?:ed|\*)?|multline\*?)(?=\})")
 _THIN_SPACE = "0.17em"
+_CENTRED_NOT = re.compile(r"\\centernot(?![a-zA-Z])")
+# What the converter writes for \not, and Unicode's stroke through the character before it.
+_LONE_SLASH, _STROKE = "\u29f8", "\u0338"
+_ENCLOSURE = re.compile(r'<menclose notation="([a-z ]+)"(?: style="[^"]*")?>')
+_LINE = "transparent calc(50% - 1px),currentColor 50%,transparent calc(50% + 1px)"
+_STRIKES = {"updiagonalstrike": "top left", "downdiagonalstrike": "top right", "horizontalstrike": "top"}
 
 
 @functools.lru_cache(maxsize=1024)
@@ -42,13 +48,50 @@ def formula_html(written: str) -> str:
 
 def _mathml(tex: str, display: str) -> str:
     # To TeX, "50% of them" ends in a comment, which would hide words from the marker.
-    tex = _LIKE_ALIGN.sub("align*", _BARE_PERCENT.sub(r"\\%", tex))
+    tex = _LIKE_ALIGN.sub("align*", _BARE_PERCENT.sub(r"\\%", _CENTRED_NOT.sub(r"\\not", tex)))
     if "\\\\" in tex and "\\begin" not in tex and "\\substack" not in tex:
         tex = rf"\begin{{align*}}{tex}\end{{align*}}"
     root = convert_to_element(tex, display=display)
     for element in list(root.iter()):
         _for_browsers(element)
-    return tostring(root, encoding="unicode", short_empty_elements=False)
+    for element in list(root.iter()):
+        _cross_out(element)
+    return with_enclosures_drawn(tostring(root, encoding="unicode", short_empty_elements=False))
+
+
+def with_enclosures_drawn(page: str) -> str:
+    """Chrome leaves out the strokes of \\cancel and the frame of \\boxed. They go inline, for formgrader's page too."""
+
+    def drawn(match: re.Match[str]) -> str:
+        lines = [f"linear-gradient(to {_STRIKES[each]},{_LINE})" for each in match[1].split() if each in _STRIKES]
+        style = f"background:{','.join(lines)};print-color-adjust:exact" if lines else "border:1px solid;padding:0.2em"
+        return f'<menclose notation="{match[1]}" style="{style}">'
+
+    return _ENCLOSURE.sub(drawn, page)
+
+
+def _cross_out(row: Element) -> None:
+    """The converter puts \\not beside what it denies, where "not equal" reads as "equal", and lacks \\cancelto."""
+    for place in reversed(range(len(row) - 1)):
+        command, following = row[place], row[place + 1 : place + 3]
+        if command.tag == "mpadded" and "".join(command.itertext()) == _LONE_SLASH:
+            denied = unicodedata.normalize("NFC", "".join(following[0].itertext()) + _STROKE)
+            sign = Element("mo")
+            sign.text = denied
+            row[place : place + 2] = [sign if len(denied) == 1 else _struck(following[0])]
+        elif command.text == r"\cancelto" and len(following) == 2:
+            raised = Element("msup")
+            arrow = Element("mrow")
+            arrow.extend([Element("mo"), following[0]])
+            arrow[0].text = "↗"
+            raised.extend([_struck(following[1]), arrow])
+            row[place : place + 3] = [raised]
+
+
+def _struck(element: Element) -> Element:
+    enclosure = Element("menclose", notation="updiagonalstrike")
+    enclosure.append(element)
+    return enclosure
 
 
 def _for_browsers(element: Element) -> None:

@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from chalkgrad.markup.formulas import FORMULA, formula_html
+from chalkgrad.markup.formulas import FORMULA, formula_html, with_enclosures_drawn
 from chalkgrad.markup.pictures import Pictures
 
 
@@ -127,4 +127,5 @@ def to_html(text: str, pasted: dict[str, Any], pictures: Pictures, by_staff: boo
 
 
 def clean(page: str) -> str:
-    return _CLEANER.clean(page)
+    # These styles come after the cleaner, which lets through no background: one can name an address.
+    return with_enclosures_drawn(_CLEANER.clean(page))

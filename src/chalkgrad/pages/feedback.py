@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import shutil
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -12,9 +11,10 @@ from markupsafe import Markup
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError
-from chalkgrad.files import write_files, write_whole
+from chalkgrad.files import write_whole
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.entries import UNEXPLAINED
+from chalkgrad.gradebook.folders import put_in_place, stage_folder
 from chalkgrad.gradebook.scores import Scores, read_scores
 from chalkgrad.marks import Marks, total
 from chalkgrad.notebooks.attached import attached_in
@@ -76,9 +76,10 @@ def _write(page: Page) -> str:
     try:
         text = feedback_page(page.student, page.marked, page.scores, page.is_for_release)
         if page.is_for_release:
-            shutil.rmtree(folder, ignore_errors=True)
-            write_files(folder, receipts_in(page.marked.parent))
-        write_whole(page.target, text)
+            files = receipts_in(page.marked.parent) | {page.target.name: text.encode()}
+            put_in_place(stage_folder(folder, files), folder)
+        else:
+            write_whole(page.target, text)
     except OSError as error:
         return f"no page was written: {error.filename}: {error.strerror}"
     except SubmissionError as error:

@@ -63,8 +63,12 @@ def notes_cells(marks: Marks, attached: list[AttachedFile]) -> list[dict[str, An
 
 
 def read_marked(path: Path) -> Notebook:
+    return parse_marked(path.read_bytes())
+
+
+def parse_marked(data: bytes) -> Notebook:
     """No limit applies: with the released cells put back, a notebook may be larger than a submission may be."""
-    document = json.loads(path.read_bytes())
+    document = json.loads(data)
     cells = enumerate(document["cells"], start=1)
     return Notebook(
         tuple(Cell(number, cell["cell_type"], text_of(cell["source"]), cell) for number, cell in cells),

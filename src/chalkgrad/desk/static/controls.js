@@ -1,36 +1,8 @@
-// Keys, buttons and the start of the page.
+// Keys and buttons.
 "use strict";
 
-let isAwaitingField = false;
-let edited = null; // The rubric item in the dialog: { id, old }.
-
-function editItem(id) {
-  const item = state.board.rubric.find((each) => each.id === id);
-  edited = { id: id ?? newId(), old: item && { points: item.points, text: item.text } };
-  ui.itemText.value = item?.text ?? sessionStorage.getItem("chalkgrad-item") ?? "";
-  ui.itemPoints.value = item?.points ?? "";
-  ui.itemRemove.hidden = !item;
-  ui.itemNote.textContent = item ? `Answers that have it: ${item.uses}. Their marks change with it.` : "Every marker gets it, under the next number.";
-  ui.editor.showModal();
-}
-
-async function saveItem(values) {
-  try {
-    await send();
-    const { moved } = await ask("item", { ...state.place, ...edited, new: values });
-    sessionStorage.removeItem("chalkgrad-item");
-    ui.editor.close();
-    await refresh();
-    if (!edited.old) toggle(edited.id);
-    say(ui.notice, moved ? `Marks that changed with the item: ${moved}.` : "");
-  } catch (error) {
-    ui.itemNote.textContent = error.message;
-    if (!error.isRefusal) return;
-    await refresh();
-    const item = state.board.rubric.find((each) => each.id === edited.id);
-    if (item) edited.old = { points: item.points, text: item.text };
-  }
-}
+const FIELDS = "input:not([type=checkbox]), textarea";
+const LINE_PIXELS = 60;
 
 function reuseComment(text) {
   if (!state.answer) return;
@@ -48,101 +20,119 @@ async function showNotebook() {
   ui.notebook.querySelector(".here")?.scrollIntoView({ block: "end" });
 }
 
-const giveZero = () => change({ applied: [], adjustment: 0 });
-const KEYS = {
+/** The answer's column, or the page where that is one column. Sideways, the answer itself. */
+function scrollAnswer(lines, pages = 0) {
+  const pane = ui.work.clientHeight ? ui.work : document.scrollingElement;
+  pane.scrollBy(0, lines * LINE_PIXELS + pages * 0.8 * pane.clientHeight);
+}
+
+const giveZero = () => giveMark([], 0);
+// These change a mark or leave the answer, so they do nothing while the page is on its way to another.
+const MARKING_KEYS = {
   enter: goToNext,
   f: () => state.question.by_hand && giveFullMarks(),
   0: giveZero,
   b: goBack,
   u: () => undo(),
-  arrowleft: () => goAlong(-1),
-  arrowright: () => goAlong(1),
+  r: () => restoreDraft(),
+  arrowleft: () => goTo(neighbour(-1)),
+  arrowright: () => goTo(neighbour(1)),
+};
+for (let key = 1; key <= 9; key++) MARKING_KEYS[key] = () => toggle(state.items[key - 1]?.id);
+const OTHER_KEYS = {
   c: () => ui.comment.focus(),
   p: () => (ui.points.focus(), ui.points.select()),
   a: () => state.question.by_hand && editItem(),
   w: () => (ui.whole.open = !!state.answer && !ui.whole.open),
+  z: () => state.answer && enlargeNext(),
 };
-for (let key = 1; key <= 9; key++) KEYS[key] = () => toggle(state.board.rubric[key - 1]?.id);
+const SCROLLING_KEYS = {
+  arrowdown: () => scrollAnswer(1),
+  arrowup: () => scrollAnswer(-1),
+  pagedown: () => scrollAnswer(0, 1),
+  pageup: () => scrollAnswer(0, -1),
+  " ": (event) => scrollAnswer(0, event.shiftKey ? -1 : 1),
+  home: () => scrollAnswer(0, -1e4),
+  end: () => scrollAnswer(0, 1e4),
+  "shift+arrowleft": () => ui.answer.scrollBy(-LINE_PIXELS, 0),
+  "shift+arrowright": () => ui.answer.scrollBy(LINE_PIXELS, 0),
+};
+const isInDialog = () => document.querySelector("dialog[open]");
 
 addEventListener("keydown", (event) => {
   const { target } = event;
-  if (!state.question || ui.editor.open || event.isComposing) return;
-  if (event.key === "Escape") return target.blur();
+  if (!state.question || isInDialog() || event.isComposing) return;
+  if (event.key === "Escape") return stay(), target.blur();
   // The digits' own keys count on layouts that need Shift for them.
-  const key = /^Digit\d$/.test(event.code) ? event.code.at(-1) : event.key.toLowerCase();
+  let key = /^Digit\d$/.test(event.code) ? event.code.at(-1) : event.key.toLowerCase();
+  if (event.shiftKey && ["arrowleft", "arrowright"].includes(key)) key = `shift+${key}`;
   const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
   const isSaving = key === "enter" && (target === ui.points || (target === ui.comment && !event.shiftKey));
-  const isTheirs = target.matches("input:not([type=checkbox]), textarea, select") || (key === "enter" && target.matches("button, a, summary"));
-  if (!isSaving && (hasModifier || isTheirs || !Object.hasOwn(KEYS, key))) return;
+  const isTheirs = target.matches(`${FIELDS}, select`) || (["enter", " "].includes(key) && target.matches("button, a, summary, input"))
+    || (key in SCROLLING_KEYS && target.matches(".brief, .brief *"));
+  const work = MARKING_KEYS[key] ?? OTHER_KEYS[key] ?? SCROLLING_KEYS[key];
+  if (!work || (!isSaving && (hasModifier || isTheirs))) return;
   event.preventDefault();
-  if (isSaving) target.blur();
-  if (isAwaitingField || (event.repeat && !key.startsWith("arrow"))) return;
-  step(KEYS[key]);
-  // While a slow step holds back the move to a field, the letters meant for it must not act as commands.
-  isAwaitingField = ["c", "p", "a"].includes(key);
-  if (isAwaitingField) step(() => (isAwaitingField = false));
+  if (event.repeat && !key.startsWith("arrow") && !(key in SCROLLING_KEYS)) return;
+  if (key in MARKING_KEYS && !isForThisAnswer(event)) return;
+  work(event);
+  // After a refusal the focus stays, so that what is typed to mend it gives no commands.
+  if (isSaving && state.move) target.blur();
 });
+// Whoever starts typing means the answer that they can see, so it must not be taken away.
+addEventListener("focusin", ({ target }) => state.question && target.matches(`${FIELDS}, dialog *`) && stay());
+addEventListener("error", ({ message }) => say(ui.notice, `That did not work, and is not saved: ${message}`));
 
 /** A button that was clicked gives up the focus, so that Enter goes on meaning "next". */
-function onClick(container, work) {
+function onClick(container, work, isAllowed = () => true) {
   container.addEventListener("click", (event) => {
     const button = event.target.closest("button");
     if (!button) return;
     if (event.detail) button.blur();
-    step(() => work(button));
+    if (isAllowed(event)) work(button);
   });
 }
+const onMarkingClick = (container, work) => onClick(container, work, isForThisAnswer);
 
-onClick(ui.next, goToNext);
-onClick(ui.back, goBack);
-onClick(ui.undo, () => undo());
-onClick(ui.history, (button) => undo(button.value));
-onClick(ui.full, giveFullMarks);
-onClick(ui.zero, giveZero);
+onMarkingClick(ui.next, goToNext);
+onMarkingClick(ui.back, goBack);
+onMarkingClick(ui.undo, () => undo());
+onMarkingClick(ui.history, (button) => undo(button.value));
+onMarkingClick(ui.full, giveFullMarks);
+onMarkingClick(ui.zero, giveZero);
+onMarkingClick(ui.rubric, (button) => (button.name === "edit" ? editItem : toggle)(button.value));
+onMarkingClick(ui.comments, (button) => reuseComment(button.value));
+onMarkingClick(ui.dropped, (button) => restoreDraft(button.value));
+onMarkingClick(ui.mine, () => (change({ version: state.answer.version }), goToNext()));
+onMarkingClick(ui.theirs, dropDraft);
 onClick(ui.add, () => editItem());
-onClick(ui.rubric, (button) => (button.name === "edit" ? editItem : toggle)(button.value));
-onClick(ui.comments, (button) => reuseComment(button.value));
 onClick(ui.list, (button) => goTo(button.value));
-onClick(ui.mine, () => (change({ version: state.answer.version }), goToNext()));
-onClick(ui.theirs, () => (drafts.drop(state.answer.id), drawMark()));
-onClick(ui.itemCancel, () => ui.editor.close());
-onClick(ui.itemRemove, () => confirm("Remove this item from every answer that has it?") && saveItem(null));
-onClick(ui.unsent, async (button) => {
-  const { assignment, question, answer } = drafts.get(button.value);
+onClick(ui.unsent, (button) => move(async () => {
+  const { assignment, question, answer, comment } = drafts.get(button.value);
   const isThere = await ask("look", { assignment, question, answer }).catch((error) => !error.isRefusal);
-  if (isThere) return goToQuestion({ assignment, question }, answer);
-  if (confirm(`This answer has left the gradebook. Discard your draft?\n\n${drafts.get(answer).comment}`)) drafts.drop(answer);
-  drawDrafts();
-});
+  return () => {
+    if (isThere) return goToQuestion({ assignment, question }, answer);
+    if (confirm(`This answer has left the gradebook. Discard your draft?\n\n${comment}`)) drafts.drop(answer);
+    drawDrafts();
+  };
+}));
 onClick(ui.theme, () => {
   localStorage.setItem("chalkgrad-theme", document.documentElement.className === "dark" ? "light" : "dark");
   applyTheme();
 });
 
 ui.comment.oninput = () => change({ comment: ui.comment.value });
-ui.points.oninput = () => typePoints(ui.points.valueAsNumber);
+ui.points.oninput = () => typePoints(ui.points.value);
 ui.points.onblur = drawMark;
 ui.filter.oninput = ui.list.onscroll = drawList;
 ui.whole.ontoggle = () => ui.whole.open && showNotebook().catch(report);
-ui.names.onchange = () => ((ahead = null), step(refresh));
-ui.marker.onchange = () => {
-  ui.marker.value = ui.marker.value.trim() || document.body.dataset.account;
-  localStorage.setItem("chalkgrad-marker", ui.marker.value);
-  ui.marker.blur();
-};
-ui.itemText.oninput = () => edited.old || sessionStorage.setItem("chalkgrad-item", ui.itemText.value);
-ui.editor.onclose = () => document.activeElement.blur();
-ui.itemForm.onsubmit = (event) => {
-  event.preventDefault();
-  step(() => saveItem({ points: ui.itemPoints.valueAsNumber, text: ui.itemText.value }));
-};
+ui.names.onchange = () => ((ahead = null), refreshIn(0));
+ui.marker.onchange = () => (takeName(ui.marker.value), ui.marker.blur());
 ui.assignment.onchange = ui.question.onchange = ({ target }) => {
   const place = placeFor(ui.assignment.value, target === ui.question ? ui.question.value : null);
-  step(() => goToQuestion(place).finally(drawChoices));
+  goToQuestion(place);
 };
 document.onvisibilitychange = ononline = () => refreshIn(0);
-addEventListener("pagehide", () => state.place && ask("leave", state.place, true).catch(() => {}));
-addEventListener("beforeunload", (event) => drafts.all().length && event.preventDefault());
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 function applyTheme() {
@@ -159,21 +149,3 @@ function placeFor(assignment, question) {
     ?? questions.find((each) => each.by_hand) ?? questions[0];
   return { assignment: name, question: chosen.name };
 }
-
-applyTheme();
-step(async () => {
-  const { login, account } = document.body.dataset;
-  const wanted = new URLSearchParams(location.hash.slice(1));
-  // The address may hold Jupyter's token.
-  history.replaceState(null, "", location.pathname + location.hash);
-  ui.marker.value = login || localStorage.getItem("chalkgrad-marker") || account;
-  ui.marker.disabled = !!login;
-  ui.names.checked = false;
-  const { course, assignments, styles } = await ask("overview");
-  drafts.prefix = `chalkgrad-draft/${course}/${login}/`;
-  state.assignments = assignments;
-  ui.codeStyles.textContent = styles;
-  refreshIn(REFRESH_MS);
-  await send().catch(report);
-  await goToQuestion(placeFor(wanted.get("assignment"), wanted.get("question")), wanted.get("answer"));
-});

@@ -6,7 +6,10 @@ const state = {
   place: null, // { assignment, question }
   question: null,
   board: { answers: [], rubric: [], markers: [], comments: [] },
+  items: [], // The rubric by its keys, with the items that were removed meanwhile.
   answer: null,
+  move: null, // The one that waits for the server.
+  slowRequests: new Set(),
 };
 const COMMENTS_SHOWN = 5;
 const ROW_HEIGHT = 26;
@@ -14,6 +17,8 @@ const ROWS_DRAWN = 30;
 
 const rounded = (value) => Math.round(value * 1e6) / 1e6;
 const number = (value) => String(Math.round(value * 100) / 100).replace("-", "−");
+/** With a decimal point or a decimal comma. Anything else is NaN. */
+const numberIn = (text) => (/^[-+−]?(\d+[.,]?\d*|[.,]\d+)$/.test(text.trim()) ? Number(text.replace(",", ".").replace("−", "-")) : NaN);
 const when = (time) => new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 const waits = (answer) => ["unmarked", "review"].includes(answer.state);
 
@@ -38,9 +43,10 @@ function say(container, text) {
 /** What the form shows: the marker's draft, or else what is saved. */
 const currentMark = () => drafts.get(state.answer.id) ?? state.answer;
 const itemPoints = (mark) => state.board.rubric.reduce((sum, item) => sum + item.points * mark.applied.includes(item.id), 0);
+const isInRubric = (id) => state.board.rubric.some((item) => item.id === id);
 
 function scoreOf(mark) {
-  if (!mark.applied.length) return mark.adjustment;
+  if (!mark.applied.some(isInRubric)) return mark.adjustment;
   return Math.min(Math.max(rounded(itemPoints(mark) + (mark.adjustment ?? 0)), 0), state.question.points);
 }
 
@@ -72,7 +78,6 @@ function drawQuestion() {
   ui.rubricPart.hidden = !question.by_hand;
   ui.commentLabel.textContent = question.by_hand ? "Comment" : "Reason, which the student reads";
   ui.outOf.textContent = `/ ${number(question.points)}`;
-  ui.points.max = question.points;
   ui.opening.hidden = true;
   ui.desk.hidden = false;
 }
@@ -84,26 +89,28 @@ function drawAnswer() {
   if (!answer) return;
   ui.title.textContent = answer.name;
   const isBlank = state.question.by_hand && answer.automatic === 0;
-  const parts = { answer: isBlank ? '<p class="soft">Left blank.</p>' : answer.html, figures: answer.figures, files: answer.files };
+  const parts = { answer: isBlank ? '<p class="soft">Left blank.</p>' : answer.html, earlier: answer.earlier, figures: answer.figures, files: answer.files };
   for (const [name, html] of Object.entries(parts)) {
     if (ui[name].shown !== html) ui[name].innerHTML = ui[name].shown = html;
   }
+  ui.earlierCard.hidden = !answer.earlier;
   ui.figuresCard.hidden = !answer.figures;
   ui.filesCard.hidden = !answer.files;
+  ui.enlarge.hidden = !ui.sheet.querySelector("img");
   ui.sheet.dataset.answer = answer.id;
 }
 
 function drawRubric(mark) {
-  const { rubric } = state.board;
-  fill(ui.rubric, rubric.map((item) => [item.id, item.points, item.text]), () => rubric.map((item, place) => element(
+  const { items } = state;
+  fill(ui.rubric, items.map((item) => [item.id, item.points, item.text, item.isRemoved]), () => items.map((item, place) => element(
     "div", { className: "item" },
-    element("button", { value: item.id, name: "toggle" },
+    element("button", { value: item.id, name: "toggle", disabled: !!item.isRemoved },
       place < 9 ? element("kbd", {}, place + 1) : "",
       element("b", { className: item.points < 0 ? "bad" : "good" }, (item.points > 0 ? "+" : "") + number(item.points)),
       element("span", { innerHTML: item.html })),
-    element("button", { value: item.id, name: "edit", className: "quiet" }, "Edit"),
+    item.isRemoved ? element("span", { className: "soft" }, "removed") : element("button", { value: item.id, name: "edit", className: "quiet" }, "Edit"),
   )));
-  for (const button of ui.rubric.querySelectorAll("[name=toggle]")) button.ariaPressed = mark.applied.includes(button.value);
+  for (const button of ui.rubric.querySelectorAll("[name=toggle]")) button.ariaPressed = !button.disabled && mark.applied.includes(button.value);
 }
 
 function drawComments(mark) {
@@ -122,8 +129,24 @@ function drawHistory(answer) {
       `${each.score === null ? "No mark" : number(each.score)} by ${each.marker}, ${when(each.time)}`,
       each.comment && `: “${each.comment}”`,
       each.undone_by ? ` (undone by ${each.undone_by}, ${when(each.undone_at)})` : ""),
-    each.id === answer.mark_id ? element("button", { className: "quiet", value: each.id }, "Undo") : "",
+    each.id === answer.mark_id ? element("button", { className: "quiet", value: each.id }, each.marker === ui.marker.value ? "Undo" : `Undo ${each.marker}’s`) : "",
   )));
+}
+
+function drawDropped(answer) {
+  const dropped = answer ? drafts.dropped(answer.id).slice(0, COMMENTS_SHOWN) : [];
+  fill(ui.dropped, dropped, () => dropped.map((draft, place) => element(
+    "button", { className: "quiet", value: draft.id, title: draft.comment }, place ? "" : element("kbd", {}, "R"),
+    " Bring back: ", [draft.typed ?? scoreOf(draft) ?? "no mark", draft.comment && `“${draft.comment}”`].filter((each) => each !== "").join(", "),
+  )));
+}
+
+function drawWaiting() {
+  const { move, slowRequests } = state;
+  ui.desk.ariaBusy = !!move;
+  const isWaiting = slowRequests.size || move?.hasIgnored;
+  const keys = move && state.answer ? " Until it answers, keys give no marks. Esc stays on this answer." : "";
+  say(ui.waiting, isWaiting ? `Waiting for the gradebook…${keys}` : "");
 }
 
 function drawMark() {
@@ -133,33 +156,39 @@ function drawMark() {
   drawComments(mark);
   drawHistory(answer);
   drawDrafts();
-  if (document.activeElement !== ui.points) ui.points.value = scoreOf(mark) ?? "";
+  drawDropped(answer);
+  ui.points.ariaInvalid = !!mark.typed;
+  if (document.activeElement !== ui.points) ui.points.value = mark.typed ?? scoreOf(mark) ?? "";
   if (ui.comment.value !== mark.comment) ui.comment.value = mark.comment;
   ui.points.placeholder = answer?.automatic ?? "";
   ui.adjusted.textContent = [
-    mark.applied.length && mark.adjustment ? `adjusted by ${number(mark.adjustment)}` : "",
+    answer && !state.question.by_hand && answer.score !== null && scoreOf(mark) === null ? "back to the automatic mark, without the reason" : "",
+    mark.applied.length && mark.adjustment && !mark.typed ? `adjusted by ${number(mark.adjustment)}` : "",
     answer?.extra ? `plus ${number(answer.extra)} of extra credit` : "",
   ].filter(Boolean).join(", ");
   ui.clash.hidden = true;
   if (!answer) return;
-  ui.state.textContent = stateText(answer);
+  ui.state.textContent = stateText(answer) + (drafts.get(answer.id) ? " · yours is not saved yet" : "");
   say(ui.warning, [
-    answer.state === "review" ? "Handed in again, or the question's points changed, after it was marked. Enter keeps the mark." : "",
+    answer.state === "review" ? `${answer.earlier ? "Handed in again" : "Handed in again, or the question's points changed,"} after it was marked. Enter keeps the mark.` : "",
     answer.held_by ? `${answer.held_by} has this answer open.` : "",
   ].filter(Boolean).join(" "));
+  const problem = mark.typed ? problemOf(mark) : mark.problem;
+  ui.mine.hidden = mark.version === answer.version;
   if (mark.version !== answer.version) {
     const saved = `${stateText(answer)}${answer.comment && `, “${answer.comment}”`}`;
     ui.clashText.textContent = `This answer changed while you had it open. The gradebook has: ${saved}. Yours is above, and is not saved.`;
   } else {
-    ui.clashText.textContent = `Not saved. ${mark.problem}`;
+    ui.clashText.textContent = `Not saved. ${problem}`;
   }
-  ui.clash.hidden = mark.version === answer.version && !mark.problem;
+  ui.clash.hidden = mark.version === answer.version && !problem;
 }
 
 function drawDrafts() {
   const all = drafts.all();
   const onTheirWay = all.filter((draft) => draft.isReady).length;
-  ui.saving.textContent = onTheirWay ? `${onTheirWay} to send` : all.length ? "Draft kept" : "All saved";
+  ui.saving.textContent = onTheirWay ? `Not saved yet: ${onTheirWay} to send` : all.length ? "Not saved yet: draft kept" : "All saved";
+  ui.saving.className = all.length ? "unsaved" : "";
   const left = all.filter((draft) => !draft.isReady && draft.answer !== state.answer?.id);
   ui.unsent.hidden = !left.length;
   fill(ui.unsent, left.map((draft) => draft.answer), () => ["Not saved yet:", ...left.map((draft) => element(

@@ -9,10 +9,14 @@ sessionStorage.removeItem("chalkgrad-tab");
 addEventListener("pagehide", () => sessionStorage.setItem("chalkgrad-tab", tab));
 
 const PATIENCE_MS = 60_000;
+const SLOW_MS = 1000;
+const DROPPED_KEPT_MS = 7 * 24 * 3600_000;
 
 /** Throws an Error whose `isRefusal` says that sending the same again is of no use. */
 async function ask(action, body = {}, keepalive = false) {
   let response;
+  const request = {};
+  const timer = setTimeout(() => (state.slowRequests.add(request), drawWaiting()), SLOW_MS);
   try {
     response = await fetch(`api/${action}`, {
       method: "POST",
@@ -24,6 +28,10 @@ async function ask(action, body = {}, keepalive = false) {
     if (response.ok) return await response.json();
   } catch {
     throw new Error("The server cannot be reached.");
+  } finally {
+    clearTimeout(timer);
+    state.slowRequests.delete(request);
+    drawWaiting();
   }
   if (response.status === 403) throw new Error("Your login has run out, or may not write here. Reload the page.");
   const { message } = await response.json().catch(() => ({ message: `The server answered ${response.status}.` }));
@@ -37,8 +45,31 @@ const drafts = {
   get: (answer) => JSON.parse(localStorage.getItem(drafts.prefix + answer)),
   put: (draft) => localStorage.setItem(drafts.prefix + draft.answer, JSON.stringify(draft)),
   drop: (answer) => localStorage.removeItem(drafts.prefix + answer),
-  all: () => Object.keys(localStorage).filter((key) => key.startsWith(drafts.prefix)).map((key) => JSON.parse(localStorage.getItem(key))),
+  all: () => storedUnder(drafts.prefix),
+
+  // Those that the marker dropped, the latest first.
+  dropped: (answer = "") => storedUnder(`dropped-${drafts.prefix}${answer}`).sort((one, other) => other.droppedAt - one.droppedAt),
+  droppedKey: (draft) => `dropped-${drafts.prefix}${draft.answer}/${draft.id}`,
+  setAside(answer) {
+    const draft = drafts.get(answer);
+    if (draft) localStorage.setItem(drafts.droppedKey(draft), JSON.stringify({ ...draft, droppedAt: Date.now() }));
+    drafts.drop(answer);
+  },
+  restore(answer, id) {
+    const draft = drafts.dropped(answer).find((each) => !id || each.id === id);
+    if (!draft) return;
+    drafts.setAside(answer);
+    drafts.put({ ...draft, id: newId(), isReady: false });
+    localStorage.removeItem(drafts.droppedKey(draft));
+  },
+  forgetOld() {
+    for (const draft of drafts.dropped()) if (Date.now() - draft.droppedAt > DROPPED_KEPT_MS) localStorage.removeItem(drafts.droppedKey(draft));
+  },
 };
+
+function storedUnder(prefix) {
+  return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map((key) => JSON.parse(localStorage.getItem(key)));
+}
 
 async function sendDraft(sent, onSaved) {
   try {
