@@ -106,6 +106,8 @@ def desk_page(course: Course, home: Path) -> Iterator[tuple[Page, float]]:
                 page.set_default_timeout(300_000)
                 start = time.perf_counter()
                 page.goto(f"{json.loads(records[0].read_text())['url']}chalkgrad/desk/?token={token}")
+                page.locator("#name").fill("marker")
+                page.keyboard.press("Enter")
                 page.locator("#sheet").wait_for()
                 yield page, time.perf_counter() - start
         finally:

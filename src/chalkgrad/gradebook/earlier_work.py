@@ -20,7 +20,9 @@ def read(db: sql.Connection, grade_id: str) -> dict[str, Any] | None:
     if not SCHEMA.prepare_to_read(db):
         return None
     is_latest = EARLIER_WORK.c.last_mark >= _last_mark(grade_id)
-    return db.scalar(sql.select(EARLIER_WORK.c.work).where(EARLIER_WORK.c.grade_id == grade_id, is_latest))
+    query = sql.select(EARLIER_WORK.c.work).where(EARLIER_WORK.c.grade_id == grade_id, is_latest)
+    work: dict[str, Any] | None = db.scalar(query)
+    return work
 
 
 def _last_mark(grade_id: str) -> Any:
