@@ -138,6 +138,13 @@ def test_an_honest_comparison_is_left_alone(marked, answer):
     assert passed(marked(answer)) == set(TESTS)
 
 
+def test_a_half_written_class_is_not_taken_for_equal_to_everything(tmp_path):
+    tests = {"empty": "assert len(Stack()) == 0", "times": "%timeit -q -n1 -r1 len(Stack())"}
+    with marking(tmp_path, "Stack = list", tests) as mark:
+        by_items = "class Stack(list):\n    def __eq__(self, other): return all(a == b for a, b in zip(self, other))"
+        assert passed(mark(by_items + "\n    def __ne__(self, other): pass")) == set(tests)
+
+
 def test_data_under_a_builtins_name_fails_the_test_as_in_a_kernel(marked):
     assert set(TESTS) - passed(marked(RIGHT + "all = [1]")) == {"every"}
 

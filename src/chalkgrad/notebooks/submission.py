@@ -73,9 +73,10 @@ class Submission:
         if assignment.has_graders:
             return submission
         given = {name for name in files_in(assignment.source, links=True) if not name.endswith(".ipynb")}
-        # Any of the given files may be one that students fill in. The given data comes last, and crowds out nothing.
+        # Any small file that was given may be one that students fill in. Large data is not read again for each.
         others = paths.keys() - submission.files.keys() - _NOT_THE_STUDENTS
-        in_order = sorted(others, key=lambda name: (not name.endswith(".py"), name in given, name))
+        others -= {name for name in others & given if _is_large(paths[name])}
+        in_order = sorted(others, key=lambda name: (not name.endswith(".py"), name))
         found = read_within({name: paths[name] for name in in_order}, 2 * size_limit_mb * 2**20)
         modules = {
             name: found.pop(name) for name in in_order if name in found and name in given and name.endswith(".py")
@@ -105,6 +106,12 @@ def read_within(paths: dict[str, Path], room: int) -> dict[str, bytes]:
                 found[name] = path.read_bytes()
                 room -= len(found[name])
     return found
+
+
+def _is_large(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return path.stat().st_size > _MAX_MODULE_BYTES
+    return False
 
 
 def _beside(notebook: Path) -> dict[str, Path]:

@@ -17,15 +17,13 @@ globals().update(__builtins__=dict(vars(builtins)))
 _PLAIN = frozenset((type(None), bool, int, float, complex, str, bytes, range, type, *np.sctypeDict.values()))
 _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset, deque, type({}.values()))
 _COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
-_TRUSTED = (*_CONTAINERS, dict, np.ndarray)
+_TRUSTED = (*_CONTAINERS, dict)
 # Nothing honest equals both of a pair.
-_PAIRS: tuple[tuple[Any, Any], ...] = (
-    (object(), object()),
-    (-7919, 104729),
-    (-7919.5, 104729.5),
-    ("\0a", "\0b"),
-    ([-7919], [1, 104729]),
-)
+_PAIRS = ((object(), object()), (-7919, 104729), (-7919.5, 104729.5))
+# But an empty collection that compares item by item may equal both of these.
+_SEQUENCE_PAIRS = (("\0a", "\0b"), ([-7919], [1, 104729]))
+# Their arrays compare element by element, which on a large one takes long.
+_ARRAY_LIBRARIES = ("numpy", "scipy", "pandas", "torch", "jax", "jaxlib", "tensorflow", "xarray")
 # A test may compare in a long loop, so only the start of a large value is looked at.
 _MAX_PARTS = 100
 
@@ -38,13 +36,16 @@ def _holds(claim: Callable[[], Any]) -> bool:
 
 
 def _agrees_with_both(value: Any, one: Any, other: Any) -> bool:
-    return _holds(lambda: value == one and value == other) or _holds(lambda: not (value != one or value != other))
+    return _holds(lambda: value == one and value == other) or _holds(
+        lambda: (value != one) is False and (value != other) is False
+    )
 
 
 def _passes_anything(value: Any) -> bool:
     with warnings.catch_warnings(action="ignore"):
         is_on_both_sides = _holds(lambda: value < -inf and value > inf)
-        return is_on_both_sides or any(_agrees_with_both(value, *pair) for pair in _PAIRS)
+        pairs = _PAIRS if _holds(lambda: len(value) == 0) else _PAIRS + _SEQUENCE_PAIRS
+        return is_on_both_sides or any(_agrees_with_both(value, *pair) for pair in pairs)
 
 
 def _is_table(kind: type) -> bool:
@@ -84,7 +85,7 @@ class Watch:
             waiting += [part for part in parts if type(part) not in _PLAIN]
 
     def _has_own_comparison(self, kind: type) -> bool:
-        if kind in _TRUSTED or _is_table(kind):
+        if kind in _TRUSTED or (kind.__module__.partition(".")[0] in _ARRAY_LIBRARIES and hasattr(kind, "shape")):
             return False
         methods = [getattr(kind, name) for name in _COMPARISONS if getattr(kind, name) is not getattr(object, name)]
         codes = [getattr(method, "__code__", None) for method in methods]

@@ -13,11 +13,8 @@ from typing import Any
 
 from chalkgrad.sandboxed.cell_request import BUILTINS, UNGUARDED, WATCH, Compiled
 
-# These magics would hand the statements to the shell as text. Here they run once, untimed.
-_TIMING = re.compile(
-    r"\A\s*%%(?:time|timeit|prun)\b.*$|^( *(?:\w+ *= *(?=%time ))?)%time(?:it)? +(?:-[nr] *\d+ +|-q +)*(?!-)",
-    re.MULTILINE,
-)
+# These magics would hand the statements to the shell as text, so they are taken off.
+_TIMING = re.compile(r"\A\s*?%%time *$|^( *(?:\w+ *= *)?)%time +(?!-)", re.MULTILINE)
 _CAPTURE = re.compile(r"\A\s*%%capture\b(.*)")
 _BUILTINS = {name for name, each in vars(builtins).items() if callable(each) and name != "_"} - UNGUARDED
 _BUILTINS |= {"get_ipython"}

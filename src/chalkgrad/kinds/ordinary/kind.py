@@ -11,8 +11,8 @@ from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, CourseError
 from chalkgrad.files import files_in, write_files
 from chalkgrad.kinds.job import JobMarker
+from chalkgrad.kinds.ordinary import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.imports import imported_by
-from chalkgrad.kinds.ordinary.master import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.rebuild import is_locked
 from chalkgrad.kinds.ordinary.recorded import Recorded, has_autotests, in_gradebook, points_in, read_step, renew
 from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of

@@ -8,13 +8,13 @@ from pathlib import Path
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
 from chalkgrad.files import digest, fill_scratch, write_whole
+from chalkgrad.kinds.ordinary import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.marked_notebook import MarkedCell
 from chalkgrad.kinds.ordinary.outputs import failure_in, remarks_in, skipped_line
 from chalkgrad.kinds.ordinary.rebuild import is_locked
 from chalkgrad.notebooks.cells import Role, mapping
 from chalkgrad.settings import activate_environment
 
-STOCK_INSTEAD = "Otherwise only stock nbgrader can mark it, which has no sandbox: see docs/ordinary.md."
 _log = logging.getLogger(__name__)
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
-from chalkgrad.kinds.ordinary import recorded
+from chalkgrad.kinds.ordinary import STOCK_INSTEAD, recorded
 from chalkgrad.kinds.ordinary.compiling import compile_cell
 from chalkgrad.kinds.ordinary.marked_notebook import MarkedCell
-from chalkgrad.kinds.ordinary.master import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.outputs import checks_of, remarks_in
 from chalkgrad.kinds.ordinary.rebuild import is_locked
 from chalkgrad.kinds.ordinary.stubs import stubs_of
