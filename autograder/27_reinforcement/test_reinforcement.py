@@ -54,7 +54,8 @@ def world(rng, states=4, actions=3, gamma=None):
 
 
 def thin_worlds(rng):
-    return world(rng, states=1), world(rng, actions=1)
+    P, R, gamma = world(rng, states=1)
+    return (P, R + [0, 3, 6], gamma), world(rng, actions=1)
 
 
 @pytest.mark.exercise("action_values", points=1.5)
@@ -93,8 +94,8 @@ def test_evaluate_far_sighted(student, reference, rng):
 @pytest.mark.exercise("evaluate_policy", points=0.25)
 def test_evaluate_sizes_of_one(student, reference, rng):
     """Is right when S or A is 1."""
-    for args in thin_worlds(rng):
-        assert_agrees(student, reference, "evaluate_policy", *with_a_policy(rng, *args), **ROUGHLY)
+    for args, policy in zip(thin_worlds(rng), [np.array([[0.1, 0.2, 0.7]]), np.ones((4, 1))]):
+        assert_agrees(student, reference, "evaluate_policy", *args, policy, **ROUGHLY)
 
 
 test_error_bound = formula("error_bound", points=2, change=(0.01, 0.9), gamma=(0.55, 0.98))
