@@ -1,136 +1,117 @@
-"""`chalkgrad similar` on a made-up class with disguised copies planted in it.
+"""`chalkgrad similar` on made-up classes with planted copies, beside copydetect on the same classes.
 
-python -m benchmarks.similar [ASSIGNMENT] [SIZE] [SEED]
+python -m benchmarks.similar FOLDER [--variety NAME] [--no-catalogue] [--peer PYTHON] [--sizes N ...]
 
-An honest student takes, for each exercise, a route from the catalogue and rewrites it with habits of their own. A copier
-takes all of another's answers, or half, and renames the variables, adds comments and prints, and changes a word in ten.
+The classes and the peer's scores are kept in FOLDER. PYTHON is that of an environment with copydetect.
 """
 
-import ast
-import builtins
-import random
-import re
-import sys
+import argparse
+import functools
+import json
+import shutil
+import subprocess
 import tempfile
-import time
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
-from chalkgrad.authoring.init import copy_course
-from chalkgrad.authoring.sample import Sampler, hand_in
-from chalkgrad.notebooks.built import read_master
-from chalkgrad.notebooks.items import items
-from chalkgrad.similarity.page import compare, write_page
+import numpy as np
 
-_METHODS = {"sum", "mean", "max", "min", "argmax", "dot"}
+from benchmarks.copiers import KINDS, VARIETIES, made_up_class
+from chalkgrad.authoring.sample import Sampler
+from chalkgrad.course import Assignment, Course
+from chalkgrad.notebooks.built import read_release
+from chalkgrad.similarity.pairs import Evidence
+from chalkgrad.similarity.questions import read_questions
+from chalkgrad.similarity.work import Work, export
 
-
-class _Habits(ast.NodeTransformer):
-    """Small rewritings, each made at random. The results are never run, so some need not keep the meaning."""
-
-    def __init__(self, rng: random.Random) -> None:
-        self._rng = rng
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        self.generic_visit(node)
-        left, right = ast.unparse(node.left), ast.unparse(node.right)
-        others = {
-            ast.MatMult: [f"np.dot({left}, {right})", f"({left}).dot({right})", f"np.matmul({left}, {right})"],
-            ast.Mult: [f"({right}) * ({left})", f"np.multiply({left}, {right})"],
-            ast.Add: [f"({right}) + ({left})"],
-            ast.Div: [f"1 / ({right}) * ({left})"],
-            ast.Pow: [f"np.power({left}, {right})"],
-        }.get(type(node.op))
-        return _parsed(self._rng.choice(others)) if others and self._rng.random() < 0.4 else node
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        text = ast.unparse(node)
-        if self._rng.random() < 0.4 and text.startswith("len(") and node.args:
-            return _parsed(f"({ast.unparse(node.args[0])}).shape[0]")
-        if (
-            self._rng.random() < 0.4
-            and text.startswith("np.")
-            and getattr(node.func, "attr", "") in _METHODS
-            and node.args
-        ):
-            return ast.Call(ast.Attribute(node.args[0], node.func.attr), node.args[1:], node.keywords)
-        return node
-
-    def visit_Return(self, node: ast.Return) -> ast.AST | list[ast.stmt]:
-        self.generic_visit(node)
-        if node.value is None or self._rng.random() < 0.6:
-            return node
-        return ast.parse(f"result = {ast.unparse(node.value)}\nreturn result").body
+# How many classes there are of each size.
+_CLASSES = {12: 45, 30: 45, 300: 5, 1000: 2}
+_TELLING = "all the code, with a long answer or a mistake"
+# copydetect's own fingerprints and comparison, with its default threshold and the stubs as boilerplate. It is slow, so it
+# scores only the 2,000 pairs that share most of their fingerprints. An honest pair left out can only help its figure.
+_PEER = """
+import heapq, itertools, pathlib, sys
+import numpy as np
+from copydetect import CodeFingerprint, compare_files, defaults
+for line in sys.stdin:
+    folder, k = pathlib.Path(line.strip()), defaults.NOISE_THRESHOLD
+    base = CodeFingerprint(str(next(folder.glob("base/*.py"))), k, 1).hashes
+    prints = [CodeFingerprint(str(each), k, 1, list(base)) for each in sorted(folder.glob("submissions/*/*.py"))]
+    own = [set(map(int, each.hashes)) for each in prints]
+    share = lambda pair: len(own[pair[0]] & own[pair[1]]) / max(len(own[pair[0]]), len(own[pair[1]]), 1)
+    scores = np.zeros((len(prints), len(prints)), np.float32)
+    for a, b in heapq.nlargest(2000, itertools.combinations(range(len(prints)), 2), share):
+        scores[a, b] = min(compare_files(prints[a], prints[b])[1])
+    np.save(folder / "scores.npy", scores)
+    print(flush=True)
+"""
 
 
-def _parsed(source: str) -> ast.expr:
-    return ast.parse(source, mode="eval").body
+@functools.cache
+def _peer(python: str) -> subprocess.Popen[str]:
+    """It ends with this process, which holds its input."""
+    return subprocess.Popen([python, "-c", _PEER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def _renamed(source: str, rng: random.Random) -> str:
-    tree = ast.parse(source)
-    own = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    names = {name: f"v{rng.randrange(10**4)}" for name in sorted(own - set(dir(builtins)))}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name):
-            node.id = names.get(node.id, node.id)
-    return ast.unparse(tree)
+def _peer_scores(python: str, works: list[Work], assignment: Assignment, kept: Path) -> np.ndarray:
+    if not kept.exists():
+        peer = _peer(python)
+        assert peer.stdin and peer.stdout
+        with tempfile.TemporaryDirectory() as folder:
+            export(works, assignment, read_release(assignment), Path(folder))
+            print(folder, file=peer.stdin, flush=True)
+            peer.stdout.readline()
+            shutil.move(Path(folder, "scores.npy"), kept)
+    return np.load(kept)
 
 
-def _disguised(source: str, rng: random.Random) -> str:
-    return re.sub(r"(?m)^( +)return ", r"\1# my own work\n\1print('done')\n\1return ", _renamed(source, rng))
+def _above_the_honest(scores: np.ndarray, planted: list[tuple[int, int]]) -> set[tuple[int, int]]:
+    is_honest = np.triu(np.ones(scores.shape, bool), 1)
+    is_honest[tuple(zip(*planted, strict=True))] = False
+    highest = scores[is_honest].max()
+    return {pair for pair in planted if scores[pair] > highest}
 
 
-def _in_own_words(model: str, rng: random.Random) -> str:
-    """Phrases of the model answer, of up to three words, in another order: honest answers share its vocabulary."""
-    words = re.findall(r"[A-Za-z]+", model)
-    starts = [rng.randrange(len(words)) for _ in range(rng.randrange(8, 25))]
-    return " ".join(word for start in starts for word in words[start : start + rng.randint(1, 3)])
-
-
-def main(name: str = "08_logistic", size: str = "1000", seed: str = "0") -> None:
-    rng, count = random.Random(int(seed)), int(size)
-    with tempfile.TemporaryDirectory() as folder:
-        course = copy_course(Path(folder), [name])
-        assignment = course.assignment(name)
-        sampler, asked = Sampler(assignment), items(read_master(assignment))
-        works: list[dict[str, str]] = []
-        planted: dict[tuple[str, str], str] = {}
-        copiers = max(2, count // 25)
-        for _ in range(count):
-            answers = sampler.random_answers(rng, 0.25)
-            works.append(
-                {
-                    key: _in_own_words(asked[key].model_answer, rng)
-                    if asked[key].by_hand
-                    else text
-                    if asked[key].is_secret
-                    else _renamed(ast.unparse(_Habits(rng).visit(ast.parse(text))), rng)
-                    for key, text in answers.items()
-                }
-            )
-        for copier in range(copiers):
-            source, kind = works[copiers + copier], ["everything", "all the code", "half of the code"][copier % 3]
-            code = [key for key in source if not (asked[key].by_hand or asked[key].is_secret)]
-            taken = rng.sample(code, len(code) // 2) if kind == "half of the code" else code
-            works[copier] |= {key: _disguised(source[key], rng) for key in taken}
-            for key in (key for key in source if asked[key].by_hand and kind == "everything"):
-                works[copier][key] = " ".join(word if rng.random() < 0.9 else "thus" for word in source[key].split())
-            planted[f"s{copier:05}", f"s{copiers + copier:05}"] = kind
-        for number, answers in enumerate(works):
-            hand_in(course, name, f"s{number:05}", sampler.notebook(answers))
-        start = time.process_time()
-        found = compare(course, assignment)
-        write_page(course, assignment, found)
-        seconds = time.process_time() - start
-    listed = {(pair.first.student, pair.second.student) for pair in found.pairs}
-    for kind in dict.fromkeys(planted.values()):
-        pairs = {pair for pair in planted if planted[pair] == kind}
-        print(f"copied {kind}: {len(pairs & listed)} of {len(pairs)} found")
-    print(f"false alarms: {len(listed - planted.keys())} pairs")
-    print(f"like the solutions: {len(found.with_the_reference)}, where the reference is one of the honest routes")
-    print(f"{count} submissions of {name} took {seconds:.1f} s of processor time")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--variety", choices=list(VARIETIES), default="held-out")
+    parser.add_argument("--no-catalogue", action="store_true", help="hide the routes that honest students draw from")
+    parser.add_argument("--peer")
+    parser.add_argument("--sizes", type=int, nargs="+", choices=list(_CLASSES), default=list(_CLASSES))
+    options = parser.parse_args()
+    name, first_seed = VARIETIES[options.variety]
+    assignment = Course.bundled().assignment(name)
+    sampler, questions = Sampler(assignment), read_questions(assignment)
+    asked = {each.item.name: each.item for each in questions}
+    if options.no_catalogue:
+        questions = [replace(each, other_routes=[], mistakes=[]) for each in questions]
+    options.folder.mkdir(parents=True, exist_ok=True)
+    for size in options.sizes:
+        counts: Counter[tuple[str, str]] = Counter()
+        false_alarms = 0
+        for seed in range(first_seed, first_seed + _CLASSES[size]):
+            kept = options.folder / f"{name}-{size}-{seed}.json"
+            if not kept.exists():
+                kept.write_text(json.dumps(made_up_class(sampler, asked, size, seed, options.variety)))
+            made = json.loads(kept.read_text())
+            works = [Work(f"{number:05}", answers, {}) for number, answers in enumerate(made["works"])]
+            planted = [tuple(each["pair"]) for each in made["planted"]]
+            evidence = Evidence(works, questions)
+            links = {(int(a.student), int(b.student)) for group in evidence.groups() for a, b, _ in group.links}
+            false_alarms += len(links.difference(planted))
+            found = {"of": set(planted), "listed": links, "ranked": _above_the_honest(evidence.weights, planted)}
+            if options.peer:
+                scores = _peer_scores(options.peer, works, assignment, kept.with_suffix(".npy"))
+                found["copydetect ranked"] = _above_the_honest(scores, planted)
+            for pair, copy in zip(planted, made["planted"], strict=True):
+                for kind in (copy["kind"], *[_TELLING] * (copy["kind"] == KINDS[1] and copy["is_telling"])):
+                    counts.update({(kind, how): pair in pairs for how, pairs in found.items()})
+        print(f"{_CLASSES[size]} classes of {size} on {name}: {false_alarms} honest pairs listed")
+        for kind in (*KINDS[:2], _TELLING, KINDS[2]):
+            print(f"  {kind}:", ", ".join(f"{how} {int(counts[kind, how])}" for how in found), flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,81 +1,256 @@
+import ast
+import functools
 import random
+import re
+import tomllib
 
-from support import LOGISTIC, gradebook_scores, sampler, worked
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from support import LOGISTIC, ROOT, fixed_course, gradebook_scores, mistake, sampler, worked
 
 from chalkgrad.authoring.sample import hand_in
-from chalkgrad.notebooks.built import read_master
-from chalkgrad.notebooks.items import items
+from chalkgrad.similarity.excerpts import excerpt
+from chalkgrad.similarity.leaks import like_the_reference
 from chalkgrad.similarity.page import compare
-from chalkgrad.similarity.traits import code_traits
+from chalkgrad.similarity.pairs import Evidence
+from chalkgrad.similarity.questions import attempts, read_questions
+from chalkgrad.similarity.traits import code_outline
+from chalkgrad.similarity.work import Work
 
 OWN = """
 def fit_logistic(X, y, lam):
-    {w}, {b}, {trail} = np.ones(X.shape[1]) * 0.01, 0.25, []
-    for {epoch} in range(1, 70001):  # {comment}
-        {gw}, {gb} = logistic_gradient({w}, {b}, X, y, lam)
-        {trail}.append(np.hypot(np.linalg.norm({gw}, ord=np.inf), abs({gb})))
-        if len({trail}) > 3 and np.median({trail}[-3:]) < 3e-6:
+    w, b, trail = np.ones(X.shape[1]) * 0.01, 0.25, []
+    for epoch in range(1, 301):
+        gw, gb = logistic_gradient(w, b, X, y, lam)
+        trail.append(np.hypot(np.linalg.norm(gw, ord=np.inf), abs(gb)))
+        if len(trail) > 3 and np.median(trail[-3:]) < 3e-6:
             break
-        {rate} = min(0.7, 1.9 / (lam + np.square(X).sum(axis=1).mean() / 4 + 0.25))
-        {w}, {b} = np.subtract({w}, {rate} * {gw}), float({b} - {rate} * {gb})
-    return {w}.copy(), {b}
+        rate = min(0.7, 1.9 / (lam + np.square(X).sum(axis=1).mean() / 4 + 0.25))
+        w, b = np.subtract(w, rate * gw), float(b - rate * gb)
+    return w.copy(), b
 """
-NAMES = ("w", "b", "trail", "epoch", "gw", "gb", "rate", "comment")
+WRONG_SOLVER = """
+def fit_logistic(X, y, lam):
+    n, d = X.shape
+    w = np.zeros(d)
+    b = 0.0
+    rate = 0.5
+    previous = np.inf
+    for step in range(200):
+        p = sigmoid(X @ w + b)
+        dw = X.T @ (p - y) / n + lam * w
+        db = np.sum(p - y)
+        w -= rate * dw
+        b -= rate * db
+        loss = logistic_nll(w, b, X, y, lam)
+        if previous - loss < 1e-3:
+            break
+        previous = loss
+    return w, b
+"""
 ESSAY = (
     "<script>alert(1)</script> Stretching a separating vector makes every single margin larger, so the descent keeps "
     "walking outward for ever, like a ball on an endless slope, until some spring is attached that pulls it home again."
 )
+EXCUSE = (
+    "I am very sorry, but I was ill for the whole of last week and could not finish this question in time. "
+    "I have sent a note from my doctor to the office, and hope to hand in the rest soon."
+)
+
+
+@functools.cache
+def questions():
+    return read_questions(fixed_course().assignment(LOGISTIC))
+
+
+def question(name):
+    return next(each for each in questions() if each.item.name == name)
 
 
 def honest(seed, **answers):
-    """Catalogued routes, which many students share. The fit is not the reference's, which is long enough to be flagged."""
-    chosen = sampler().random_answers(random.Random(seed), 0.3) | {"fit_logistic": None}
-    return worked(**dict.fromkeys(sampler().references) | chosen | answers)
+    """Catalogued routes and mistakes, which many students share."""
+    chosen = sampler().random_answers(random.Random(seed), 0.25)
+    return {name: text for name, text in chosen.items() if name in sampler().references} | answers
 
 
-def listed(pairs):
-    return {(pair.first.student, pair.second.student) for pair in pairs}
+def renamed(source):
+    tree = ast.parse(source)
+    own = {each.arg for each in ast.walk(tree) if isinstance(each, ast.arg)}
+    own |= {each.id for each in ast.walk(tree) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+    return re.sub(rf"(?<![.\w])({'|'.join(own)})\b", r"my_\1", ast.unparse(tree))
 
 
-def test_rare_likeness_is_listed_and_common_likeness_is_not(course, chalkgrad, tmp_path):
-    for number in range(25):
-        hand_in(course, LOGISTIC, f"s{number:02}", honest(number))
-    model = items(read_master(course.assignment(LOGISTIC)))["heavy_penalty"].model_answer
+def copy_of(answers):
+    return {name: renamed(source) for name, source in answers.items()}
+
+
+def weighed(size, **planted):
+    everyone = {f"s{number:02}": honest(number) for number in range(size - len(planted))} | planted
+    return Evidence([Work(student, answers, {}) for student, answers in everyone.items()], questions())
+
+
+def groups(size, **planted):
+    return [group.students for group in weighed(size, **planted).groups()]
+
+
+def notebook(answers):
+    return worked(**dict.fromkeys([*sampler().references, *sampler().written]) | answers)
+
+
+@pytest.mark.parametrize("size", [1, 2, 12, 30, 300])
+def test_an_honest_class_has_no_group(size):
+    assert groups(size) == []
+
+
+def test_a_renamed_copy_of_six_catalogued_mistakes_is_listed():
+    wrong = {name: own[0].source for name in sampler().references if (own := sampler().mistakes.of(name))}
+    wrong = {name: source for name, source in wrong.items() if not question(name).item.is_secret}
+    assert len(wrong) == 6 and groups(30, a=wrong, b=copy_of(wrong)) == [["a", "b"]]
+
+
+def test_one_shared_catalogued_mistake_is_not():
+    slip = mistake("bias_penalised").source
+    assert groups(30, a=honest(100, logistic_nll=slip), b=honest(101, logistic_nll=slip)) == []
+
+
+def test_a_renamed_wrong_solver_is_listed_in_a_class_of_twelve():
+    pair = {"a": honest(100, fit_logistic=WRONG_SOLVER), "b": honest(101, fit_logistic=renamed(WRONG_SOLVER))}
+    assert groups(12, **pair) == [["a", "b"]]
+
+
+def test_a_half_copy_is_listed():
+    source = honest(100, fit_logistic=WRONG_SOLVER)
+    half = {name: source[name] for name in ("log_odds", "logistic_nll", "fit_logistic")}
+    assert groups(300, a=source, b=honest(101) | copy_of(half)) == [["a", "b"]]
+
+
+@pytest.mark.parametrize(("ring", "size"), [(5, 30), (8, 30), (8, 12), (12, 300)])
+def test_a_ring_that_shares_one_long_answer_is_one_group(ring, size):
+    members = {f"r{number:02}": honest(1000 + number, fit_logistic=renamed(OWN)) for number in range(ring)}
+    assert groups(size, **members) == [list(members)]
+
+
+def test_eight_with_the_same_catalogued_code_are_one_group():
+    members = {f"r{number}": copy_of(honest(100)) for number in range(8)}
+    assert groups(38, **members) == [list(members)]
+
+
+def test_copies_in_a_class_like_the_demos_are_listed_or_are_said_to_be_beyond_telling():
+    own = tomllib.loads((ROOT / "demo/class.toml").read_text())["cells"]
+    students = [honest(number, **own.get(f"demo_{number + 1:02}", {})) for number in range(29)]
+    students = [{name: text for name, text in each.items() if "def " in text} for each in students]
+    works = [Work(str(number), answers, {}) for number, answers in enumerate(students)]
+    listed = ranked_first = 0
+    for work in works:
+        evidence = Evidence([*works, Work("copier", copy_of(work.answers), {})], questions())
+        listed += any({work.student, "copier"} <= set(group.students) for group in evidence.groups())
+        weights = np.triu(evidence.weights, 1)
+        weights[5, 24] = 0  # The demo's own pair.
+        ranked_first += weights[int(work.student), -1] == weights.max()
+    assert listed >= 20 and ranked_first >= 27
+    assert listed >= 29 - Evidence(works, questions()).too_common
+
+
+def test_all_the_solutions_renamed_are_like_the_solutions_and_a_few_short_ones_are_not():
+    references = copy_of(sampler().references)
+    assert len(like_the_reference(Work("a", references, {}), questions())) == 6
+    del references["fit_logistic"]
+    assert like_the_reference(Work("a", references, {}), questions()) == []
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        {"why_weights_diverge": EXCUSE, "heavy_penalty": EXCUSE},
+        {"heavy_penalty": EXCUSE, "sigmoid": "def sigmoid(a): return 1 / (1 + np.exp(-a))"},
+        {name: f"def {name}(a):\n    # {EXCUSE}\n    return np.zeros_like(a)" for name in ("sigmoid", "log_odds")},
+    ],
+)
+def test_near_blank_notebooks_with_the_same_excuse_are_not_listed(answers):
+    assert groups(30, a=answers, b=answers) == []
+    assert not any(own for (own,) in attempts([Work("a", answers, {})], questions())[1:])
+
+
+def test_a_copied_essay_counts_even_in_a_near_blank_notebook():
+    essay = {"why_weights_diverge": ESSAY + " The weights grow until the penalty gives the loss a finite minimum."}
+    assert groups(30, a=essay, b=essay) == [["a", "b"]]
+
+
+def test_the_page_marks_what_is_shared_says_how_rare_it_is_and_leaves_out_the_release(course, chalkgrad, tmp_path):
+    docstring = re.search(r'(?s)    """.*"""\n', question("fit_logistic").stub)[0]
+    whole = OWN.replace("lam):\n", "lam):\n" + docstring, 1)
     planted = {
-        "code_a": {"fit_logistic": OWN.format(**{name: name for name in NAMES})},
-        "code_b": {"fit_logistic": OWN.format(**{name: f"my_{name}" for name in NAMES}) + "print('mine')"},
+        "code_a": {"fit_logistic": whole},
+        "code_b": {"fit_logistic": renamed(OWN).replace("    return", "    print('mine')\n    return")},
+        "code_c": {"fit_logistic": whole},
         "text_a": {"why_weights_diverge": ESSAY},
         "text_b": {"why_weights_diverge": "I think: " + ESSAY.upper()},
         "leak_code": sampler().references,
-        "leak_text": {"heavy_penalty": model},
+        "leak_text": {"heavy_penalty": question("heavy_penalty").item.model_answer},
     }
-    for number, (student, answers) in enumerate(planted.items()):
-        hand_in(course, LOGISTIC, student, honest(100 + number, **answers))
+    for number, (student, answers) in enumerate(({f"s{n}": {} for n in range(13)} | planted).items()):
+        hand_in(course, LOGISTIC, student, notebook(honest(number, fit_logistic=None) | answers))
     hand_in(course, LOGISTIC, "unreadable", {})
-    found = compare(course, course.assignment(LOGISTIC))
-    assert listed(found.pairs) == {("code_a", "code_b"), ("text_a", "text_b")}
-    assert {first for first, _ in listed(found.with_the_reference)} == {"leak_code", "leak_text"}
-
     printed = chalkgrad("similar", LOGISTIC, "--export", tmp_path / "moss", status=1)
-    assert "code_a and code_b: fit_logistic" in printed and "unreadable is not compared" in printed
+    assert set(re.findall(r"compare    (.*?): ", printed)) == {
+        "code_a, code_b and code_c",
+        "text_a and text_b",
+        "leak_code and the solutions",
+        "leak_text and the solutions",
+    }
+    assert "unreadable is not compared" in printed and "cannot be told from chance" in printed
+
     page = (course.root / "reports" / f"{LOGISTIC}-similar.html").read_text()
-    assert "my_trail" in page and "&lt;script&gt;" in page and "<script" not in page.lower()
+    assert "&lt;" in page and "<script" not in page.lower() and "by any method" not in page
+    assert "The same apart from names and layout. As close: 1 of the other 18 students." in page
+    marked = "".join(each.text for each in BeautifulSoup(page, "html.parser")("mark"))
+    assert "my_trail.append(" in marked and "ENDLESS SLOPE, UNTIL" in marked
+    assert all(own in page and own not in marked for own in ("mine", "I think"))
+
     exported = (tmp_path / "moss/submissions/code_a" / f"{LOGISTIC}.py").read_text()
     assert "np.hypot" in exported and "plt" not in exported and compile(exported, "exported", "exec")
     assert "not empty" in chalkgrad("similar", LOGISTIC, "--export", tmp_path / "moss", status=2)
     assert gradebook_scores(course) == {}
 
 
-def test_a_shared_uncatalogued_bug_adds_to_the_weight(course, chalkgrad):
-    bug = OWN.format(**{name: name for name in NAMES}).replace("return w.copy(), b", "return w.copy(), b + 7")
+def test_a_line_that_differs_is_not_marked():
+    other = WRONG_SOLVER.replace("np.sum(p - y)", "(p - y).mean() * 1")
+    plain = [each.text.strip() for each in excerpt(question("fit_logistic"), other, WRONG_SOLVER) if not each.is_shared]
+    assert "db = (p - y).mean() * 1" in plain and "p = sigmoid(X @ w + b)" not in plain
+
+
+def test_once_marked_a_shared_mistake_is_named_whether_catalogued_or_not(course, chalkgrad):
     for student in "ab":
-        hand_in(course, LOGISTIC, student, worked(fit_logistic=bug.replace("70001", "300")))
-    (before,) = compare(course, course.assignment(LOGISTIC)).pairs
-    chalkgrad("grade", LOGISTIC)
-    (after,) = compare(course, course.assignment(LOGISTIC)).pairs
-    assert after.weight > before.weight and any("same bug" in each.what for each in after.shared)
+        answers = {"fit_logistic": WRONG_SOLVER, "logistic_nll": mistake("bias_penalised").source}
+        hand_in(course, LOGISTIC, student, worked(**answers))
+
+    def wrong_alike():
+        (group,) = compare(course, course.assignment(LOGISTIC)).groups
+        return {each.question.item.name for each in group.links[0][2] if each.with_the_mistake is not None}
+
+    assert wrong_alike() == set()
+    chalkgrad("grade", LOGISTIC, "--jobs", 1, "--marks-only")
+    assert wrong_alike() == {"fit_logistic", "logistic_nll"}
 
 
-def test_names_are_set_aside_and_brackets_are_not():
-    assert code_traits("y = 1 / (1 + np.exp(-a))  # mine") == code_traits("print(z)\nout = 1 / (1 + np.exp(-z))")
-    assert code_traits("y = 1 / (1 + np.exp(-a))") != code_traits("y = 1 / 1 + np.exp(-a)")
+def test_names_idle_lines_and_steps_are_set_aside_and_brackets_are_not():
+    plain = code_outline("def f(a):\n    return 1 / (1 + np.exp(-a))  # mine")
+    assert plain == code_outline("def f(z):\n    print(z)\n    unused = 3\n    return 1 / (1 + numpy.exp(-z))")
+    in_steps = code_outline("def f(a):\n    e = np.exp(-a)\n    out = 1 / (1 + e)\n    return out")
+    assert plain.traits == in_steps.traits and plain.exact != in_steps.exact
+    assert plain.traits != code_outline("def f(a):\n    return 1 / 1 + np.exp(-a)").traits
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(a):\n    x = x + 1\n    return a",
+        "def f(a):\n    x = y\n    y = x\n    return a",
+        "def f(a):\n    return (",
+        "def f(a):\n    return " + "+".join("a" * 300) + "+ 0x" + "f" * 5000,
+        "class A:\n    x: int\n    def f(self):\n        return 1e999, 2j, b'', ...",
+    ],
+)
+def test_odd_code_is_compared_like_any_other(source):
+    assert groups(12, a={"sigmoid": source}, b=honest(100)) == []

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chalkgrad.cli.common import Name, finish, here, say
+from chalkgrad.cli.common import Name, count, finish, here, say
 
 
 def similar(
@@ -24,11 +24,17 @@ def similar(
     if export:
         work.export(found.works, assignment, read_release(assignment), export)
         say(f"Wrote the answers to {export / 'submissions'}, and the stubs to {export / 'base'}.")
-    for pair in (*found.pairs, *found.with_the_reference):
-        say(f"compare    {pair.first.student} and {pair.second.student}: {', '.join(page.by_item(pair))}")
+    for group in found.groups:
+        say(f"compare    {page.listing(group.students)}: {', '.join(group.answers)}")
+    for own, taken in found.with_the_reference:
+        say(f"compare    {own.student} and the solutions: {', '.join(each.question.item.name for each in taken)}")
     for line in found.unread:
         say(f"attention  {line}")
-    counts = f"pairs to compare: {len(found.pairs)}; like the solutions: {len(found.with_the_reference)}"
+    if found.too_common:
+        say(
+            f"A copy cannot be told from chance for {count(found.too_common, 'student')}, whose code is short or common."
+        )
+    counts = f"pairs or groups to compare: {len(found.groups)}; like the solutions: {len(found.with_the_reference)}"
     say(
         f"{assignment.name}: {len(found.works)} submissions; {counts}. Wrote {page.write_page(course, assignment, found)}"
     )

@@ -1,38 +1,42 @@
 """Answers that are the reference's own."""
 
-from chalkgrad.notebooks.items import Item
-from chalkgrad.similarity.pairs import Shared
-from chalkgrad.similarity.traits import code_traits, text_traits
+from typing import NamedTuple
+
+from chalkgrad.similarity.questions import Question
+from chalkgrad.similarity.traits import code_outline
 from chalkgrad.similarity.work import Work
 
 # Lengths in traits, of which a line of code has about ten. Honest students hit upon a short reference, names and all.
+_ENOUGH = 80
 _LEAST_VERBATIM = 25
-_LEAST_RENAMED = 80
-_VERBATIM_IN_ALL = 80
 _LEAST_QUOTED = 12
+# They hit upon its structure more often still, so a renamed answer counts for less unless it is long enough alone.
+_RENAMED_COUNTS = 2 / 3
+_LEAST_RENAMED = 20
 
 
-def like_the_reference(work: Work, items: dict[str, Item]) -> list[Shared]:
+class Borrowed(NamedTuple):
+    question: Question
+    what: str
+    length: float
+
+
+def like_the_reference(work: Work, questions: list[Question]) -> list[Borrowed]:
     """The answers that come from the solutions, which the package holds, if there is too much of that for chance."""
-    found, length = [], 0
-    for name, answer in work.answers.items():
-        model = items[name].model_answer
-        if items[name].is_secret:
-            continue
-        if items[name].cell.kind != "code":
-            quoted = (text_traits(answer) & text_traits(model)) - text_traits(items[name].question)
-            if len(quoted) >= _LEAST_QUOTED:
-                found.append(Shared(name, "the model answer's words", len(quoted)))
-                length += _VERBATIM_IN_ALL
-        elif "BEGIN SOLUTION" in answer:
-            found.append(Shared(name, "the reference's own comment, BEGIN SOLUTION", 0))
-            length += _VERBATIM_IN_ALL
-        elif _is_copy(answer, model, True, _LEAST_VERBATIM) or _is_copy(answer, model, False, _LEAST_RENAMED):
-            found.append(Shared(name, "the reference's code", len(code_traits(model, with_names=True))))
-            length += int(found[-1].weight)
-    return found if length >= _VERBATIM_IN_ALL else []
+    found = [borrowed(each, work.answers.get(each.item.name, "")) for each in questions if not each.item.is_secret]
+    taken = [each for each in found if each]
+    return taken if sum(each.length for each in taken) >= _ENOUGH else []
 
 
-def _is_copy(answer: str, reference: str, with_names: bool, least: int) -> bool:
-    theirs = code_traits(reference, with_names)
-    return len(theirs) >= least and len(theirs & code_traits(answer, with_names)) >= 0.95 * len(theirs)
+def borrowed(question: Question, answer: str) -> Borrowed | None:
+    own, theirs = question.outline(answer).traits, question.reference.traits
+    if question.is_text:
+        return Borrowed(question, "The model answer's words", _ENOUGH) if len(own & theirs) >= _LEAST_QUOTED else None
+    if "BEGIN SOLUTION" in answer:
+        return Borrowed(question, "The reference's own comment, BEGIN SOLUTION", _ENOUGH)
+    if not theirs or len(own & theirs) < 0.95 * len(theirs):
+        return None
+    if len(theirs) >= _LEAST_VERBATIM and code_outline(question.item.model_answer, None) == code_outline(answer, None):
+        return Borrowed(question, "The reference's code, with its names", len(theirs))
+    counted = len(theirs) * (1 if len(theirs) >= _ENOUGH else _RENAMED_COUNTS * (len(theirs) >= _LEAST_RENAMED))
+    return Borrowed(question, "The reference's code, apart from names and layout", counted)

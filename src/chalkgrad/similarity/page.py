@@ -1,15 +1,17 @@
-"""Comparing a class, and the page that shows each pair side by side."""
+"""Comparing a class, and the page that shows each group's answers side by side."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.files import write_whole
-from chalkgrad.notebooks.built import read_master
-from chalkgrad.notebooks.items import items
 from chalkgrad.pages.templates import template
-from chalkgrad.similarity.leaks import like_the_reference
-from chalkgrad.similarity.pairs import Pair, similar_pairs
+from chalkgrad.similarity.excerpts import excerpt
+from chalkgrad.similarity.leaks import Borrowed, borrowed, like_the_reference
+from chalkgrad.similarity.pairs import Evidence, Group, Shared
+from chalkgrad.similarity.questions import read_questions
+from chalkgrad.similarity.rarity import UNLIKE
 from chalkgrad.similarity.work import Work, read_class
 
 MAX_SHOWN = 200
@@ -18,30 +20,60 @@ MAX_SHOWN = 200
 @dataclass(frozen=True)
 class ClassComparison:
     works: list[Work]
-    pairs: list[Pair]
-    with_the_reference: list[Pair]
+    groups: list[Group]
+    undecided: list[Group]
+    too_common: int
+    """For how many students even an exact copy of all their code would not be listed."""
+    with_the_reference: list[tuple[Work, list[Borrowed]]]
     unread: list[str]
 
 
 def compare(course: Course, assignment: Assignment) -> ClassComparison:
     works, unread = read_class(course, assignment)
-    asked = items(read_master(assignment))
-    reference = Work("the solutions", {name: item.model_answer for name, item in asked.items()}, {})
-    leaks = [Pair(work, reference, shared) for work in works if (shared := like_the_reference(work, asked))]
-    return ClassComparison(works, similar_pairs(works, asked), sorted(leaks, key=lambda pair: -pair.weight), unread)
+    questions = read_questions(assignment)
+    leaks = [(work, taken) for work in works if (taken := like_the_reference(work, questions))]
+    leaks.sort(key=lambda leak: -sum(each.length for each in leak[1]))
+    evidence = Evidence(works, questions)
+    groups = evidence.groups()
+    return ClassComparison(works, groups, evidence.undecided(groups), evidence.too_common, leaks, unread)
 
 
-def by_item(pair: Pair) -> dict[str, str]:
-    """What the two share in each answer, the weightiest first."""
-    weightiest = sorted(pair.shared, key=lambda each: -each.weight)
-    return {
-        each.item: " and ".join(other.what for other in pair.shared if other.item == each.item) for each in weightiest
-    }
+def listing(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _described(shared: Shared, class_size: int) -> str:
+    """What two answers have in common, and how rare that is."""
+    same = "The same words" if shared.question.is_text else "The same apart from names and layout"
+    sentences = []
+    if shared.degree < UNLIKE:
+        sentences.append({0: same, 1: "Nearly the same", 2: "Nearly the same"}.get(shared.degree, "Partly the same"))
+        sentences.append(f"As close: {shared.others or 'none'} of the other {class_size - 2} students")
+    if shared.has_rare_stretch:
+        sentences.append("They share a long stretch that is rare in this class and in no answer of the course's")
+    if shared.with_the_mistake is not None:
+        sentences.append(f"Both are wrong in the same way, like {shared.with_the_mistake or 'none'} of the others")
+    return ". ".join(sentences) + "."
 
 
 def write_page(course: Course, assignment: Assignment, comparison: ClassComparison) -> Path:
     path = course.root / "reports" / f"{assignment.name}-similar.html"
-    layout = template("page.html", "chalkgrad.similarity")
-    page = layout.render(name=assignment.name, found=comparison, by_item=by_item, most=MAX_SHOWN)
+    # How many students in the whole class have each answer of the solutions.
+    questions = {each.question.item.name: each.question for _, own in comparison.with_the_reference for each in own}
+    holders = Counter(
+        name
+        for name, question in questions.items()
+        for work in comparison.works
+        if borrowed(question, work.answers.get(name, ""))
+    )
+    page = template("page.html", "chalkgrad.similarity").render(
+        name=assignment.name,
+        found=comparison,
+        most=MAX_SHOWN,
+        holders=holders,
+        excerpt=excerpt,
+        listing=listing,
+        described=_described,
+    )
     write_whole(path, page)
     return path

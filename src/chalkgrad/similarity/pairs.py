@@ -1,117 +1,156 @@
-"""Weighing what two students share by how rare it is in the class.
+"""Adding up the evidence of all answers for each two students, and joining those who are too alike into groups.
 
-Most answers are a line or two, which honest students write alike. So a likeness counts by its surprise: the log of one
-over the chance that a classmate shares it. The answers' surprises combine into the odds of copying against chance.
-A class of n has about n * n / 2 pairs in which chance can strike, and a pair is listed when its odds are well beyond that.
+A class of n has n(n - 1)/2 pairs in which chance can strike, so a pair is listed when copying explains its answers at
+least that many times better than chance does.
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence, Set
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from chalkgrad.notebooks.items import Item
-from chalkgrad.similarity.traits import Trait, code_traits, text_traits
+from chalkgrad.similarity.questions import Question, attempts
+from chalkgrad.similarity.rarity import UNLIKE, largest_ring, likeness
+from chalkgrad.similarity.traits import Outline
 from chalkgrad.similarity.work import Work
 
-# A copier takes nearly every answer, or a few.
-_SHARES_COPIED = (0.9, 0.3)
-# Honest students are not independent: the strong ones agree, and so do the weak.
-_MARGIN = 2.0
-# A small class cannot show what is rare. These imagined classmates write short answers alike, and often as the reference.
-_IMAGINED = 20
-_SHARE_LIKE_THE_REFERENCE = 0.3
-_RARE_SHARE, _RARE_COUNT = 0.03, 6
-_MOST_COINCIDENCES = 4
-
-
-class _Measure(NamedTuple):
-    what: str
-    alike: float
-    """The share of their traits that makes two answers the same."""
-    in_one: int
-    """Neighbouring traits overlap, so it takes this many to make one coincidence."""
-
-
-_CODE, _TEXT = _Measure("the same structure", 0.9, 16), _Measure("the same words", 0.5, 10)
+# A copier takes none, some or nearly all of the answers of each kind. These are the shares, and how likely each is.
+_SHARES_COPIED = np.array([0.0, 0.5, 0.97], np.float32)
+_PRIORS = {"code": (0.1, 0.45, 0.45), "short": (0.6, 0.1, 0.3), "text": (0.6, 0.1, 0.3)}
+# An error in a common answer's rarity is multiplied by the size of a ring.
+_RING_MARGIN = 1.0
+_LEAST_PAIRS = 100
+_MOST_UNDECIDED = 10
+_UNDECIDED_WITHIN = math.log(20)
 
 
 class Shared(NamedTuple):
-    item: str
-    what: str
+    """One answer that two students have alike."""
+
+    question: Question
+    degree: int
+    """0 if they are the same but for names and layout. See `rarity`."""
+    others: int
+    """How many other students come as close."""
+    with_the_mistake: int | None
+    """If both are wrong in the same way, how many other students are."""
+    has_rare_stretch: bool
     weight: float
 
 
 @dataclass(frozen=True)
-class Pair:
-    first: Work
-    second: Work
-    shared: list[Shared]
+class Group:
+    """Two students, or a ring. Each link is the closest that joins one more member to it."""
+
+    students: list[str]
+    links: list[tuple[Work, Work, list[Shared]]]
 
     @property
-    def weight(self) -> float:
-        return sum(each.weight for each in self.shared)
+    def answers(self) -> list[str]:
+        """The names of those that are shared, the weightiest first."""
+        return list(dict.fromkeys(each.question.item.name for _, _, shared in self.links for each in shared))
 
 
-def similar_pairs(works: list[Work], items: dict[str, Item]) -> list[Pair]:
-    """The most surprising first. `items` are the master's."""
-    count = len(works)
-    odds = np.zeros((len(_SHARES_COPIED), count, count), np.float32)
-    surprises: dict[tuple[str, str], np.ndarray] = {}
-    for item in (item for item in items.values() if not item.is_secret):
-        measure, traits_of = (_CODE, code_traits) if item.cell.kind == "code" else (_TEXT, text_traits)
-        # Anyone may quote the question.
-        quoted = text_traits(item.question)
-        traits = [traits_of(work.answers.get(item.name, "")) - quoted for work in works]
-        alike = _surprise(traits, traits_of(item.model_answer), measure)
-        # One symptom has many causes, so a bug counts only where the code agrees too.
-        bug = _shared_bug([work.bugs.get(item.name, "") for work in works]) * (alike > 0)
-        surprises[item.name, measure.what] = alike.astype(np.float16)
-        surprises[item.name, "the same bug, which is in no catalogue"] = bug.astype(np.float16)
-        answered = np.array([bool(each) for each in traits])
-        for total, share in zip(odds, _SHARES_COPIED, strict=True):
-            total += np.log(share * np.exp(alike + bug) * (alike > 0) + 1 - share) * np.outer(answered, answered)
-    is_listed = np.triu(odds.max(axis=0) >= math.log((count + _IMAGINED) ** 2 / 2) + _MARGIN, 1)
-    pairs = [
-        Pair(works[a], works[b], [Shared(*key, float(each[a, b])) for key, each in surprises.items() if each[a, b] > 0])
-        for a, b in np.argwhere(is_listed)
-    ]
-    return sorted(pairs, key=lambda pair: -pair.weight)
+class Evidence:
+    def __init__(self, works: list[Work], questions: list[Question]) -> None:
+        self._works, self._questions = works, questions
+        answers = attempts(works, questions)
+        twins = _twins([own for each, own in zip(questions, answers, strict=True) if _kind(each) == "code"], len(works))
+        self._likenesses = [
+            likeness(
+                each,
+                own,
+                [work.mistakes.get(each.item.name, "") * bool(answer) for work, answer in zip(works, own, strict=True)],
+                twins,
+            )
+            for each, own in zip(questions, answers, strict=True)
+        ]
+        self._answered = np.array([[bool(each) for each in own] for own in answers])
+        by_kind = {kind: self._of_kind(kind) for kind in _PRIORS}
+        self.weights = np.sum(list(by_kind.values()), axis=0)
+        """For each two students, the log of how much better copying explains their answers than chance does."""
+        count = len(works)
+        self._bar = math.log(max(math.comb(count, 2), _LEAST_PAIRS))
+        # Each further twin is one more coincidence, while the number of possible rings grows more slowly.
+        bars = [
+            min(self._bar, math.log(max(math.comb(count, k), _LEAST_PAIRS)) / max(k - 1, 1) + _RING_MARGIN)
+            for k in np.bincount(twins)[twins]
+        ]
+        self._is_listed = self.weights >= np.where(np.equal.outer(twins, twins), np.array(bars, np.float32), self._bar)
+        # A copier of the code alone has other answers of their own.
+        code_only = by_kind["code"].diagonal() + math.log(_PRIORS["short"][0] * _PRIORS["text"][0])
+        self.too_common = int(np.count_nonzero(code_only < self._bar))
+        """For how many students even an exact copy of all their code would not be listed."""
+
+    def _of_kind(self, kind: str) -> np.ndarray:
+        size = len(self._works)
+        totals = np.log(np.array(_PRIORS[kind], np.float32))[:, None, None] + np.zeros((size, size), np.float32)
+        for question, alike, answered in zip(self._questions, self._likenesses, self._answered, strict=True):
+            if _kind(question) == kind:
+                ratio, both = np.exp(alike.ratio.astype(np.float32)), np.outer(answered, answered)
+                for total, share in zip(totals[1:], _SHARES_COPIED[1:], strict=True):
+                    total += np.log(share * ratio + 1 - share) * both
+        return np.asarray(np.logaddexp.reduce(totals))
+
+    def groups(self) -> list[Group]:
+        """The strongest first."""
+        group_of = list(range(len(self._works)))
+        joins = []
+        for a, b in self._strongest_first(self._is_listed):
+            if (kept := group_of[a]) != (joined := group_of[b]):
+                group_of = [kept if each == joined else each for each in group_of]
+                joins.append((a, b))
+        links = defaultdict(list)
+        for a, b in joins:
+            links[group_of[a]].append((a, b))
+        return [self._group(each) for each in links.values()]
+
+    def undecided(self, groups: list[Group]) -> list[Group]:
+        """The closest pairs that fall short. An honest class of this size often has one or two like them."""
+        group_of = {student: number for number, group in enumerate(groups) for student in group.students}
+        numbers = np.array([group_of.get(work.student, -1 - at) for at, work in enumerate(self._works)])
+        is_near = (self.weights >= self._bar - _UNDECIDED_WITHIN) & np.not_equal.outer(numbers, numbers)
+        return [self._group([pair]) for pair in self._strongest_first(is_near)[:_MOST_UNDECIDED]]
+
+    def _strongest_first(self, chosen: np.ndarray) -> list[tuple[int, int]]:
+        pairs = np.argwhere(np.triu(chosen, 1))
+        order = np.argsort(-self.weights[pairs[:, 0], pairs[:, 1]], kind="stable")
+        return [(a, b) for a, b in pairs[order].tolist()]
+
+    def _group(self, pairs: list[tuple[int, int]]) -> Group:
+        students = [self._works[each].student for each in sorted({each for pair in pairs for each in pair})]
+        links = [(self._works[a], self._works[b], self._shared(a, b)) for a, b in pairs]
+        return Group(students, links)
+
+    def _shared(self, a: int, b: int) -> list[Shared]:
+        found = []
+        for question, alike in zip(self._questions, self._likenesses, strict=True):
+            if np.isfinite(weight := float(alike.ratio[a, b])):
+                degree = int(alike.degree[a, b])
+                mistakes = [work.mistakes.get(question.item.name) for work in self._works]
+                others = int(alike.within[degree, [a, b]].max()) - 2 if degree < UNLIKE else 0
+                alike_wrong = mistakes.count(mistakes[a]) - 2 if mistakes[a] and mistakes[a] == mistakes[b] else None
+                if degree == 0 or weight > 0:
+                    found.append(
+                        Shared(question, degree, others, alike_wrong, bool(alike.has_rare_stretch[a, b]), weight)
+                    )
+        return sorted(found, key=lambda each: -each.weight)
 
 
-def _surprise(traits: Sequence[Set[Trait]], reference: Set[Trait], measure: _Measure) -> np.ndarray:
-    """For each two students, and 0 where their answers are not alike."""
-    size = len(traits) + _IMAGINED
-    owners = Counter(trait for own in traits for trait in own)
-    columns = {trait: column for column, trait in enumerate(trait for trait in owners if owners[trait] > 1)}
-    has = np.zeros((len(traits), len(columns)), np.float32)
-    for row, own in zip(has, traits, strict=True):
-        row[[columns[trait] for trait in own if trait in columns]] = 1
-    shared, lengths = has @ has.T, np.array([max(len(own), 1) for own in traits], np.float32)
-
-    # The whole answer is the same, and so many classmates have it too.
-    is_same = shared >= measure.alike * np.maximum.outer(lengths, lengths)
-    is_reference = np.array([len(own & reference) >= measure.alike * len(own) for own in traits])
-    expected = np.maximum(np.exp(-lengths / measure.in_one), _SHARE_LIKE_THE_REFERENCE * is_reference)
-    classmates = np.maximum(is_same.sum(axis=1) - 1, 1) + _IMAGINED * expected
-    whole = is_same * np.log(size / np.maximum.outer(classmates, classmates))
-
-    # Or a long stretch is, which nearly nobody else has. That is more than one coincidence.
-    rare = max(_RARE_COUNT, _RARE_SHARE * size)
-    rarity = [
-        math.log(size / (owners[each] - 1)) * (owners[each] <= rare and each not in reference) for each in columns
-    ]
-    overlap = shared / np.minimum.outer(lengths, lengths)
-    stretch = (has * np.array(rarity, np.float32)) @ has.T / measure.in_one * overlap**2
-    stretch = np.minimum(stretch, _MOST_COINCIDENCES * math.log(size)) * (stretch > math.log(size))
-    return np.asarray(np.maximum(whole, stretch), np.float32)
+def _kind(question: Question) -> str:
+    return "text" if question.is_text else "short" if question.item.is_secret else "code"
 
 
-def _shared_bug(bugs: list[str]) -> np.ndarray:
-    """Half the surprise, since the code that causes the bug has already been counted."""
-    _, kinds, counts = np.unique(bugs, return_inverse=True, return_counts=True)
-    surprise = np.log((len(bugs) + _IMAGINED) / counts[kinds]) / 2 * np.array([bool(bug) for bug in bugs])
-    return np.asarray(np.equal.outer(kinds, kinds) * surprise, np.float32)
+def _twins(code: list[list[Outline]], students: int) -> np.ndarray:
+    """A number for each student, which those with the same code in every exercise share."""
+    whole = [tuple(own[student] for own in code) for student in range(students)]
+    counts = Counter(whole)
+    first = {each: student for student, each in enumerate(whole)}
+    return np.array(
+        [
+            first[each] if 2 * sum(map(bool, each)) > len(each) and counts[each] <= largest_ring(students) else student
+            for student, each in enumerate(whole)
+        ]
+    )

@@ -21,8 +21,8 @@ class Work:
     student: str
     answers: dict[str, str]
     """By exercise or question. An exercise's answer comes with the student's own helpers that it is the first to use."""
-    bugs: dict[str, str]
-    """By exercise: how it fails, where that is in no catalogue."""
+    mistakes: dict[str, str]
+    """By exercise, once it is marked: the catalogue's advice, or else how it fails."""
 
 
 def read_class(course: Course, assignment: Assignment) -> tuple[list[Work], list[str]]:
@@ -44,8 +44,8 @@ def read_class(course: Course, assignment: Assignment) -> tuple[list[Work], list
             unread.append(f"{student} is not compared: {error}")
             continue
         previous = provenance.previous(student)
-        bugs = {} if is_other_work(stamp, previous) else _uncatalogued(Marks.from_dict(previous["marks"]))
-        works.append(Work(student, _with_helpers(recovered, released.exercises, given), bugs))
+        mistakes = {} if is_other_work(stamp, previous) else _mistakes(Marks.from_dict(previous["marks"]))
+        works.append(Work(student, _with_helpers(recovered, released.exercises, given), mistakes))
     if not works:
         raise ChalkgradError(
             " ".join([f"Nothing that can be compared has been handed in for {assignment.name}.", *unread[:3]])
@@ -64,14 +64,14 @@ def _with_helpers(recovered: Recovered, exercises: list[str], given: set[str]) -
     return answers
 
 
-def _uncatalogued(marks: Marks) -> dict[str, str]:
-    bugs = {}
+def _mistakes(marks: Marks) -> dict[str, str]:
+    mistakes = {}
     for exercise in marks.exercises:
         failed = [check for check in exercise.checks if not check.passed]
-        if exercise.answered and failed and not any(check.misconception for check in failed):
-            how = failed[0].finding or failed[0].fault
-            bugs[exercise.name] = " ".join([how, *(check.description for check in failed)])
-    return bugs
+        if exercise.answered and failed:
+            how = " ".join([failed[0].finding or failed[0].fault, *(check.description for check in failed)])
+            mistakes[exercise.name] = next((check.misconception for check in failed if check.misconception), how)
+    return mistakes
 
 
 def export(works: list[Work], assignment: Assignment, released: Notebook, folder: Path) -> None:
