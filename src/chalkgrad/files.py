@@ -13,6 +13,8 @@ from pathlib import Path
 _LITTER = {"__pycache__", ".ipynb_checkpoints", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 # Ends the name of a file that a killed run may have left half written.
 _PARTIAL = ".chalkgrad-partial"
+# Folders below a name this long are not listed: the system could not open their files, nor pathlib make copies.
+_DEEPEST = 600
 
 
 def is_litter(parts: tuple[str, ...]) -> bool:
@@ -28,7 +30,8 @@ def files_in(folder: Path, links: bool = False) -> dict[str, Path]:
         with contextlib.suppress(PermissionError, FileNotFoundError, NotADirectoryError), os.scandir(path) as entries:
             for entry in (each for each in entries if not is_litter((each.name,))):
                 if entry.is_dir(follow_symlinks=links) and not _leads_back(entry):
-                    waiting.append((f"{prefix}{entry.name}/", entry.path))
+                    if len(prefix) < _DEEPEST:
+                        waiting.append((f"{prefix}{entry.name}/", entry.path))
                 elif entry.is_file(follow_symlinks=links):
                     found[prefix + entry.name] = folder / (prefix + entry.name)
     return dict(sorted(found.items(), key=lambda each: each[0].split("/")))

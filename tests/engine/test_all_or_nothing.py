@@ -11,7 +11,8 @@ from support import LOGISTIC, edit, hand_in_class, unpack_released_course
 
 from chalkgrad.authoring import changes
 from chalkgrad.authoring.changes import Changes, apply, finish_changes
-from chalkgrad.files import files_in
+from chalkgrad.files import files_in, fill_scratch
+from chalkgrad.sandboxed.scratch import remove_tree
 
 
 def contents(root):
@@ -103,3 +104,18 @@ def test_an_export_that_cannot_write_leaves_the_earlier_one(course, chalkgrad, m
         monkeypatch.setattr(place, on_a_full_disk(open))
     assert f"{name}: No space left" in chalkgrad("export", LOGISTIC, "--output", name, status=1)
     assert Path(name).read_text() == "last week's" and set(os.listdir()) == before
+
+
+@pytest.mark.parametrize("name", ["d", "deeper"])
+def test_folders_nested_past_any_use_are_passed_over_and_removed(tmp_path, monkeypatch, name):
+    fill_scratch(tmp_path, {"work/kept.txt": b"", "outside/kept.txt": b""})
+    monkeypatch.chdir(tmp_path / "work")
+    os.symlink(tmp_path / "outside", "link")
+    for _ in range(1100):
+        os.mkdir(name)
+        os.chdir(name)
+    Path("bottom.txt").touch()
+    os.chdir(tmp_path)
+    found = list(files_in(tmp_path / "work"))
+    remove_tree(tmp_path / "work")
+    assert found == ["kept.txt"] and os.listdir() == ["outside"] and os.listdir("outside") == ["kept.txt"]

@@ -3,13 +3,14 @@
 import base64
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import nbformat
 import pytest
 from every_kind import FULL, GRADERS, MASTER, RELEASE, SCRIPT, answered, marked
 from nbgrader.api import Gradebook
-from support import cell, edit, exercise, reasons, scores
+from support import ROOT, cell, edit, exercise, reasons, scores
 
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.notebooks.cells import read_notebook
@@ -136,3 +137,14 @@ def test_checking_a_build_makes_no_folder(chalkgrad):
     before = sorted(Path().rglob("*"))
     chalkgrad("build", "--check", status=1)
     assert sorted(Path().rglob("*")) == before
+
+
+def test_init_and_handout_write_the_helper_itself_where_this_repository_has_a_link(tmp_path, monkeypatch, chalkgrad):
+    helper = (ROOT / "release/selfcheck.py").read_bytes()
+    monkeypatch.chdir(ROOT)
+    chalkgrad("init", tmp_path / "mine", "19_rnn")
+    copies = [(path.is_symlink(), path.read_bytes()) for path in tmp_path.glob("mine/*/19_rnn/selfcheck.py")]
+    assert copies == [(False, helper)] * 2
+    chalkgrad("handout", "19_rnn", "--output", tmp_path / "handout.zip")
+    with zipfile.ZipFile(tmp_path / "handout.zip") as handout:
+        assert handout.read("19_rnn/selfcheck.py") == helper

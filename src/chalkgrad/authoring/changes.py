@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import msgpack
+from filelock import FileLock
 
 from chalkgrad.files import digest, write_whole
 
@@ -53,17 +54,23 @@ def apply(changes: Changes) -> None:
 
 def finish_changes(root: Path) -> None:
     """Carry out what is left of any saved change. A file that has been edited since then is left as it is."""
-    for saved in root.glob(_SAVED.format("*")):
-        for name, before, content in msgpack.unpackb(saved.read_bytes()):
-            path = root / os.fsdecode(name)
-            if _state(path) not in (before, ""):
-                continue
-            # What a link leads to is not this change's to write.
-            if path.is_symlink() or not isinstance(content, bytes):
-                path.unlink(missing_ok=True)
-            if isinstance(content, bytes):
-                write_whole(path, content)
-            elif content:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.symlink_to(content)
-        saved.unlink(missing_ok=True)
+    if any(root.glob(_SAVED.format("*"))):
+        # The command that saved it may still be running.
+        with FileLock(root / ".chalkgrad" / "changes-lock"):
+            for saved in root.glob(_SAVED.format("*")):
+                for name, before, content in msgpack.unpackb(saved.read_bytes()):
+                    if _state(path := root / os.fsdecode(name)) in (before, ""):
+                        _put(path, content)
+                saved.unlink()
+
+
+def _put(path: Path, content: bytes | str | None) -> None:
+    """Text is where a link leads."""
+    # What a link leads to is not this change's to write.
+    if path.is_symlink() or not isinstance(content, bytes):
+        path.unlink(missing_ok=True)
+    if isinstance(content, bytes):
+        write_whole(path, content)
+    elif content:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(content)
