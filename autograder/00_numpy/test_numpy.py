@@ -85,6 +85,8 @@ def test_pick(student, reference, rng):
 def test_pick_one_row(student, reference, rng):
     """Gives shape (1,) for one row."""
     A, y = rng.normal(size=(1, 4)), rng.integers(1, 4, size=1)
+    # The entry that the label names is never the largest.
+    A[0, 0] = A.max() + 1
     assert_close(student.pick(A, y), reference.pick(A, y))
 
 

@@ -13,7 +13,8 @@ BUILDS_ON = {
 SHAPES = [(4, 4), (3, 5), (6, 2)]
 SINGLE_LINES = [(1, 3), (3, 1)]
 # A small constant in a denominator is charged for once, by the check whose denominator is small too.
-ROUGHLY = 1e-4
+# This is the room that 1e-6 needs beside the smallest ordinary row.
+ROUGHLY = 4e-5
 
 
 def distribution(rng, shape, zeros=()):

@@ -13,7 +13,8 @@ BUILDS_ON = {
 SHAPES = [(4, 4), (3, 5), (6, 2)]
 SINGLE_LINES = [(1, 3), (3, 1)]
 # A small constant in a denominator is charged for once, by the check whose denominator is small too.
-ROUGHLY = 1e-4
+# This is the room that 1e-6 needs beside the smallest ordinary row.
+ROUGHLY = 4e-5
 
 
 def distribution(rng, shape, zeros=()):
@@ -108,7 +109,8 @@ def test_posterior_tiny_evidence(student, reference, rng):
 
 
 def independent(rng, rows, columns):
-    return np.outer(distribution(rng, rows), distribution(rng, columns))
+    """The factor stands for rounding, so that the table never equals the product of its marginals exactly."""
+    return np.outer(distribution(rng, rows), distribution(rng, columns)) * (1 + 1e-14)
 
 
 def nudged(rng, size):
@@ -153,7 +155,7 @@ def test_independence_tolerance(student, rng):
 @pytest.mark.exercise("is_independent", points=0.5)
 def test_independence_zeros(student, rng):
     """Is right when entries, or whole rows and columns, are 0."""
-    empty_lines = np.outer(distribution(rng, 3, [0]), distribution(rng, 4, [2]))
+    empty_lines = np.insert(np.insert(independent(rng, 2, 3), 0, 0, axis=0), 2, 0, axis=1)
     joint = np.outer([0.48, 0.48, 0.04], [0.05, 0.475, 0.475])
     joint -= joint[2, 0] * np.outer([-0.5, -0.5, 1], [1, -0.5, -0.5])
     cases = [

@@ -13,7 +13,8 @@ BUILDS_ON = {
 }
 
 # A small constant added for safety is charged for by the checks on tiny values, and not by the others too.
-ROUGHLY = {"rtol": 1e-4, "atol": 1e-5}
+# The room is too small for a rounded result.
+ROUGHLY = {"atol": 2e-6}
 
 
 def tosses(rng, count):
@@ -109,7 +110,8 @@ def test_categorical_unseen(student, reference, rng):
 def test_gaussian_values(student, reference, rng):
     """Gives the summed log-likelihood, for a wide Gaussian and a narrow one."""
     for args in (gaussian_sample(rng, 7, rng.uniform(3, 6)), gaussian_sample(rng, 3, rng.uniform(0.2, 0.5))):
-        assert_close(student.gaussian_log_likelihood(*args), reference.gaussian_log_likelihood(*args), **ROUGHLY)
+        # A narrow Gaussian magnifies a constant that is added to its variance.
+        assert_close(student.gaussian_log_likelihood(*args), reference.gaussian_log_likelihood(*args), atol=2e-5)
 
 
 @pytest.mark.exercise("gaussian_log_likelihood", points=0.25)
@@ -167,7 +169,7 @@ def test_gaussian_integers(student, rng):
 @pytest.mark.exercise("gaussian_mle", points=0.25)
 def test_gaussian_small_values(student, rng):
     """Is right for very small values, with no floor under the variance."""
-    x = rng.normal(scale=1e-7, size=6)
+    x = rng.uniform(1e-7, 4e-7, size=6)
     assert_close(student.gaussian_mle(x)[1], x.var(), "var, for values near 1e-7", atol=0)
 
 

@@ -13,7 +13,8 @@ BUILDS_ON = {
 }
 
 # A small constant inside a log is charged for by the checks on zeros and tiny values, and not by the others too.
-ROUGHLY = {"rtol": 1e-3, "atol": 1e-3}
+# The room is too small for a rounded result.
+ROUGHLY = {"atol": 2e-6}
 
 
 def distribution(rng, shape, zeros=()):

@@ -50,8 +50,8 @@ def test_max_entropy_two_values(student, reference, rng):
 
 @pytest.mark.exercise("max_entropy", points=0.25)
 def test_max_entropy_at_the_average(student, reference, rng):
-    """Is uniform when the mean is the values' average, and not when it is a little above."""
-    for position in (0.5, rng.uniform(0.53, 0.58)):
+    """Is uniform when the mean is the values' average, and not when it is above."""
+    for position in (0.5, rng.uniform(0.53, 0.55), rng.uniform(0.62, 0.68)):
         assert_maximises(student, reference, np.arange(-2.0, 3.0), position)
 
 

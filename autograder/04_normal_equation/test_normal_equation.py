@@ -8,7 +8,8 @@ RULED_OUT = {"least_squares_svd": ["numpy.linalg.pinv", "numpy.linalg.lstsq"]}
 BUILDS_ON = {"normal_equation": [], "least_squares_svd": []}
 
 # A small constant on the diagonal is charged for by the check on small features, and not by the others too.
-ROUGHLY = {"rtol": 1e-4, "atol": 1e-5}
+# The room is too small for a rounded result.
+ROUGHLY = {"atol": 2e-6}
 
 
 def with_singular_values(rng, rows, columns, values):

@@ -24,9 +24,13 @@ def costs(rng, states, actions):
 
 
 def rule(rng, rows, states, actions):
-    """(joint, loss, actions), with every action taken if there are enough rows."""
+    """(joint, loss, actions), with every action taken if there are enough rows. The rule is not the best one."""
     joint = rng.dirichlet(np.ones(rows * states)).reshape(rows, states)
-    return joint, costs(rng, states, actions), rng.permutation(np.arange(1, rows + 1) % actions)
+    loss = costs(rng, states, actions)
+    while True:
+        taken = rng.permutation(np.arange(1, rows + 1) % actions)
+        if min(rows, actions) == 1 or (taken != (joint @ loss).argmin(axis=1)).any():
+            return joint, loss, taken
 
 
 def choice(rng, rows, states, actions):
@@ -83,7 +87,9 @@ def test_expected_loss_empty_row(student, reference, rng):
 @pytest.mark.exercise("expected_loss", points=0.25)
 def test_expected_loss_one_row(student, reference, rng):
     """Works with a single x."""
-    args = rule(rng, 1, 3, 3)
+    joint, loss, _ = rule(rng, 1, 3, 3)
+    # The given action is never the best one.
+    args = joint, loss, 1 + (joint @ loss)[:, 1:].argmax(axis=1)
     assert_close(student.expected_loss(*args), reference.expected_loss(*args))
 
 
@@ -91,7 +97,9 @@ def test_expected_loss_one_row(student, reference, rng):
 def test_expected_loss_of_gains(student, reference, rng):
     """Works with costs that are negative integers."""
     joint, _, actions = rule(rng, 4, 3, 3)
-    args = joint, rng.integers(-9, 0, size=(3, 3)), actions
+    loss = rng.permutation(np.arange(-9, 0)).reshape(3, 3) - np.array([0, 9, 18])
+    actions[0] = (joint[0] @ loss).argmax()
+    args = joint, loss, actions
     assert_close(student.expected_loss(*args), reference.expected_loss(*args))
 
 
@@ -144,7 +152,7 @@ def test_action_square(student, reference, rng):
 @pytest.mark.exercise("bayes_action", points=0.25)
 def test_action_is_an_integer(student, reference, rng):
     """Gives the actions as integers, which can index an array."""
-    args = choice(rng, 30, 3, 3)
+    args = two_states((rng.permutation(8) + 0.5) / 8), whole_costs(rng)
     got = student.bayes_action(*args)
     assert_close(got, reference.bayes_action(*args))
     assert np.asarray(got).dtype.kind in "iu", f"expected integers, got {np.asarray(got).dtype}"

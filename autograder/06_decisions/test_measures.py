@@ -30,20 +30,22 @@ def ranked(rng, *groups):
     return y[order], scores[order]
 
 
-def untied(rng, top="0111", bottom="001"):
+def untied(rng, top="01111", bottom="001"):
+    """By default the area is above one half, however the middle is shuffled."""
     return ranked(rng, *top, *rng.permutation(list("1110000")), *bottom)
 
 
 def tied(rng):
     """Ties within a class; at the top, inside and at the bottom; one score for all; N = 1000."""
     middle = rng.permutation(["1", "0", "11", "000", "00100"])
+    y = rng.permutation(1000) % 2
     # However it sorts, an answer that makes a point for each example gives the same result for the first.
     return (
         ranked(rng, "11", "0", "1", "000"),
-        ranked(rng, "101", *middle, "0001"),
+        ranked(rng, "1101", *middle, "0001"),
         ranked(rng, "1", "110", "0", "00"),
         ranked(rng, "10010"),
-        (rng.permutation(1000) % 2, rng.integers(1, 7, size=1000) / 8),
+        (y, (rng.integers(1, 6, size=1000) + y) / 8),
     )
 
 

@@ -6,7 +6,8 @@ from chalkgrad.checks import assert_close
 BUILDS_ON = {"project_onto_boundary": ["signed_distance"]}
 
 # A small constant added for safety is charged for by the checks on small scales, and not by the others too.
-ROUGHLY = {"rtol": 1e-4, "atol": 1e-5}
+# The room is too small for a rounded result.
+ROUGHLY = {"atol": 2e-6}
 
 
 def boundary(rng, rows, columns, length):
@@ -20,8 +21,8 @@ def boundary(rng, rows, columns, length):
 
 
 def through_the_origin(rng):
-    """A weight and a bias of 0, with one point exactly on the boundary."""
-    return rng.normal(size=(3, 2)) * [[1, 1], [1, 0], [1, 1]], np.array([0, -rng.uniform(2, 5)]), 0.0
+    """A weight and a bias of 0, with a point on each side and one exactly on the boundary."""
+    return rng.uniform(0.5, 2, size=(3, 2)) * [[1, 1], [-1, 0], [1, -1]], np.array([0, -rng.uniform(2, 5)]), 0.0
 
 
 @pytest.mark.exercise("signed_distance", points=0.5)

@@ -6,7 +6,8 @@ from chalkgrad.checks import as_array, assert_close
 BUILDS_ON = {"least_squares_classifier": ["one_hot"], "fit_gaussian_classifier": ["one_hot"], "gaussian_posterior": []}
 
 # A small constant added for safety is charged for by the checks on small scales, and not by the others too.
-ROUGHLY = {"rtol": 1e-4, "atol": 1e-5}
+# The room is too small for a rounded result.
+ROUGHLY = {"atol": 2e-6}
 
 
 def labels(rng, counts):
@@ -123,7 +124,9 @@ def test_gaussian_class_of_one(student, reference, rng):
 @pytest.mark.exercise("fit_gaussian_classifier", points=0.25)
 def test_gaussian_one_feature(student, reference, rng):
     """Keeps every axis for a single feature."""
-    args = data(rng, (3, 5), columns=1)
+    X, y, classes = data(rng, (3, 5), columns=1)
+    # In one dimension, two random means may nearly coincide.
+    args = X + 9 * y[:, None], y, classes
     assert_close(student.fit_gaussian_classifier(*args), reference.fit_gaussian_classifier(*args), **ROUGHLY)
 
 
@@ -167,7 +170,9 @@ def test_posterior_tiny_prior(student, rng):
 @pytest.mark.exercise("gaussian_posterior", points=0.25)
 def test_posterior_one_example(student, reference, rng):
     """Gives one row for a single example."""
-    args = with_equal_priors(rng, 1, 3, 2)
+    X, *parameters = with_equal_priors(rng, 1, 3, 2)
+    # Near the means, so that no class is certain.
+    args = X / 4, *parameters
     assert_close(student.gaussian_posterior(*args), reference.gaussian_posterior(*args), **ROUGHLY)
 
 
@@ -196,7 +201,8 @@ def test_posterior_far_away(student, reference, rng):
     X[2:] += [100 * along, -3000 * along, 8000 * across, -8000 * across, 6000 * means[0] / np.linalg.norm(means[0])]
     # At the last point every class has a huge score, so clipping the scores makes them equal.
     X = np.vstack([X, np.linalg.pinv(np.linalg.solve(cov, means.T).T) @ [1500, 2000, 1000]])
-    args = X, priors, means, cov
+    # In large units, a small constant added to cov does not show even so far away.
+    args = 16 * X, priors, 16 * means, 256 * cov
     assert_close(student.gaussian_posterior(*args), reference.gaussian_posterior(*args))
 
 

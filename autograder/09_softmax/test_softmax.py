@@ -324,9 +324,15 @@ def assert_minimises(student, reference, X, y, classes, lam, bias_limit=LOOSE_BI
         )
 
 
+def disguised(rng, X, y):
+    """Where a loop stops depends on the shape of the data. So the seed only renames, reorders and jitters them."""
+    order = rng.permutation(len(y))
+    return (X + rng.uniform(-0.005, 0.005, size=X.shape))[order], rng.permutation(y.max() + 1)[y[order]]
+
+
 def overlapping(rng):
-    y = rng.permutation(np.repeat([0, 1, 2, 3], [12, 4, 6, 3]))
-    return rng.normal(0.3, 0.7, size=(25, 2)) + 0.7 * np.cos(2 * y[:, None] + [0, 1]), y
+    y, noise = np.repeat([0, 1, 2, 3], [12, 4, 6, 3]), np.random.default_rng(0).normal(0.3, 0.7, size=(25, 2))
+    return disguised(rng, noise + 0.7 * np.cos(2 * y[:, None] + [0, 1]), y)
 
 
 @pytest.mark.exercise("fit_softmax", points=1.5)
@@ -352,17 +358,18 @@ def test_fit_biases_alone(student, reference, rng):
 @pytest.mark.exercise("fit_softmax", points=0.25)
 def test_fit_one_feature(student, reference, rng):
     """Finds a minimum for one feature."""
-    y = rng.permutation(np.repeat([0, 1, 2], [2, 6, 3]))
-    assert_minimises(student, reference, rng.normal(0.4 * y, 0.7)[:, None], y, 3, 0.3)
+    y = np.repeat([0, 1, 2], [2, 6, 3])
+    X = np.random.default_rng(0).normal(0.4 * y, 0.7)[:, None]
+    assert_minimises(student, reference, *disguised(rng, X, y), 3, 0.3)
 
 
 @pytest.mark.exercise("fit_softmax", points=0.75)
 def test_fit_separable_classes(student, reference, rng):
     """Finds a minimum for separable classes and a small penalty, where the loss is flat."""
-    y = rng.permutation(np.repeat([0, 1, 2], [8, 4, 6]))
-    X = np.array([[1.3, 0.3], [-0.3, 1.2], [-0.3, -0.7]])[y] + rng.uniform(-0.4, 0.4, size=(18, 2))
-    assert_minimises(student, reference, X, y, 3, 0.01)
+    y, fixed = np.repeat([0, 1, 2], [8, 4, 6]), np.random.default_rng(0)
+    X = np.array([[1.3, 0.3], [-0.3, 1.2], [-0.3, -0.7]])[y] + fixed.uniform(-0.4, 0.4, size=(18, 2))
+    assert_minimises(student, reference, *disguised(rng, X, y), 3, 0.01)
     # Features that share an offset keep the safe step short, so plain descent needs over a thousand steps.
-    y = rng.permutation(np.repeat([0, 1, 2], [5, 2, 3]))
-    X = 1 + 0.5 * np.eye(5)[y] + rng.uniform(-0.15, 0.15, size=(10, 5))
-    assert_minimises(student, reference, X, y, 3, 0.01)
+    y = np.repeat([0, 1, 2], [5, 2, 3])
+    X = 1 + 0.5 * np.eye(5)[y] + fixed.uniform(-0.15, 0.15, size=(10, 5))
+    assert_minimises(student, reference, *disguised(rng, X, y), 3, 0.01)

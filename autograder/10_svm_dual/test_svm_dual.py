@@ -214,9 +214,11 @@ def test_subgradient_with_one_feature(student, reference, rng):
 @pytest.mark.exercise("primal_subgradient", points=0.25)
 def test_subgradient_beside_kinks(student, reference, rng):
     """Gives the gradient where margins are very close to 1, on either side."""
-    w, b, _, y = problem(rng)
-    X = with_margins(rng, 1 + np.array([-1, 1, -1]) * rng.uniform(5e-5, 9e-5, size=3), y[:3], w, b)
-    args = w, b, X, y[:3], rng.uniform(2.2, 4)
+    w, b, _, _ = problem(rng)
+    # The two examples inside the band share a label, so that their pulls on b do not cancel.
+    y = rng.choice([-1, 1]) * np.array([1, -1, 1])
+    X = with_margins(rng, 1 + np.array([-1, 1, -1]) * rng.uniform(5e-5, 9e-5, size=3), y, w, b)
+    args = w, b, X, y, rng.uniform(2.2, 4)
     assert_close(student.primal_subgradient(*args), reference.primal_subgradient(*args))
 
 
@@ -273,7 +275,12 @@ def test_dual_objective_when_infeasible(student, reference, rng):
 test_two_point_alpha = formula("two_point_alpha", points=2, d=(0.3, 5))
 
 
-def assert_solves(student, reference, K, y, C, optimum):
+def assert_solves(student, reference, rng, K, y, C, optimum):
+    """A solver that picks pairs at random takes another path if even a last digit changes, and may stop elsewhere.
+
+    So each check's problem is fixed, and the seed only swaps the classes, which changes no rounding.
+    """
+    y = y * rng.choice([-1, 1])
     alpha = as_array(student.solve_dual(K, y, C), y.shape, "alpha")
     low, high = alpha.min(), alpha.max()
     assert low >= -1e-4 and high <= C + 1e-4, f"alpha runs from {low:.5g} to {high:.5g}, outside the box [0, {C:.5g}]"
@@ -285,46 +292,46 @@ def assert_solves(student, reference, K, y, C, optimum):
 @pytest.mark.exercise("solve_dual", points=2)
 def test_solve_overlapping_classes(student, reference, rng):
     """Finds a feasible maximum when the classes overlap, so that some multipliers reach C."""
-    alpha, _, _, X, y, C = overlapping(rng, rng.uniform(0.4, 0.7))
-    assert_solves(student, reference, X @ X.T, y, C, alpha)
+    alpha, _, _, X, y, C = overlapping(np.random.default_rng(0), 0.6)
+    assert_solves(student, reference, rng, X @ X.T, y, C, alpha)
 
 
 @pytest.mark.exercise("solve_dual", points=0.5)
 def test_solve_with_a_large_price(student, reference, rng):
     """Finds a feasible maximum when the classes overlap and C is near 10, which takes many steps."""
     # Stretching the examples along the boundary keeps the optimum, and makes SMO take hundreds of steps to reach it.
-    alpha, w, _, X, y, C = overlapping(rng, rng.uniform(9, 10), columns=6)
+    alpha, w, _, X, y, C = overlapping(np.random.default_rng(0), 10.0, columns=6)
     X = 2 * X - np.outer(X @ w, w) / (w @ w)
-    assert_solves(student, reference, X @ X.T, y, C, alpha)
+    assert_solves(student, reference, rng, X @ X.T, y, C, alpha)
 
 
 @pytest.mark.exercise("solve_dual", points=1)
 def test_solve_separable_classes(student, reference, rng):
     """Finds a feasible maximum for separable classes and a large C."""
-    alpha, _, _, X, y, C = separable(rng)
-    assert_solves(student, reference, X @ X.T, y, C, alpha)
+    alpha, _, _, X, y, C = separable(np.random.default_rng(5))
+    assert_solves(student, reference, rng, X @ X.T, y, C, alpha)
 
 
 @pytest.mark.exercise("solve_dual", points=0.5)
 def test_solve_full_rank(student, reference, rng):
     """Finds a feasible maximum when there are more features than examples, and most are support vectors."""
-    C, a = rng.uniform(1.5, 2.5), rng.uniform(0.2, 0.8, size=4)
+    C, a = 2.0, np.array([0.3, 0.7, 0.4, 0.55])
     groups = [(1, [C], 0.2, 0.6), (-1, [C], 0.2, 0.6), (1, a, 1, 1), (-1, a[::-1], 1, 1), (1, [0], 1.2, 2)]
-    alpha, _, _, X, y, _ = solved(rng, C, groups, columns=14)
-    assert_solves(student, reference, X @ X.T, y, C, alpha)
+    alpha, _, _, X, y, _ = solved(np.random.default_rng(0), C, groups, columns=14)
+    assert_solves(student, reference, rng, X @ X.T, y, C, alpha)
 
 
 @pytest.mark.exercise("solve_dual", points=1)
 def test_solve_repeated_examples(student, reference, rng):
     """Copes with zero curvature: examples that are repeated with the opposite label, or with the same one."""
     C = rng.uniform(0.3, 0.6)
-    assert_solves(student, reference, np.full((2, 2), rng.uniform(1, 2)), np.array([-1, 1]), C, np.full(2, C))
-    alpha, w, b, X, y, _ = separable(rng)
+    assert_solves(student, reference, rng, np.full((2, 2), rng.uniform(1, 2)), np.array([-1, 1]), C, np.full(2, C))
+    alpha, w, b, X, y, _ = separable(np.random.default_rng(1))
     # Two copies share their multiplier. A point on the boundary with both labels has two of C, which cancel in w.
     twice = np.append(np.arange(len(y)), np.flatnonzero(alpha))
     optimum = np.append(alpha[twice] / np.bincount(twice)[twice], [0.8, 0.8])
     X, rows = np.vstack([X, -b * w / (w @ w)]), np.append(twice, [-1, -1])
-    assert_solves(student, reference, (X @ X.T)[np.ix_(rows, rows)], np.append(y[twice], [1, -1]), 0.8, optimum)
+    assert_solves(student, reference, rng, (X @ X.T)[np.ix_(rows, rows)], np.append(y[twice], [1, -1]), 0.8, optimum)
 
 
 test_inside_the_band = choice(

@@ -221,7 +221,9 @@ test_always_kernels = choice(
 
 
 def assert_norm(student, reference, rng, size, scale):
-    alpha, K = scale * rng.uniform(0.5, 1.5, size) * (-1) ** np.arange(1, size + 1), gram(rng, size, size + 3)
+    alpha = scale * rng.uniform(0.5, 1.5, size) * (-1) ** np.arange(1, size + 1)
+    # Far from singular, so that the bumps never come near to cancelling.
+    K = gram(rng, size, size + 3) + np.eye(size)
     assert_close(student.rkhs_norm(alpha, K), reference.rkhs_norm(alpha, K))
 
 
@@ -364,8 +366,12 @@ def test_fit_multipliers(student, reference, rng):
 def test_fit_bias(student, reference, rng):
     """Gives the best bias with those multipliers."""
     for sign in (1, -1, 1):
-        K, y = curved_problem(rng)
-        assert_best_bias(student, reference, K, sign * y, rng.uniform(0.4, 0.7))
+        while True:
+            (K, y), C = curved_problem(rng), rng.uniform(0.4, 0.7)
+            # Having no multiplier strictly inside the box has its own check.
+            if np.any(np.abs(reference.fit_kernel_svm(K, sign * y, C)[0] / C - 0.5) < 0.45):
+                break
+        assert_best_bias(student, reference, K, sign * y, C)
 
 
 @pytest.mark.exercise("fit_kernel_svm", points=0.5)

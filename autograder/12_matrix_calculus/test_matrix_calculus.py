@@ -25,9 +25,9 @@ def quotient_of_a_curve(nb, rate, x, h):
     return nb.difference_quotient(lambda x: np.exp(rate * x) + x**3, x, h)
 
 
-def assert_quotients(student, reference, rng, points_and_steps):
+def assert_quotients(student, reference, rng, points_and_steps, steepness=1):
     for x, h in points_and_steps:
-        args = rng.uniform(1.2, 1.8), x, h
+        args = steepness * rng.uniform(1.2, 1.8), x, h
         got, expected = student.run(quotient_of_a_curve, *args), reference.run(quotient_of_a_curve, *args)
         assert_close(got, expected, f"at x = {x:.3g} with h = {h:.3g}")
 
@@ -48,8 +48,8 @@ def test_quotient_with_negative_steps(student, reference, rng):
 @pytest.mark.exercise("difference_quotient", points=0.25)
 def test_quotient_with_a_tiny_step(student, reference, rng):
     """Gives the forward difference for a step below 1e-10."""
-    # A power of 2 keeps x + h exact, so that right answers agree even for so small a step.
-    assert_quotients(student, reference, rng, [(0.5, 2.0**-34)])
+    # The curve bends within the step, so that the kind of difference decides the result, and rounding does not.
+    assert_quotients(student, reference, rng, [(0.0, 2.0**-34)], steepness=2.0**33)
 
 
 @scenario

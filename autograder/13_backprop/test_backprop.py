@@ -416,7 +416,7 @@ def test_gradients_with_extreme_logits(student, reference, rng):
     """Is right when the logits are near 1000 and the true class is far behind."""
     params, X, y = network(rng, (4, 5, 3))
     W, b = params[-1]
-    assert_gradients(student, reference, [params[0], (W, b + [990, 0, 990])], X, y)
+    assert_gradients(student, reference, [params[0], (W, b + [990, -10, 990])], X, y)
 
 
 test_relu_weight_variance = formula("relu_weight_variance", points=2, n=range(3, 500))

@@ -335,7 +335,8 @@ def test_tensor_relu(student, reference, rng):
 @pytest.mark.exercise("Tensor_functions", points=0.25)
 def test_tensor_relu_at_zero(student, reference, rng):
     """Uses the slope 0 for relu at exactly 0."""
-    assert_differentiates(student, reference, rng, ["a.relu()"], a=of_every_sign(rng))
+    # The upstream gradient alternates in sign, so a 0 meets each sign, and the positive entry a negative one.
+    assert_differentiates(student, reference, rng, ["a.relu()"], a=rng.uniform(0.5, 2, size=4) * [0, 1, -1, 0])
 
 
 @pytest.mark.exercise("Tensor_functions", points=0.25)

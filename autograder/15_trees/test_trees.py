@@ -145,15 +145,21 @@ def labels(rng, classes, counts):
     return rng.permutation(np.repeat(classes, counts))
 
 
-def problem(rng, rows=26, columns=4):
-    """Four classes, and features that each have a range of their own and say a little about them."""
-    y = rng.permutation(np.array([0, 1, 2, 1, 3, 1, 2])[np.arange(rows) % 7])
-    hints = rng.normal(scale=0.6, size=(4, columns))[y]
-    return rng.normal(size=(rows, columns)) + hints + 3 * rng.permutation(columns) - 5, y
+def problem(rng, rows=26, columns=4, number=0, repeats=False):
+    """Four classes, and features that each have a range of their own and say a little about them.
+
+    Whether a wrong rule finds a best split by luck depends on the order of the values. So the sizes and `number`
+    settle that order, and the seed only moves and stretches each feature.
+    """
+    fixed = np.random.default_rng([rows, columns, number])
+    y = fixed.permutation(np.array([0, 1, 2, 1, 3, 1, 2])[np.arange(rows) % 7])
+    X = fixed.normal(size=(rows, columns)) + fixed.normal(scale=0.6, size=(4, columns))[y]
+    stretches, shifts = rng.uniform(0.7, 1.5, size=columns), 3 * rng.permutation(columns) - rng.uniform(4, 6)
+    return (X.round() if repeats else X) * stretches + shifts, y
 
 
 def exclusive_or(rng):
-    bits = rng.permutation(np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 2))
+    bits = np.array([[0, 1], [1, 0], [0, 0], [1, 1], [1, 1], [0, 1], [0, 0], [1, 0]])
     return bits * rng.uniform(1, 2, size=2) + [3, -7], bits[:, 0] ^ bits[:, 1]
 
 
@@ -246,9 +252,10 @@ def test_split_of_distinct_values(student, rng):
     """Finds a split of least weighted Gini, in any feature and any gap."""
     for rows, columns in ((26, 4), (19, 2), (14, 9), (33, 3), (22, 2), (30, 5)):
         assert_best_split(student, *problem(rng, rows, columns))
-    for rank, column in ((0, 2), (10, 0)):
-        X = rng.normal(size=(12, 3))
-        y = (X[:, column] > np.sort(X[:, column])[rank]).astype(int)
+    for value, column in ((-9, 2), (9, 0)):
+        # In the other features that row lies in the middle, so only one split cuts it off.
+        X, y = np.sort(rng.normal(size=(12, 3)), axis=0), (np.arange(12) == rng.integers(4, 8)).astype(int)
+        X[y == 1, column] = value
         assert_best_split(student, X, y, "when the best split cuts off one row, ")
     assert_best_split(student, *where_entropy_disagrees(rng))
 
@@ -259,9 +266,8 @@ def test_split_of_repeated_values(student, rng):
     # Cutting inside the run of equal values would look perfect, whichever way the rows are sorted.
     columns = [[0, *[1] * 8, 2], [2, *[1] * 8, 0], [3, 3, 3, 3, 5, 5, 5, 5, 5, 5]]
     assert_best_split(student, np.column_stack(columns) * rng.uniform(1, 2), np.repeat([0, 1], 5))
-    for _ in range(4):
-        X, y = problem(rng, rows=24, columns=3)
-        assert_best_split(student, X.round(), y)
+    for number in range(4):
+        assert_best_split(student, *problem(rng, 24, 3, number, repeats=True))
 
 
 @pytest.mark.exercise("best_split", points=0.25)
@@ -275,8 +281,8 @@ def test_split_of_close_values(student, rng):
 @pytest.mark.exercise("best_split", points=0.25)
 def test_split_beside_constant_features(student, rng):
     """Passes over constant features."""
-    for _ in range(2):
-        X, y = problem(rng, rows=16, columns=2)
+    for number in range(2):
+        X, y = problem(rng, 16, 2, number)
         assert_best_split(student, np.insert(X, [0, 2], [4, -2], axis=1), y)
 
 
@@ -437,6 +443,9 @@ def test_best_of_the_drawn_features(student, rng):
     X, y = problem(rng, rows=20, columns=5)
     for max_features in (2, 4, 5):
         assert_greedy(grown(student, X, y, 3, max_features, new_seed(rng), 1)[0], X, y, 3, max_features)
+    # Whichever features are drawn, one leaf is mixed and its first row is outvoted.
+    X, y = interchangeable_features(rng)
+    assert_greedy(grown(student, X, y, 1, 2, new_seed(rng), 1)[0], X, y, 1, 2)
     X, y, ranks = ranked_features(rng)
     for drawn, count in ((2, 150), (3, 90)):
         trees = grown(student, X, y, 1, drawn, new_seed(rng), count)
@@ -451,7 +460,7 @@ def test_best_of_the_drawn_features(student, rng):
 @pytest.mark.exercise("grow_tree", points=0.25)
 def test_constant_features_are_drawn(student, rng):
     """Draws constant features like any others, and copes when all the drawn ones are constant."""
-    X, y = np.column_stack([np.ones(5), np.zeros(5), np.arange(5.0)]), np.array([0, 0, 1, 1, 1])
+    X, y = np.column_stack([np.ones(5), np.zeros(5), np.arange(5.0)]), np.array([0, 0, 2, 2, 2])
     for tree in grown(student, X, y, 1, 1, new_seed(rng), 12):
         assert_greedy(tree, X, y, 1, 1)
     X, y, ranks = ranked_features(rng)
@@ -580,15 +589,18 @@ def test_few_rows_out_of_bag(student, rng):
 
 
 @scenario
-def random_forest(nb, X, y, num_trees, max_depth, max_features, seed):
-    return nb.fit_forest(X, y, num_trees, max_depth, max_features=max_features, rng=np.random.default_rng(seed))
+def random_forests(nb, count, X, y, num_trees, max_depth, max_features, seed):
+    rng = np.random.default_rng(seed)
+    return [nb.fit_forest(X, y, num_trees, max_depth, max_features=max_features, rng=rng) for _ in range(count)]
 
 
-def fitted(student, X, y, num_trees, *args):
-    forest = student.run(random_forest, X, y, num_trees, *args)
-    assert isinstance(forest, (list, tuple)), f"expected a list of trees, got {forest!r:.40}"
-    assert len(forest) == num_trees, f"expected {num_trees} trees, got {len(forest)}"
-    return [as_tree(tree, X.shape[1]) for tree in forest]
+def fitted(student, X, y, num_trees, *args, count=1):
+    """The trees of `count` forests, in one list."""
+    forests = student.run(random_forests, count, X, y, num_trees, *args)
+    for forest in forests:
+        assert isinstance(forest, (list, tuple)), f"expected a list of trees, got {forest!r:.40}"
+        assert len(forest) == num_trees, f"expected {num_trees} trees, got {len(forest)}"
+    return [as_tree(tree, X.shape[1]) for forest in forests for tree in forest]
 
 
 def one_telling_feature(rng):
@@ -631,10 +643,14 @@ def test_a_sample_for_each_tree(student, rng):
 def test_random_features_in_the_forest(student, rng):
     """Lets each node of each tree choose among max_features random features."""
     X, y = interchangeable_features(rng)
-    assert_fresh_draws(fitted(student, X, y, 90, 2, 1, new_seed(rng)))
+    # Many small forests, so that a slip in drawing the samples, which has its own check, does not show here.
+    trees = fitted(student, X, y, 2, 2, 1, new_seed(rng), count=45)
+    assert_fresh_draws(trees)
+    agree = [one.get("feature") == other.get("feature") for one, other in zip(trees[::2], trees[1::2])]
+    assert_share(agree, 1 / 3, "two trees of a forest start with one feature", "Each tree draws its own features")
     X, y, telling = one_telling_feature(rng)
-    for max_features, num_trees in ((None, 15), (5, 15), (3, 60)):
-        roots = [tree.get("feature") for tree in fitted(student, X, y, num_trees, 1, max_features, new_seed(rng))]
+    for max_features, count in ((None, 8), (5, 8), (3, 30)):
+        roots = [tree.get("feature") for tree in fitted(student, X, y, 2, 1, max_features, new_seed(rng), count=count)]
         what = f"with max_features = {max_features}, the root uses the one useful feature of five"
         advice = "Each tree needs the same rows of X and of y, and the max_features that you were given"
         assert_share([root == telling for root in roots], (max_features or 5) / 5, what, advice)
@@ -682,8 +698,11 @@ def test_votes_for_large_labels(student, rng):
 @pytest.mark.exercise("predict_forest", points=0.25)
 def test_votes_of_one_tree_or_on_one_row(student, rng):
     """Handles a forest of one tree, and X with one row."""
-    for num_trees, rows in ((1, 6), (9, 1), (1, 1)):
-        assert_most_votes(student, rng, num_trees, rows)
+    for rows in (6, 1):
+        assert_most_votes(student, rng, 1, rows)
+    votes = [2, 2, 0, 1, 9, 9, 9]
+    got = student.predict_forest([stump(1, 0.0, vote, 4) for vote in votes], -rng.uniform(1, 2, size=(1, 2)))
+    assert_close(got, [9], f"for the votes {votes} on one row")
 
 
 @pytest.mark.exercise("predict_forest", points=0.25)

@@ -20,19 +20,26 @@ def orthonormal_rows(rng, count, length):
     return np.linalg.qr(rng.normal(size=(length, count)))[0].T
 
 
-def cloud(rng, rows, columns, spectrum=None):
-    """Off-centre rows whose covariance has exactly these eigenvalues, in random directions, and otherwise zeros."""
+def cloud(rng, rows, columns, spectrum=None, weakest_first=False):
+    """Off-centre rows whose covariance has exactly these eigenvalues, in random directions, and otherwise zeros.
+
+    With `weakest_first` the last direction is the first feature, so a solver that does not sort is never lucky.
+    """
     if spectrum is None:
         spectrum = rng.uniform(5, 9) * np.cumprod(rng.uniform(0.3, 0.6, size=min(rows - 1, columns)))
     # Orthogonal to a column of ones, so that each coordinate has mean 0.
     coordinates = np.linalg.qr(np.column_stack([np.ones(rows), rng.normal(size=(rows, len(spectrum)))]))[0][:, 1:]
-    centred = coordinates * np.sqrt(rows * np.asarray(spectrum)) @ orthonormal_rows(rng, len(spectrum), columns)
+    directions = orthonormal_rows(rng, len(spectrum), columns)
+    if weakest_first:
+        directions = np.pad(orthonormal_rows(rng, len(spectrum) - 1, columns - 1), [(0, 1), (1, 0)])
+        directions[-1, 0] = 1
+    centred = coordinates * np.sqrt(rows * np.asarray(spectrum)) @ directions
     return centred + rng.uniform(2, 6, size=columns), np.pad(spectrum, (0, columns - len(spectrum)))
 
 
 def in_other_units(rng):
     """A tiny cloud, which any fixed constant or cut-off swamps, and a huge one with a negative mean."""
-    X, spectrum = cloud(rng, 8, 4)
+    X, spectrum = cloud(rng, 8, 4, weakest_first=True)
     return [(scale * X, scale**2 * spectrum) for scale in (1e-7, -1e4)]
 
 
@@ -80,9 +87,7 @@ def assert_pca(student, X, spectrum, k):
 def ordinary_clouds(rng):
     for rows, columns, k in ((13, 5, 3), (9, 4, 4)):
         yield *cloud(rng, rows, columns), k
-    # A solver that does not sort often puts the largest first by luck, but not when the last feature varies most.
-    X = np.linalg.qr(rng.normal(size=(30, 4)))[0] * [4, 7, 12, 20] + rng.uniform(2, 6, size=4)
-    yield X, np.linalg.eigvalsh(np.cov(X.T, bias=True))[::-1], 2
+    yield *cloud(rng, 30, 4, weakest_first=True), 2
 
 
 @pytest.mark.exercise("pca", points=1.5)
@@ -102,7 +107,7 @@ def test_mean_and_variances(student, rng):
 @pytest.mark.exercise("pca", points=0.25)
 def test_one_component(student, rng):
     """Keeps the shapes (1, D) and (1,) when k is 1."""
-    assert_pca(student, *cloud(rng, 7, 3), 1)
+    assert_pca(student, *cloud(rng, 7, 3, weakest_first=True), 1)
 
 
 @pytest.mark.exercise("pca", points=0.25)
@@ -114,7 +119,7 @@ def test_one_feature(student, rng):
 @pytest.mark.exercise("pca", points=0.5)
 def test_fewer_rows_than_features(student, rng):
     """Handles N less than D."""
-    assert_pca(student, *cloud(rng, 4, 7), 2)
+    assert_pca(student, *cloud(rng, 4, 7, weakest_first=True), 2)
     assert_pca(student, *cloud(rng, 5, 8), 4)
 
 
@@ -130,7 +135,9 @@ def test_variances_of_zero(student, rng):
     """Gives all k components when the last has a variance of 0."""
     X, spectrum = cloud(rng, 10, 5)
     assert_pca(student, np.insert(X, 2, 3.0, axis=1), np.append(spectrum, 0), 6)
-    assert_pca(student, *cloud(rng, 5, 6), 5)
+    # The constant feature keeps the two variances of 0 apart. Equal variances have their own check.
+    X, spectrum = cloud(rng, 5, 5, weakest_first=True)
+    assert_pca(student, np.insert(X, 5, 2.0, axis=1), np.append(spectrum, 0), 5)
 
 
 @pytest.mark.exercise("pca", points=0.5)
@@ -302,6 +309,9 @@ def assert_fits(student, rng, V, truth, k):
     got = residual(V, np.matmul(*factors_of(student, V, k, 300, rng.integers(2**62))))
     allowed = residual(V, truth) + 0.05
     assert got <= allowed, f"with k = {k} the relative residual after 300 steps is {got:.3f}, and may be {allowed:.3f}"
+    # A start of mixed signs may end up positive by luck, but not a dozen times over.
+    for seed in rng.integers(2**62, size=12):
+        factors_of(student, V, k, 1, seed)
 
 
 @pytest.mark.exercise("nmf", points=1.5)

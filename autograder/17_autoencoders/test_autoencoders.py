@@ -204,16 +204,23 @@ def assert_samples(student, reference, rng, cases):
         assert_close(student.reparameterize(*args), reference.reparameterize(*args))
 
 
+def assert_clear_samples(student, reference, rng, cases):
+    """No sample is near 0, where a small constant would show as it does at the extremes."""
+    for mu, log_var, noise in (with_noise(rng, *case) for case in cases):
+        args = mu + (np.abs(reference.reparameterize(mu, log_var, noise)) < 0.2), log_var, noise
+        assert_close(student.reparameterize(*args), reference.reparameterize(*args))
+
+
 @pytest.mark.exercise("reparameterize", points=0.5)
 def test_reparameterize(student, reference, rng):
     """Stretches and shifts the given noise."""
-    assert_samples(student, reference, rng, posteriors(rng))
+    assert_clear_samples(student, reference, rng, posteriors(rng))
 
 
 @pytest.mark.exercise("reparameterize", points=0.25)
 def test_reparameterize_with_a_size_of_one(student, reference, rng):
     """Is right for one row, and for a code of length 1."""
-    assert_samples(student, reference, rng, posteriors(rng, THIN_BATCHES))
+    assert_clear_samples(student, reference, rng, posteriors(rng, THIN_BATCHES))
 
 
 @pytest.mark.exercise("reparameterize", points=0.25)

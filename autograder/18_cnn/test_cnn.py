@@ -277,6 +277,11 @@ def test_pool_negative(student, reference, rng):
     assert_pools(student, reference, TILED[:1], lambda shape: rng.integers(-3, 1, size=shape) / 2)
 
 
+def well_apart(rng):
+    """Draws images with no two entries nearly equal, since that has its own check."""
+    return lambda shape: (rng.permutation(np.prod(shape)).reshape(shape) + rng.uniform(0.1, 0.9)) / np.prod(shape)
+
+
 def assert_routes(student, reference, rng, cases, draw):
     for shape, size, stride in cases:
         X, what = draw(shape), f"with X of shape {shape}, size {size} and stride {stride}"
@@ -288,31 +293,31 @@ def assert_routes(student, reference, rng, cases, draw):
 @pytest.mark.exercise("max_pool_backward", points=2)
 def test_pool_backward_tiles(student, reference, rng):
     """Sends each gradient to its window's maximum, when windows tile the image."""
-    assert_routes(student, reference, rng, TILED, rng.random)
+    assert_routes(student, reference, rng, TILED, well_apart(rng))
 
 
 @pytest.mark.exercise("max_pool_backward", points=0.5)
 def test_pool_backward_overlap(student, reference, rng):
     """Adds up the gradients of a pixel that wins several windows, and gives 0 to a pixel in a gap."""
-    assert_routes(student, reference, rng, OVERLAPS_AND_GAPS, rng.random)
+    assert_routes(student, reference, rng, OVERLAPS_AND_GAPS, well_apart(rng))
 
 
 @pytest.mark.exercise("max_pool_backward", points=0.25)
 def test_pool_backward_left_over(student, reference, rng):
     """Handles rows and columns that are left over."""
-    assert_routes(student, reference, rng, LEFT_OVER, rng.random)
+    assert_routes(student, reference, rng, LEFT_OVER, well_apart(rng))
 
 
 @pytest.mark.exercise("max_pool_backward", points=0.25)
 def test_pool_backward_oblong_tiled(student, reference, rng):
     """Handles images that are not square."""
-    assert_routes(student, reference, rng, OBLONG_TILED, rng.random)
+    assert_routes(student, reference, rng, OBLONG_TILED, well_apart(rng))
 
 
 @pytest.mark.exercise("max_pool_backward", points=0.25)
 def test_pool_backward_thin_tiled(student, reference, rng):
     """Handles axes of length 1."""
-    assert_routes(student, reference, rng, THIN_TILED, rng.random)
+    assert_routes(student, reference, rng, THIN_TILED, well_apart(rng))
 
 
 @pytest.mark.exercise("max_pool_backward", points=0.5)

@@ -368,6 +368,17 @@ def weights_recomputed_unscaled(dout, Q, K, V, mask=None):
     return dS @ K, dS.mT @ Q, P.mT @ dout
 
 
+@mistake(
+    "attention_backward",
+    "Your transpose names three axes, so it needs exactly one leading axis. Exchange the last two, however many there are.",
+    edge="any number of leading axes",
+)
+def three_axes_assumed(dout, Q, K, V, mask=None):
+    P = normalised(hidden(scaled(Q, K), mask))
+    dS = through_softmax(dout @ V.transpose(0, 2, 1), P) / np.sqrt(Q.shape[-1])
+    return dS @ K, dS.transpose(0, 2, 1) @ Q, P.transpose(0, 2, 1) @ dout
+
+
 @mistake("attention_backward", "This is the gradient of the transpose of K. dK has the shape of K.")
 def keys_gradient_transposed(dout, Q, K, V, mask=None):
     P = normalised(hidden(scaled(Q, K), mask))

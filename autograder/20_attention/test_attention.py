@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,9 @@ BUILDS_ON = {
 }
 
 SEQUENCES = {}, {"queries": 7, "keys": 2, "d_k": 3, "d_v": 4}, {"keys": 4}
-THIN = {"queries": 1}, {"keys": 1}, {"leading": (1, 2, 1)}
+THIN = {"queries": 1}, {"keys": 1}, {"leading": (1,)}, {"leading": (1, 2, 1)}
+# How many of the first arguments have the leading axes.
+BATCHED_ARGUMENTS = {"attention": 3, "softmax_backward": 2, "attention_backward": 4}
 
 
 def problem(rng, leading=(), queries=4, keys=6, d_k=5, d_v=3):
@@ -62,6 +66,36 @@ def assert_no_weight(weights, hidden, what):
 def parts(result, *names):
     assert isinstance(result, (tuple, list)) and len(result) == len(names), f"expected the tuple ({', '.join(names)})"
     return result
+
+
+def shapes_in(result):
+    return [np.shape(part) for part in result] if isinstance(result, (tuple, list)) else np.shape(result)
+
+
+def either_way(student, reference, name, *args, **options):
+    """The answer's result. If it can only take a batch with one leading axis, it is given the same data as that.
+
+    Other numbers of leading axes have a check of their own, so that this blind spot costs no more.
+    """
+    answer, expected = getattr(student, name), getattr(reference, name)(*args, **options)
+    if args[0].ndim in (1, 3):
+        return answer(*args, **options)
+    with contextlib.suppress(AssertionError, ValueError):
+        if shapes_in(got := answer(*args, **options)) == shapes_in(expected):
+            return got
+    count = BATCHED_ARGUMENTS[name]
+    batch = [each.reshape(-1, *each.shape[-2:]) for each in args[:count]] + list(args[count:])
+    flat = dict(options)
+    if np.ndim(mask := options.get("mask")) > 3:
+        flat["mask"] = np.broadcast_to(mask, args[0].shape[:-2] + mask.shape[-2:]).reshape(-1, *mask.shape[-2:])
+    with contextlib.suppress(AssertionError, ValueError):
+        got = answer(*batch, **flat)
+        if shapes_in(got) == shapes_in(getattr(reference, name)(*batch, **flat)):
+            if isinstance(expected, tuple):
+                return [np.reshape(part, right.shape) for part, right in zip(got, expected)]
+            return np.reshape(got, expected.shape)
+    # The number of axes is not the fault, so the first call is the one to explain.
+    return answer(*args, **options)
 
 
 def assert_parts(got, expected, *names):
@@ -120,7 +154,9 @@ def test_causal_mask_is_boolean(student, reference, rng):
 
 def assert_attends(student, reference, rng, cases):
     for args in (problem(rng, **sizes) for sizes in cases):
-        assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
+        assert_parts(
+            either_way(student, reference, "attention", *args), reference.attention(*args), "output", "weights"
+        )
 
 
 @pytest.mark.exercise("attention", points=2)
@@ -131,8 +167,9 @@ def test_attention_of_one_sequence(student, reference, rng):
 
 @pytest.mark.exercise("attention", points=1)
 def test_attention_with_leading_axes(student, reference, rng):
-    """Treats each sequence of a batch by itself, with one leading axis or several."""
-    assert_attends(student, reference, rng, [{"leading": (2,)}, {"leading": (7, 2)}])
+    """Treats each sequence of a batch by itself, with one leading axis, several or none."""
+    for args in (problem(rng, leading) for leading in ((2,), (7, 2), ())):
+        assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
 
 
 @pytest.mark.exercise("attention", points=0.25)
@@ -141,42 +178,48 @@ def test_attention_with_a_size_of_one(student, reference, rng):
     assert_attends(student, reference, rng, THIN)
 
 
-def assert_masks(student, rng, cases):
+def assert_masks(student, reference, rng, cases):
     for sizes, mask in cases:
         Q, K, V = problem(rng, **sizes)
         # Starting from the answer's own unmasked weights keeps a slip in the scale from costing these points too.
-        _, unmasked = parts(student.attention(Q, K, V, None), "output", "weights")
+        _, unmasked = parts(either_way(student, reference, "attention", Q, K, V, None), "output", "weights")
         kept = as_array(unmasked, (*Q.shape[:-1], K.shape[-2]), "weights") * mask
         weights = kept / kept.sum(axis=-1, keepdims=True)
-        got = parts(student.attention(Q, K, V, mask=mask), "output", "weights")
+        got = parts(either_way(student, reference, "attention", Q, K, V, mask=mask), "output", "weights")
         assert_close(got[1], weights, f"the weights under a mask of shape {mask.shape}")
         assert_no_weight(got[1], ~mask, "a hidden key")
         assert_close(got[0], weights @ V, f"the output under a mask of shape {mask.shape}")
 
 
 @pytest.mark.exercise("attention", points=1)
-def test_attention_with_a_mask(student, rng):
+def test_attention_with_a_mask(student, reference, rng):
     """Gives hidden keys no weight, and shares all of it among the rest."""
-    assert_masks(student, rng, masked_sequences(rng))
+    assert_masks(student, reference, rng, masked_sequences(rng))
 
 
 @pytest.mark.exercise("attention", points=0.75)
-def test_attention_with_a_broadcast_mask(student, rng):
+def test_attention_with_a_broadcast_mask(student, reference, rng):
     """Masks a batch, whether the mask is shared by the sequences, by the queries or by neither."""
-    assert_masks(student, rng, masked_batches(rng))
+    assert_masks(student, reference, rng, masked_batches(rng))
 
 
 @pytest.mark.exercise("attention", points=1)
 def test_attention_extremes(student, reference, rng):
     """Is right for scores near 1000 and -1000, also when a hidden key has by far the best score."""
     for args in extreme_problems(rng):
-        assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
+        assert_parts(
+            either_way(student, reference, "attention", *args), reference.attention(*args), "output", "weights"
+        )
 
 
 def assert_softmax_backward(student, reference, rng, *shapes):
     for shape in shapes:
         args = rng.normal(size=shape), rng.dirichlet(np.full(shape[-1], 3), size=shape[:-1])
-        assert_close(student.softmax_backward(*args), reference.softmax_backward(*args), f"for shape {shape}")
+        assert_close(
+            either_way(student, reference, "softmax_backward", *args),
+            reference.softmax_backward(*args),
+            f"for shape {shape}",
+        )
 
 
 @pytest.mark.exercise("softmax_backward", points=1)
@@ -194,7 +237,9 @@ def test_softmax_backward_of_one_row(student, reference, rng):
 @pytest.mark.exercise("softmax_backward", points=0.25)
 def test_softmax_backward_with_leading_axes(student, reference, rng):
     """Treats each row by itself, with several leading axes."""
-    assert_softmax_backward(student, reference, rng, (2, 3, 4), (2, 4, 3, 5))
+    for shape in ((2, 3, 4), (2, 4, 3, 5)):
+        args = rng.normal(size=shape), rng.dirichlet(np.full(shape[-1], 3), size=shape[:-1])
+        assert_close(student.softmax_backward(*args), reference.softmax_backward(*args), f"for shape {shape}")
 
 
 @pytest.mark.exercise("softmax_backward", points=0.25)
@@ -202,14 +247,14 @@ def test_softmax_backward_with_zeros(student, reference, rng):
     """Is right when some weights are 0."""
     P = rng.uniform(0.2, 1, size=(3, 6)) * random_mask(rng, 3, 6)
     args = rng.normal(size=(3, 6)), P / P.sum(axis=1, keepdims=True)
-    assert_close(student.softmax_backward(*args), reference.softmax_backward(*args))
+    assert_close(either_way(student, reference, "softmax_backward", *args), reference.softmax_backward(*args))
 
 
 def assert_gradient(student, reference, rng, name):
     index = ["dQ", "dK", "dV"].index(name)
     for sizes in SEQUENCES:
         args = backward_problem(rng, **sizes)
-        got = parts(student.attention_backward(*args), "dQ", "dK", "dV")
+        got = parts(either_way(student, reference, "attention_backward", *args), "dQ", "dK", "dV")
         assert_close(got[index], reference.attention_backward(*args)[index], name)
 
 
@@ -233,15 +278,19 @@ def test_gradient_of_the_keys(student, reference, rng):
 
 def assert_gradients(student, reference, rng, sizes, **mask):
     args = backward_problem(rng, **sizes)
-    got, expected = student.attention_backward(*args, **mask), reference.attention_backward(*args, **mask)
+    got, expected = (
+        either_way(student, reference, "attention_backward", *args, **mask),
+        reference.attention_backward(*args, **mask),
+    )
     assert_parts(got, expected, "dQ", "dK", "dV")
 
 
 @pytest.mark.exercise("attention_backward", points=0.75)
 def test_backward_with_leading_axes(student, reference, rng):
-    """Gives each sequence of a batch its own gradients, with one leading axis or several."""
-    for leading in ((2,), (3, 2)):
-        assert_gradients(student, reference, rng, {"leading": leading, "d_v": 7})
+    """Gives each sequence of a batch its own gradients, with one leading axis, several or none."""
+    for leading in ((2,), (3, 2), ()):
+        args = backward_problem(rng, leading=leading, d_v=7)
+        assert_parts(student.attention_backward(*args), reference.attention_backward(*args), "dQ", "dK", "dV")
 
 
 @pytest.mark.exercise("attention_backward", points=0.5)
@@ -270,7 +319,7 @@ def test_backward_extremes(student, reference, rng):
     """Gives all three gradients for scores near 1000 and -1000."""
     for args in extreme_problems(rng):
         args = rng.normal(size=(3, 2)), *args
-        got = parts(student.attention_backward(*args), "dQ", "dK", "dV")
+        got = parts(either_way(student, reference, "attention_backward", *args), "dQ", "dK", "dV")
         # Keys near 1000 magnify the rounding error in the gradient of the scores.
         for name, part, expected in zip(("dQ", "dK", "dV"), got, reference.attention_backward(*args)):
             assert_close(part, expected, name, atol=1e-6)

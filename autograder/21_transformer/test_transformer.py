@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -14,11 +16,47 @@ BUILDS_ON = {
 
 # The leading axes of a single token, and of more than a batch of sequences.
 OTHER_LEADING_AXES = (), (2, 1, 3)
+# How many of the first arguments have the leading axes.
+BATCHED_ARGUMENTS = {
+    "attention": 3,
+    "attention_backward": 4,
+    "layer_norm": 1,
+    "layer_norm_backward": 2,
+    "feed_forward": 1,
+    "feed_forward_backward": 2,
+}
 
 
 def parts(result, *names):
     assert isinstance(result, (tuple, list)) and len(result) == len(names), f"expected the tuple ({', '.join(names)})"
     return result
+
+
+def shapes_in(result):
+    return [np.shape(part) for part in result] if isinstance(result, (tuple, list)) else np.shape(result)
+
+
+def either_way(student, reference, name, *args, **options):
+    """The answer's result. If it can only take a batch with one leading axis, it is given the same data as that.
+
+    Other numbers of leading axes have a check of their own, so that this blind spot costs no more.
+    """
+    answer, expected = getattr(student, name), getattr(reference, name)(*args, **options)
+    if args[0].ndim != 2:
+        return answer(*args, **options)
+    with contextlib.suppress(AssertionError, ValueError):
+        if shapes_in(got := answer(*args, **options)) == shapes_in(expected):
+            return got
+    count = BATCHED_ARGUMENTS[name]
+    batch = [each[None] for each in args[:count]] + list(args[count:])
+    with contextlib.suppress(AssertionError, ValueError):
+        got = answer(*batch, **options)
+        if shapes_in(got) == shapes_in(getattr(reference, name)(*batch, **options)):
+            if isinstance(expected, tuple):
+                return [np.reshape(part, right.shape) for part, right in zip(got, expected)]
+            return np.reshape(got, expected.shape)
+    # The number of axes is not the fault, so the first call is the one to explain.
+    return answer(*args, **options)
 
 
 def assert_parts(got, expected, *names):
@@ -74,20 +112,25 @@ def random_mask(rng):
 def test_attention(student, reference, rng):
     """Gives (output, weights) for one sequence, with no mask by default."""
     args = attention_problem(rng)
-    assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
+    assert_parts(either_way(student, reference, "attention", *args), reference.attention(*args), "output", "weights")
 
 
 @pytest.mark.exercise("attention", points=0.25)
 def test_attention_with_a_mask(student, reference, rng):
     """Obeys any mask, for one sequence."""
     args, mask = attention_problem(rng), random_mask(rng)
-    assert_parts(student.attention(*args, mask=mask), reference.attention(*args, mask), "output", "weights")
+    assert_parts(
+        either_way(student, reference, "attention", *args, mask=mask),
+        reference.attention(*args, mask),
+        "output",
+        "weights",
+    )
 
 
 @pytest.mark.exercise("attention", points=0.25)
 def test_attention_with_leading_axes(student, reference, rng):
     """Handles leading axes, also under a causal mask, where a later token leaves the earlier outputs alone."""
-    for leading in ((2,), (7, 2)):
+    for leading in ((2,), (7, 2), ()):
         args = attention_problem(rng, leading)
         assert_parts(student.attention(*args), reference.attention(*args), "output", "weights")
     args, causal = attention_problem(rng, (2,), keys=4), np.tri(4, dtype=bool)
@@ -102,15 +145,25 @@ def test_attention_extremes(student, reference, rng):
     """Is right for scores near 1000 and -1000, also when a hidden key has by far the best score."""
     # With d_k = 1 the scale plays no part.
     Q, K, V = np.array([[1], [-1], [0.001]]), rng.uniform(996, 1000, size=(5, 1)), rng.normal(size=(5, 2))
-    assert_parts(student.attention(Q, K, V), reference.attention(Q, K, V), "output", "weights")
+    assert_parts(
+        either_way(student, reference, "attention", Q, K, V), reference.attention(Q, K, V), "output", "weights"
+    )
     K = K * [[-1], [1], [-1], [1], [-1]]
     mask = np.array([[1, 0, 1, 0, 1], [0, 1, 0, 1, 0], [1, 1, 0, 1, 1]], dtype=bool)
-    assert_parts(student.attention(Q, K, V, mask), reference.attention(Q, K, V, mask), "output", "weights")
+    assert_parts(
+        either_way(student, reference, "attention", Q, K, V, mask),
+        reference.attention(Q, K, V, mask),
+        "output",
+        "weights",
+    )
 
 
 def assert_attends_backward(student, reference, rng, leading, *sizes, **mask):
     args = rng.normal(size=(*leading, 4, 3)), *attention_problem(rng, leading, *sizes)
-    got, expected = student.attention_backward(*args, **mask), reference.attention_backward(*args, **mask)
+    got, expected = (
+        either_way(student, reference, "attention_backward", *args, **mask),
+        reference.attention_backward(*args, **mask),
+    )
     assert_parts(got, expected, "dQ", "dK", "dV")
 
 
@@ -129,8 +182,9 @@ def test_attention_backward_with_a_mask(student, reference, rng):
 @pytest.mark.exercise("attention_backward", points=0.25)
 def test_attention_backward_with_leading_axes(student, reference, rng):
     """Gives (dQ, dK, dV) with leading axes, without a mask and with one."""
-    for leading in ((2,), (7, 2)):
-        assert_attends_backward(student, reference, rng, leading)
+    for leading in ((2,), (7, 2), ()):
+        args = rng.normal(size=(*leading, 4, 3)), *attention_problem(rng, leading)
+        assert_parts(student.attention_backward(*args), reference.attention_backward(*args), "dQ", "dK", "dV")
     assert_attends_backward(student, reference, rng, (2,), 4, 4, mask=np.tri(4, dtype=bool))
 
 
@@ -171,7 +225,9 @@ LARGE = 1e5
 
 
 def assert_normalises(student, reference, args, what, **eps):
-    assert_close(student.layer_norm(*args, **eps), reference.layer_norm(*args, **eps), what, atol=1e-7)
+    assert_close(
+        either_way(student, reference, "layer_norm", *args, **eps), reference.layer_norm(*args, **eps), what, atol=1e-7
+    )
 
 
 @pytest.mark.exercise("layer_norm", points=1.25)
@@ -223,7 +279,7 @@ def test_layer_norm_gradient_of_the_input(student, reference, rng):
     """Gives dX, through the mean and the variance too."""
     for shape in ((3, 5), (4, 6)):
         args = norm_backward_problem(rng, shape, 100)
-        got = parts(student.layer_norm_backward(*args), *NORM_GRADIENTS)
+        got = parts(either_way(student, reference, "layer_norm_backward", *args), *NORM_GRADIENTS)
         assert_close(got[0], reference.layer_norm_backward(*args)[0], f"dX for shape {shape}", atol=1e-6)
 
 
@@ -232,13 +288,19 @@ def test_layer_norm_gradients_of_the_weights(student, reference, rng):
     """Gives dgamma and dbeta, summed over all the tokens."""
     for shape in ((3, 5), (4, 6)):
         args = norm_backward_problem(rng, shape, LARGE)
-        got, expected = parts(student.layer_norm_backward(*args), *NORM_GRADIENTS), reference.layer_norm_backward(*args)
+        got, expected = (
+            parts(either_way(student, reference, "layer_norm_backward", *args), *NORM_GRADIENTS),
+            reference.layer_norm_backward(*args),
+        )
         assert_close(got[1], expected[1], f"dgamma for shape {shape}", atol=1e-7)
         assert_close(got[2], expected[2], f"dbeta for shape {shape}")
 
 
 def assert_norm_gradients(student, reference, args, **eps):
-    got, expected = student.layer_norm_backward(*args, **eps), reference.layer_norm_backward(*args, **eps)
+    got, expected = (
+        either_way(student, reference, "layer_norm_backward", *args, **eps),
+        reference.layer_norm_backward(*args, **eps),
+    )
     assert_parts(got, expected, *NORM_GRADIENTS)
 
 
@@ -284,7 +346,11 @@ def network(rng, leading, D=4, F=7, M=4):
 
 def assert_feeds(student, reference, *cases):
     for args in cases:
-        assert_close(student.feed_forward(*args), reference.feed_forward(*args), f"for X of shape {args[0].shape}")
+        assert_close(
+            either_way(student, reference, "feed_forward", *args),
+            reference.feed_forward(*args),
+            f"for X of shape {args[0].shape}",
+        )
 
 
 @pytest.mark.exercise("feed_forward", points=1.5)
@@ -310,7 +376,7 @@ FEED_GRADIENTS = "dX", "dW1", "db1", "dW2", "db2"
 
 def assert_feeds_backward(student, reference, rng, X, W1, b1, W2, b2, judged=FEED_GRADIENTS):
     args = rng.normal(size=(*X.shape[:-1], len(b2))), X, W1, b1, W2
-    got = parts(student.feed_forward_backward(*args), *FEED_GRADIENTS)
+    got = parts(either_way(student, reference, "feed_forward_backward", *args), *FEED_GRADIENTS)
     for name, part, expected in zip(FEED_GRADIENTS, got, reference.feed_forward_backward(*args)):
         if name in judged:
             assert_close(part, expected, name)
@@ -357,7 +423,8 @@ def test_feed_forward_backward_with_other_leading_axes(student, reference, rng):
 def test_feed_forward_backward_at_the_kink(student, reference, rng):
     """Passes no gradient through a unit whose input is exactly 0."""
     X, W1, b1, W2, b2 = network(rng, (6,))
-    X[2], b1[:3] = 0, 0
+    # One bias is sure to switch its unit on, so that leaving the biases out always shows.
+    X[2], b1[:4] = 0, [0, 0, 0, rng.uniform(0.5, 1)]
     assert_feeds_backward(student, reference, rng, X, W1, b1, W2, b2, judged=["dX", "dW1", "db1"])
 
 

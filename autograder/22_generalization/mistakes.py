@@ -128,6 +128,12 @@ def labels_subtracted(X_train, y_train, X_val, y_val, candidates):
     return min(candidates, key=lambda k: np.abs(notebook.knn_predict(X_train, y_train, X_val, k) - y_val).sum())
 
 
+@mistake("choose_k", "Your own vote can only give 0 or 1. Let knn_predict count.", edge="more than two classes")
+def two_class_vote(X_train, y_train, X_val, y_val, candidates):
+    labels = y_train[ranked(X_train, X_val)]
+    return min(candidates, key=lambda k: np.sum((labels[:, :k].mean(axis=1) > 0.5) != y_val))
+
+
 @mistake("holdout_size", "That covers a miss in one direction. The bound for both has a factor of 2 in front.")
 def one_sided(eps, delta, models):
     return np.log(models / delta) / (2 * eps**2)

@@ -43,7 +43,8 @@ def many_splits(notebook, n, sizes, seed):
 def assert_reaches_every_part(student, rng, n, sizes):
     """Each part is at least a quarter of n, so a fair shuffle fails less than once in a billion."""
     splits = student.run(many_splits, n, sizes, int(rng.integers(2**31)))
-    assert_splits(splits[0], n, sizes)
+    for parts in splits:
+        assert_splits(parts, n, sizes)
     unused = set(range(n)) - {index for parts in splits for part in parts for index in part}
     assert not unused, (
         f"in {len(splits)} splits of {n} indices with the sizes {sizes}, {sorted(unused)} were never used. "
@@ -169,8 +170,9 @@ def test_equal_distances(student, reference, rng):
 def test_knn_sizes_of_one(student, reference, rng):
     """Is right for one feature, and for one row of X."""
     assert_predicts(student, reference, *neighbours(rng, 3, columns=1))
-    X_train, y_train, X, k = neighbours(rng, 3)
-    assert_predicts(student, reference, X_train, y_train, X[:1], k)
+    # The three on the diagonals are nearest only by the Euclidean distance, and their winner is not their mean.
+    offsets, X = np.array([[1.7, 0], [1, -1], [0, 1.8], [1.1, 1], [-1.9, 0], [-1, 1.2]]), rng.normal(size=(1, 2))
+    assert_predicts(student, reference, X + offsets, np.array([1, 2, 1, 0, 1, 2]), X, 3)
 
 
 @pytest.mark.exercise("knn_predict", points=0.25)
@@ -210,7 +212,10 @@ def test_choose_k_more_classes(student, rng):
     X_val = np.array([[-1.0, 0], [19, 0], [39, 0]])
     y_train = np.array([3, 0, 0, 1, 2, 2, 1, 2, 2])
     assert_close(student.choose_k(X_train, y_train, X_val, np.array([0, 1, 1]), [1, 3]), 1)
-    assert_close(student.choose_k(*won_by(rng, 5, [1, 3, 5], classes=3)), 5)
+    # The classes 0 and 1 lie far away and win no vote, so a vote between those two is never right by luck.
+    X_train, y_train, X_val, y_val, candidates = won_by(rng, 3, [1, 3, 5], classes=3)
+    X_train, y_train = np.vstack([X_train, [[50, 0], [0, 50]]]), np.append(y_train + 2, [0, 1])
+    assert_close(student.choose_k(X_train, y_train, X_val, y_val + 2, candidates), 3)
 
 
 @pytest.mark.exercise("choose_k", points=0.5)

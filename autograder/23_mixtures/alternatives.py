@@ -17,12 +17,13 @@ def over_a_copy(X, labels, centres):
 
 
 @alternative("kmeans")
-def until_the_labels_settle(X, centres):
-    previous, labels = None, notebook.assign_clusters(X, centres)
-    while not np.array_equal(previous, labels):
-        centres = notebook.update_centres(X, labels, centres)
-        previous, labels = labels, notebook.assign_clusters(X, centres)
-    return centres, labels
+def until_the_centres_settle(X, centres):
+    while True:
+        labels = notebook.assign_clusters(X, centres)
+        moved = notebook.update_centres(X, labels, centres)
+        if np.array_equal(moved, centres):
+            return moved, labels
+        centres = moved
 
 
 @alternative("mixture_log_likelihood")

@@ -35,8 +35,9 @@ def test_assign_ties(student, reference, rng):
 @pytest.mark.exercise("assign_clusters", points=0.25)
 def test_assign_sizes_of_one(student, reference, rng):
     """Is right for one example, and for one feature."""
-    centres = rng.normal(size=(3, 2))
-    assert_agrees(student, reference, "assign_clusters", centres[2:] * 1.01, centres)
+    centres = rng.uniform(-0.1, 0.1, size=(3, 2)) + [[-2, -1], [3, -1], [0.5, 0.5]]
+    # The example's differences from the middle centre nearly cancel, though the last centre is nearer.
+    assert_agrees(student, reference, "assign_clusters", rng.uniform(0.95, 1.05, size=(1, 2)), centres)
     assert_agrees(student, reference, "assign_clusters", rng.normal(size=(6, 1)), centres[:, :1])
 
 
@@ -83,23 +84,26 @@ def test_update_integers(student, reference, rng):
     assert_agrees(student, reference, "update_centres", *two_integer_clouds(rng))
 
 
-def rounds_needed(X, centres):
-    """The rounds in which a centre moves, or 0 if a cluster is ever empty."""
-    rounds = 0
+def movers(X, centres):
+    """How many centres move in each round until none does. It is empty if a cluster ever is."""
+    counts = []
     while True:
         members = np.eye(len(centres))[np.linalg.norm(X[:, None] - centres, axis=2).argmin(axis=1)]
         if not members.any(axis=0).all():
-            return 0
+            return []
         moved = members.T @ X / members.sum(axis=0)[:, None]
         if np.allclose(moved, centres):
-            return rounds
-        centres, rounds = moved, rounds + 1
+            return counts
+        counts.append(np.any(moved != centres, axis=1).sum())
+        centres = moved
 
 
 def a_few_rounds(rng):
+    """One centre pauses while the others have two rounds or more to go."""
     while True:
         X, centres = rng.normal(size=(16, 2)), rng.normal(size=(3, 2))
-        if 3 <= rounds_needed(X, centres) <= 6:
+        counts = movers(X, centres)
+        if len(counts) <= 6 and 2 in counts[:-2]:
             return X, centres
 
 
@@ -125,7 +129,7 @@ def test_kmeans_many_rounds(student, reference, rng):
     # Centres that all start at one end of a row of points creep along it.
     while True:
         X = np.column_stack([np.arange(64), np.zeros(64)]) + rng.uniform(-0.4, 0.4, size=(64, 2))
-        if rounds_needed(X, X[:6]) > 21:
+        if len(movers(X, X[:6])) > 21:
             break
     assert_agrees(student, reference, "kmeans", X, X[:6].copy())
 
@@ -133,8 +137,8 @@ def test_kmeans_many_rounds(student, reference, rng):
 @pytest.mark.exercise("kmeans", points=0.25)
 def test_kmeans_empty(student, reference, rng):
     """Keeps the centre of a cluster that stays empty."""
-    X = rng.normal(size=(8, 2))
-    assert_agrees(student, reference, "kmeans", X, np.array([X[0], [30, 40], X[1]]))
+    X, centres = a_few_rounds(rng)
+    assert_agrees(student, reference, "kmeans", X, np.insert(centres, 1, [30, 40], axis=0))
 
 
 @pytest.mark.exercise("kmeans", points=0.25)

@@ -54,7 +54,8 @@ def test_batches_are_shuffled(student, rng):
     """Can put any two indices together, and gives the same batches for the same seed."""
     seeds = [seed_from(rng) for _ in range(45)]
     epochs = student.run(many_epochs, seeds + seeds[:5])
-    assert_covers(epochs[0], [3, 3])
+    for batches in epochs:
+        assert_covers(batches, [3, 3])
     assert epochs[:5] == epochs[45:], "the same seed gave different batches. Draw only from rng"
     together = {(i, j) for batches in epochs for batch in batches for i in batch for j in batch}
     assert len(together) == 36, "with 45 different seeds, some indices never shared a batch"
@@ -194,7 +195,9 @@ def assert_scales(student, X, rate, rng):
 @pytest.mark.exercise("dropout", points=1)
 def test_dropout_scales(student, rng):
     """Sets the dropped entries to 0, and scales the others to keep the expected value."""
-    assert not assert_scales(student, rng.normal(size=(8, 7)), 0.4, rng).all(), "no entry of 56 was dropped at rate 0.4"
+    assert not assert_scales(student, rng.normal(size=(2, 28)), 0.4, rng).all(), (
+        "no entry of 56 was dropped at rate 0.4"
+    )
 
 
 @pytest.mark.exercise("dropout", points=0.75)
@@ -227,20 +230,20 @@ def test_dropout_rate_zero(student, rng):
 @pytest.mark.exercise("dropout", points=0.25)
 def test_dropout_shapes(student, rng):
     """Is right for a vector, and for an array with three axes."""
-    for shape in ((30,), (2, 3, 5)):
+    for shape in ((30,), (2, 3, 12)):
         assert_scales(student, rng.normal(size=shape), 0.3, rng)
 
 
 @pytest.mark.exercise("dropout", points=0.25)
 def test_dropout_integers(student, rng):
     """Gives fractions when X holds integers."""
-    assert_scales(student, rng.integers(1, 7, size=(5, 6)), 0.3, rng)
+    assert_scales(student, rng.integers(1, 7, size=(3, 12)), 0.3, rng)
 
 
 @pytest.mark.exercise("dropout", points=0.25)
 def test_dropout_zeros(student, rng):
     """The mask tells a kept 0 from a dropped one."""
-    X = rng.normal(size=(10, 6))
+    X = rng.normal(size=(4, 15))
     X[::2] = 0
     assert assert_scales(student, X, 0.3, rng)[::2].any(), "the mask marks every 0 of X as dropped"
 

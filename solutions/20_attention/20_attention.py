@@ -233,7 +233,8 @@ def attention_backward(
     """The gradients (dQ, dK, dV), with the shapes of Q, K and V.
 
     dout: (..., Tq, d_v), the gradient of the output of `attention`. The other arguments are as for `attention`:
-    the mask may broadcast, any size may be 1, and the result is right for scores as large as 1000 and as small as -1000.
+    there may be any number of leading axes, the mask may broadcast, any size may be 1, and the result is right for
+    scores as large as 1000 and as small as -1000.
     Example: Q = [[1]], K = [[0], [0]], V = [[4], [8]] and dout = [[1]] give ([[0]], [[-1], [1]], [[0.5], [0.5]]).
     """
     # BEGIN SOLUTION

@@ -119,12 +119,11 @@ def kmeans(X: np.ndarray, centres: np.ndarray) -> tuple:
     Example: X = [[0], [2], [3], [10]] and centres = [[0], [3]] give ([[5/3], [10]], [0, 0, 0, 1]).
     """
     # BEGIN SOLUTION
-    while True:
-        labels = assign_clusters(X, centres)
-        moved = update_centres(X, labels, centres)
-        if np.array_equal(moved, centres):
-            return moved, labels
-        centres = moved
+    previous, labels = None, assign_clusters(X, centres)
+    while not np.array_equal(previous, labels):
+        centres = update_centres(X, labels, centres)
+        previous, labels = labels, assign_clusters(X, centres)
+    return centres, labels
     # END SOLUTION
 
 

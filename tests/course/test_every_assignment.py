@@ -24,10 +24,11 @@ each_assignment = pytest.mark.parametrize("assignment", COURSE.assignments(), id
 
 
 @pytest.mark.end_to_end
-def test_the_audit_passes_and_under_3_percent_of_mistakes_get_a_tick():
+def test_the_audit_passes_no_mark_wavers_and_under_3_percent_of_mistakes_get_a_tick():
     done = subprocess.run(["chalkgrad", "audit", "--seeds", "3"], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, [line for line in done.stdout.splitlines() if "FAIL" in line] or done.stderr
     assert done.stdout.count("audit passed") == len(COURSE.names())
+    assert re.findall(r"wavers .*", done.stdout) == []
     counts = re.findall(r"(\d+) of (\d+) mistakes pass the visible", done.stdout)
     slips, mistakes = (sum(map(int, column)) for column in zip(*counts, strict=True))
     assert len(counts) == len(COURSE.names()) and slips < 0.03 * mistakes, re.findall(r"slips .*", done.stdout)
