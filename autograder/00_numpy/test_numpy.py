@@ -25,10 +25,10 @@ test_result_shape = choice(
 test_changes_the_original = choice(
     "changes_the_original",
     points=1,
-    A="A slice is a view, so writing to it writes to v.",
-    B="Reading through a list of indices makes a copy.",
-    C="w is a second name for v, and -= writes into the array.",
-    D="w - 1 is a new array, and the assignment only moves the name w to it.",
+    A="A slice is a view, and so is a slice of a slice. Writing to it, with any index, writes to v.",
+    B="Reading through a mask or a list of indices makes a copy, and it is the copy that is written to.",
+    C="w is a second name for v, and an operator such as *= or -= writes into the array.",
+    D="Arithmetic makes a new array, even if no value changes, and the assignment only moves the name w to it.",
 )
 
 

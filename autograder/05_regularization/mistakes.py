@@ -590,3 +590,21 @@ def cross_term_once(bias, variance, noise_var, cov):
 )
 def bias_left_unsquared(bias, variance, noise_var, cov):
     return bias + variance + noise_var - 2 * cov
+
+
+@mistake("convex_stand_in", "This passes 1 before a weight reaches a bound above 1, so there it exceeds the count.")
+def bounds_ignored(w, bounds):
+    return np.sum(np.abs(w))
+
+
+@mistake(
+    "convex_stand_in",
+    "A parabola is convex and stays under the count, but it sags below its chords. A larger function fits.",
+)
+def parabola_under_the_count(w, bounds):
+    return np.sum((w / bounds) ** 2)
+
+
+@mistake("convex_stand_in", "For a negative weight your stand-in is negative. That side has a chord of its own.")
+def one_chord_for_both_sides(w, bounds):
+    return np.sum(w / bounds)

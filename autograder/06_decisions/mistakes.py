@@ -583,3 +583,21 @@ def two_classes_assumed(error_cost, k):
 )
 def chance_for_cost(error_cost, k):
     return 1 - 1 / k
+
+
+@mistake("greatest_premium", "This is the expected loss of money. Average the logs of the wealth, and not the wealth.")
+def money_averaged(wealth, loss, p):
+    return p * loss
+
+
+@mistake(
+    "greatest_premium",
+    "This is the sure wealth that is as good as the gamble. The premium is what you give up to be left with it.",
+)
+def sure_wealth_for_premium(wealth, loss, p):
+    return wealth ** (1 - p) * (wealth - loss) ** p
+
+
+@mistake("greatest_premium", "You give the loss the probability 1 - p. It happens with probability p.")
+def chances_swapped(wealth, loss, p):
+    return wealth - wealth**p * (wealth - loss) ** (1 - p)

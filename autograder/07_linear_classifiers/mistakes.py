@@ -589,3 +589,37 @@ def score_of_zero(mu0, mu1, var, prior1):
 )
 def same_as_the_gaussian_model(mu0, mu1, var, prior1):
     return (mu0 + mu1) / 2 + var * np.log((1 - prior1) / prior1) / (mu1 - mu0)
+
+
+@mistake("naive_bayes_weight", "The factor for an absent feature has the exponent 1 - x, so it adds a term in x too.")
+def absence_left_out(theta0, theta1):
+    return np.log(theta1 / theta0)
+
+
+@mistake("naive_bayes_weight", "This is the weight in the log-odds of class 0 against class 1.")
+def odds_of_class_zero(theta0, theta1):
+    return np.log(theta0 * (1 - theta1) / (theta1 * (1 - theta0)))
+
+
+@mistake(
+    "naive_bayes_weight", "This is the factor by which the feature multiplies the odds. The weight adds to their log."
+)
+def odds_ratio_for_weight(theta0, theta1):
+    return theta1 * (1 - theta0) / (theta0 * (1 - theta1))
+
+
+@mistake("perceptron_bound", "This bounds the root of M. The length of w grows like that root, and not like M.")
+def root_of_the_bound(radius, margin, rate):
+    return radius / margin
+
+
+@mistake(
+    "perceptron_bound", "Both sides of the last inequality hold the same power of the learning rate. Check step 2."
+)
+def rate_left_in_the_bound(radius, margin, rate):
+    return radius**2 / (rate * margin**2)
+
+
+@mistake("perceptron_bound", "Squaring the last inequality squares the margin as well.")
+def margin_not_squared(radius, margin, rate):
+    return radius**2 / margin

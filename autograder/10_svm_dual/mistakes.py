@@ -474,3 +474,20 @@ def both_multipliers_together(d):
 )
 def length_of_the_weights(d):
     return 2 / d
+
+
+@mistake(
+    "risks_at_the_optimum", "Your w is half what it should be. Both examples have a hinge loss, and both pull on w."
+)
+def one_example_pulls(a, C):
+    return np.array([(C * a) ** 2 / 2, 2 * (1 - C * a**2)])
+
+
+@mistake("risks_at_the_optimum", "Your second entry includes the factor C. Give the sum of the hinge losses alone.")
+def empirical_risk_priced(a, C):
+    return np.array([2 * (C * a) ** 2, 2 * C * (1 - 2 * C * a**2)])
+
+
+@mistake("risks_at_the_optimum", "Your second entry is the hinge loss of one example. There are two.")
+def one_hinge_counted(a, C):
+    return np.array([2 * (C * a) ** 2, 1 - 2 * C * a**2])

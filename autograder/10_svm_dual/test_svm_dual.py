@@ -423,3 +423,6 @@ def test_duality_gap(student, reference, rng):
 def test_gap_with_one_feature(student, reference, rng):
     """Is right for one feature."""
     assert_gaps(student, reference, rng, rng.uniform(0.2, 0.6), columns=1)
+
+
+test_risks_at_the_optimum = formula("risks_at_the_optimum", points=2, a=(0.3, 0.9), C=(0.1, 0.55))

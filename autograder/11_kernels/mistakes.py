@@ -409,3 +409,24 @@ def factor_of_the_residuals(mu, lam):
 )
 def eigenvalue_as_singular_value(mu, lam):
     return mu**2 / (mu**2 + lam)
+
+
+@mistake(
+    "kernel_of_lines",
+    "This kernel belongs to the dot product of the coefficients. Here the inner product is an integral.",
+)
+def coefficients_dotted(x, z, a):
+    return 1 + x * z
+
+
+@mistake("kernel_of_lines", "Your kernel is twice too large. The integrals run from -a to a, and not from 0.")
+def half_the_interval(x, z, a):
+    return 1 / a + 3 * x * z / a**3
+
+
+@mistake(
+    "kernel_of_lines",
+    "This kernel belongs to the mean of f g over the interval. The inner product is the integral itself.",
+)
+def integral_averaged(x, z, a):
+    return 1 + 3 * x * z / a**2

@@ -381,3 +381,6 @@ def test_fit_bias_with_none_inside(student, reference, rng):
     y = np.repeat([1, -1], 3)
     x = np.where(y == 1, 3, 2.6) + rng.uniform(-0.03, 0.03, size=6)
     assert_best_bias(student, reference, (np.outer(x, x) + 1) ** 2, y, 0.03)
+
+
+test_kernel_of_lines = formula("kernel_of_lines", points=2, x=(-1.5, 1.5), z=(-1.5, 1.5), a=(1.6, 3))

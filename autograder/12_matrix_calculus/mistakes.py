@@ -529,3 +529,23 @@ def gradient_of_the_determinant(A):
 )
 def reciprocal_of_each_entry(A):
     return 1 / A
+
+
+@mistake(
+    "denominator_derivative",
+    "This is the numerator layout, with a row for each output. The other has a row for each input.",
+)
+def numerator_layout_kept(A, B, x):
+    return B @ np.diag(np.cos(A @ x)) @ A
+
+
+@mistake(
+    "denominator_derivative", "This is the derivative of B A x. The sine between the two matrices has a Jacobian too."
+)
+def sine_passed_over(A, B, x):
+    return A.T @ B.T
+
+
+@mistake("denominator_derivative", "Your middle factor holds the values of the sine. It needs the slopes.")
+def sine_for_its_slope(A, B, x):
+    return A.T @ np.diag(np.sin(A @ x)) @ B.T

@@ -302,3 +302,6 @@ def invertible(rng):
 
 test_inverse_derivative = formula("inverse_derivative", points=2, A=invertible, E=lambda rng: either_sign(rng, (3, 3)))
 test_log_det_gradient = formula("log_det_gradient", points=2, A=invertible)
+test_denominator_derivative = formula(
+    "denominator_derivative", points=2, draw=lambda rng: [either_sign(rng, shape) for shape in ((4, 3), (2, 4), 3)]
+)

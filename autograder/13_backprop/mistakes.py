@@ -743,3 +743,39 @@ def relu_factor_inverted(n):
 )
 def half_squared(n):
     return 4 / n
+
+
+@mistake(
+    "tent_weights",
+    "These are the slopes of the pieces. A unit stays on, so its weight is the change in slope at its corner.",
+)
+def slopes_for_changes(left, peak, right, height):
+    return np.array([height / (peak - left), -height / (right - peak), 0])
+
+
+@mistake("tent_weights", "Your tent falls as steeply as it rises. Its two sides may differ in width.")
+def tent_taken_as_symmetric(left, peak, right, height):
+    return height / (peak - left) * np.array([1, -2, 1])
+
+
+@mistake("tent_weights", "Your tent has the height 1, whatever is asked for.")
+def height_left_out(left, peak, right, height):
+    rise, fall = 1 / (peak - left), 1 / (right - peak)
+    return np.array([rise, -rise - fall, fall])
+
+
+@mistake(
+    "tent_error", "The gap is the product of the distances to the two ends of a piece. Neither is its whole width."
+)
+def whole_piece_squared(n):
+    return 1 / n**2
+
+
+@mistake("tent_error", "This is the mean gap. The greatest is asked for.")
+def gap_averaged(n):
+    return 1 / (6 * n**2)
+
+
+@mistake("tent_error", "Halving the pieces should more than halve the gap. It is a product of two distances.")
+def width_not_squared(n):
+    return 1 / (4 * n)

@@ -420,3 +420,5 @@ def test_gradients_with_extreme_logits(student, reference, rng):
 
 
 test_relu_weight_variance = formula("relu_weight_variance", points=2, n=range(3, 500))
+test_tent_weights = formula("tent_weights", points=2, left=(-3, -1), peak=(-0.5, 0.5), right=(1, 4), height=(1.5, 5))
+test_tent_error = formula("tent_error", points=1, n=range(2, 30))

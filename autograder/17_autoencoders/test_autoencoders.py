@@ -411,6 +411,7 @@ test_which_is_meta_learning = choice(
     A="That is multitask learning. Nothing in its loss asks how well a head does after only a few examples.",
     B="That is transfer learning: one source task, whose training takes no account of the adapting that follows.",
     D="A head can fit its own few examples and be useless on others. That loss rewards memorising, and not learning.",
+    E="A head for one alphabet's letters is never asked about another's. Judge it on the task that it was fitted for.",
 )
 test_best_code_variance = formula("best_code_variance", points=2, w=(-3, 3), beta=(0.1, 2))
 test_least_info_nce = formula("least_info_nce", points=1, num_negatives=range(2, 60), temperature=(0.4, 2))

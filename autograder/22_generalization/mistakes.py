@@ -174,3 +174,21 @@ def core_of_radius_eps(d, eps):
 @mistake("shell_share", "Surface times thickness is only an approximation, and can pass 1. Take the core away exactly.")
 def thin_shell(d, eps):
     return d * eps
+
+
+@mistake(
+    "intrinsic_dimension",
+    "Stretching a ball multiplies its volume once for each dimension, so d is an exponent and not a factor.",
+)
+def volume_taken_as_linear(near, far, stretch):
+    return far / (near * stretch)
+
+
+@mistake("intrinsic_dimension", "This is right only if the radius doubles. It grows by the factor stretch.")
+def radius_always_doubled(near, far, stretch):
+    return np.log2(far / near)
+
+
+@mistake("intrinsic_dimension", "Your dimension is negative. The larger ball holds the larger count.")
+def counts_upside_down(near, far, stretch):
+    return np.log(near / far) / np.log(stretch)

@@ -8,8 +8,8 @@ BUILDS_ON = {"split_indices": [], "knn_predict": [], "choose_k": ["knn_predict"]
 test_kind_of_learning = choice(
     "kind_of_learning",
     points=1,
-    A="There are targets, but nobody supplied them. They are parts of the input.",
-    B="Nobody labelled the data, but the model is trained on targets: the hours that were blanked out.",
+    A="There are targets, but nobody supplied them. The program made them from the inputs.",
+    B="Nobody labelled the data, but the model is trained on targets, which the program made itself.",
 )
 
 test_which_leak = choice(
@@ -243,4 +243,8 @@ test_targets_that_fit = value(
         (2**16 - 2**10, "That is 2**16 - 2**10. A label that we see takes away no fixed number: it halves those left."),
         (2**16 - 10, "That rules out one target for each label. Each label rules out half of those that are left."),
     ],
+)
+
+test_intrinsic_dimension = formula(
+    "intrinsic_dimension", points=2, near=range(5, 30), far=range(60, 900), stretch=(1.3, 2.5)
 )

@@ -262,9 +262,10 @@ test_after_the_e_step = choice(
     "after_the_e_step",
     points=1,
     A="The log-likelihood depends on the parameters alone, and the E step does not move them.",
-    B="With q equal to the posterior, every log in the gap is log 1.",
-    C="The bound and the gap add up to a number that does not change, and the gap falls to its least value.",
+    B="With q equal to the posterior, every log in the gap is log 1, so the bound is all of log p(x).",
+    C="The bound and the gap add up to a number that does not change, so the bound gains what the gap was.",
     D="q is the posterior only at the current parameters. Elsewhere the gap opens again.",
+    E="That divergence has its two distributions the wrong way round. The gap is an average over the old q.",
 )
 
 test_collapse_gain = formula("collapse_gain", points=2, d=range(2, 10), factor=(1.5, 20))

@@ -119,10 +119,10 @@ print("the deviation of three equal numbers:", np.array([0.1, 0.1, 0.1]).std())
 #
 # `v` is `np.array([3.0, -1.0, 4.0])`. Which of these change it? Choose all that apply.
 #
-# - **A.** `w = v[:2]; w[0] = 0`
-# - **B.** `w = v[[0, 1]]; w[0] = 0`
-# - **C.** `w = v; w -= 1`
-# - **D.** `w = v; w = w - 1`
+# - **A.** `w = v[::-1][1:]; w[w > 0] = 0`
+# - **B.** `v[v > 0][:1] = 0`
+# - **C.** `for w in [v, v + 1]: w *= 2`
+# - **D.** `w = v[:2]; w = w * 1; w -= 1`
 
 # %% tags=["choice"]
 changes_the_original = ["A", "C"]
@@ -361,7 +361,8 @@ for label, version in [("two loops", with_two_loops), ("one loop", with_one_loop
 # ### Question 1 (2 points)
 #
 # `with_two_loops` and `with_one_loop` do the same subtractions, squares and additions. Why is one so much faster? And
-# when would you prefer `with_one_loop` to broadcasting with shape `(N, M, D)`?
+# how many numbers does `with_one_loop` hold at once, besides its result? Say when that makes it the better choice than
+# broadcasting with shape `(N, M, D)`.
 
 # %% [markdown] tags=["written:what_a_loop_costs", "points:2"]
 # Each pass through a Python loop pays for the interpreter, for several calls into numpy and for new small arrays. That
@@ -372,7 +373,7 @@ for label, version in [("two loops", with_two_loops), ("one loop", with_one_loop
 # **Marking guide.**
 #
 # - 1 point: the time goes on Python's overhead for each pass or call, which numpy's compiled loops avoid.
-# - 1 point: full broadcasting needs memory for $NMD$ numbers, so one loop wins on large arrays.
+# - 1 point: one loop holds about $MD$ numbers, against $NMD$, so it wins when memory is short.
 
 # %% [markdown]
 # ## Experiment: a classifier from your functions

@@ -380,9 +380,9 @@ with check("sgd_epoch"):
 #
 # We draw ten targets from $\sin 2\pi x$ plus noise of standard deviation 0.3, so here we know the regression function.
 # We fit polynomials, and measure their root-mean-square (RMS) error on those points and on 1,000 new ones. Expect the
-# training error to fall to 0, and the held-out error to be least at degree 3. Degree 7 has a smaller held-out error
-# than the straight line, but a far worse log density, because it underestimates $\sigma$. Each cell of the experiment
-# should take about a second.
+# training error to fall to 0, and the held-out error to be least at degree 3. (Another draw of the noise may favour a
+# somewhat higher degree.) Degree 7 has a smaller held-out error than the straight line, but a far worse log density,
+# because it underestimates $\sigma$. Each cell of the experiment should take about a second.
 
 # %%
 rng = np.random.default_rng(13)

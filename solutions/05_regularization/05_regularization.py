@@ -130,8 +130,30 @@ with check("l0_norm"):
 # Why not penalise $\lVert w \rVert_0$ itself? It is flat except for a jump at 0, so gradients say nothing about it. To
 # find the minimum we would have to search among the $2^M$ subsets of the features, and the problem is NP-hard.
 #
-# On $[-1, 1]$, the largest convex function that never exceeds the count of a single weight is $|w_j|$. So we use the
-# **L1 norm**, $\lVert w \rVert_1 = \sum_j |w_j|$, in its place. The result is the **lasso**:
+# So we look for a stand-in that is **convex**, which means that its graph never rises above any of its chords. It should
+# never exceed the count, and be as close to it as it can: the *largest* such function.
+#
+# Take one weight, and suppose that we know a bound $|w| \le B$. The count is 0 at $w = 0$ and 1 everywhere else. How high
+# can the stand-in be at 0, and at $\pm B$? What do the chords between those points allow in between? Check that the
+# function which uses all of that room is itself convex. With several weights, each with its own bound, the best stand-in
+# is the sum of theirs.
+#
+# ### Exercise: `convex_stand_in` (2 points)
+
+# %% tags=["formula"]
+def convex_stand_in(w: np.ndarray, bounds: np.ndarray) -> float:
+    """At w, the largest convex function that never exceeds the L0 norm on the box |w_j| <= bounds_j.
+
+    w: (M,), inside the box   bounds: (M,), all above 0
+    """
+    # BEGIN SOLUTION
+    return np.sum(np.abs(w) / bounds)
+    # END SOLUTION
+
+
+# %% [markdown]
+# With features on one scale, it is fair to give every weight the same bound, and $\lambda$ can absorb it. That leaves the
+# **L1 norm**, $\lVert w \rVert_1 = \sum_j |w_j|$, as the penalty. The result is the **lasso**:
 #
 # $$E(w) = \frac12 \lVert \Phi w - t \rVert^2 + \lambda \lVert w \rVert_1.$$
 #
@@ -404,8 +426,8 @@ plt.show()
 # because the average of only 100 fits keeps a hundredth of their variance.)
 #
 # That sum needs $h$, which real data never reveals. Cross-validation needs only one data set. The crosses show it for
-# the first. It is a rough estimate, and chooses a smaller $\lambda$, but the valley is flat and little is lost. Both
-# cells should take about a second.
+# the first. It is a rough estimate, which may miss on either side. Here it chooses a smaller $\lambda$, but the valley
+# is flat and little is lost. Both cells should take about a second.
 
 # %%
 rng = np.random.default_rng(0)

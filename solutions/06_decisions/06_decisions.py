@@ -132,6 +132,31 @@ with check("bayes_action"):
 
 
 # %% [markdown]
+# ## Utility is not money
+#
+# A **utility** says how much an outcome is worth to you. Your second thousand matters less than your first, so a common
+# model gives the wealth $W$ the utility $\log W$. Say that you own 100, and will lose 75 with probability 1/2. Your
+# expected wealth is 62.5. But your expected utility is $\frac12 \log 100 + \frac12 \log 25 = \log 50$, so a sure 55 would
+# suit you better. This is **risk aversion**.
+#
+# An insurer offers to make good the whole loss, for a **premium** that you pay whether or not the loss happens. You have
+# two actions. Write the expected utility of each, for any wealth, loss and probability, and find the premium at which
+# they tie. Then compare it with what the insurer expects to pay out: can both of you gain?
+#
+# ### Exercise: `greatest_premium` (2 points)
+
+# %% tags=["formula"]
+def greatest_premium(wealth: float, loss: float, p: float) -> float:
+    """The premium at which insuring and not insuring have the same expected log wealth.
+
+    The loss happens with probability p, and 0 < loss < wealth.
+    """
+    # BEGIN SOLUTION
+    return wealth - wealth ** (1 - p) * (wealth - loss) ** p
+    # END SOLUTION
+
+
+# %% [markdown]
 # ## Two classes, two actions
 #
 # Write $p = p(y{=}1 \mid x)$. Action 1 wins when its risk is the lower:

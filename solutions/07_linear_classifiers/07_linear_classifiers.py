@@ -330,6 +330,76 @@ def least_squares_threshold(mu0: float, mu1: float, var: float, prior1: float) -
 
 
 # %% [markdown]
+# ## Naive Bayes
+#
+# With thousands of features, such as which words occur in an email, a covariance has too many entries to estimate. **Naive
+# Bayes** is a generative model that takes the features to be independent *within each class*. Let each $x_d$ be 0 or 1, and
+# let it be 1 with probability $\theta_{kd}$ in class $k$. Then
+#
+# $$p(x \mid y{=}k) = \prod_d \theta_{kd}^{\,x_d}\, (1 - \theta_{kd})^{1 - x_d}.$$
+#
+# Say that "prize" occurs in 40% of spam and 10% of other mail. Seeing it multiplies the odds of spam by 4. Not seeing it is
+# evidence too, and multiplies them by $0.6 / 0.9$.
+#
+# With two classes, write out the log-odds $a_1 - a_0$, and collect the terms in each $x_d$. It has the form
+# $w \cdot x + b$, so this boundary is straight as well. What is the weight of one feature?
+#
+# ### Exercise: `naive_bayes_weight` (2 points)
+
+# %% tags=["formula"]
+def naive_bayes_weight(theta0: float, theta1: float) -> float:
+    """The weight of a feature in the log-odds of class 1 against class 0.
+
+    The feature is 1 with probability theta0 in class 0, and theta1 in class 1. Both lie strictly between 0 and 1.
+    """
+    # BEGIN SOLUTION
+    return np.log(theta1 / theta0) - np.log((1 - theta1) / (1 - theta0))
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## The perceptron
+#
+# The **perceptron** is a discriminant function that learns from its mistakes alone. Give each example a sign $s_n$, which
+# is $+1$ for class 1 and $-1$ for class 0, and leave out the bias, which a constant feature can supply. Start at $w = 0$,
+# and go through the examples in order, again and again. Whenever $s_n\, w \cdot x_n \le 0$, update
+#
+# $$w \leftarrow w + \eta\, s_n x_n,$$
+#
+# where $\eta > 0$ is the learning rate. Stop after a whole pass with no update.
+#
+# ### Exercise: `perceptron_weights` (1 point)
+#
+# Run it by hand with $\eta = 1$. The first example is $(2, 1)$, with the sign $+1$. The second is $(1, 3)$, with the sign
+# $-1$. Give the final $w$, as a list of two whole numbers.
+
+# %% tags=["value"]
+perceptron_weights = [4, -3]
+
+
+# %% [markdown]
+# Must it stop? Suppose that every example has $\lVert x_n \rVert \le R$, and that some unit vector $u$ separates the
+# classes with a **margin** $\gamma > 0$, so that $s_n\, u \cdot x_n \ge \gamma$ for every $n$. Follow two numbers through
+# $M$ updates.
+#
+# 1. By how much, at least, does each update raise $u \cdot w$?
+# 2. Expand $\lVert w + \eta\, s_n x_n \rVert^2$, remembering when an update happens. By how much, at most, does each one raise
+#    $\lVert w \rVert^2$?
+# 3. Since $u$ has length 1, $u \cdot w \le \lVert w \rVert$. Put in your two bounds, and solve for $M$.
+#
+# ### Exercise: `perceptron_bound` (2 points)
+
+# %% tags=["formula"]
+def perceptron_bound(radius: float, margin: float, rate: float) -> float:
+    """The bound, not rounded, that these steps give on the number of updates, for R, gamma and eta."""
+    # BEGIN SOLUTION
+    return (radius / margin) ** 2
+    # END SOLUTION
+
+
+# %% [markdown]
+# If no line separates the classes, the updates never stop.
+#
 # ## Experiment: outliers on the right side
 #
 # The cell below fits both classifiers to two clouds that a line can separate. It then adds 15 points to class 1, far

@@ -154,6 +154,25 @@ with check("primal_objective"):
 
 
 # %% [markdown]
+# Watch that trade in the smallest case. There is one feature, a positive example at $x = a$, and a negative one at
+# $x = -a$. By symmetry we may take $b = 0$. Suppose that $C$ is so small that both examples end up strictly inside the band.
+# Write $P$ as a function of $w$ alone, find its minimum, and work out the two risks there. Which of them rises with $C$?
+#
+# ### Exercise: `risks_at_the_optimum` (2 points)
+
+# %% tags=["formula"]
+def risks_at_the_optimum(a: float, C: float) -> np.ndarray:
+    """The array [structural risk, empirical risk] at the best w, when both examples lie inside the band.
+
+    The first is w^2 / 2. The second is the sum of the two hinge losses, without the factor C.
+    """
+    # BEGIN SOLUTION
+    w = 2 * C * a
+    return np.array([w**2 / 2, 2 * (1 - a * w)])
+    # END SOLUTION
+
+
+# %% [markdown]
 # $P$ has a kink wherever some $m_i = 1$, and no gradient there. A **subgradient** at $\theta = (w, b)$ is any $g$ whose
 # plane stays under the function: $P(\theta') \ge P(\theta) + g \cdot (\theta' - \theta)$ for all $\theta'$. Where a
 # gradient exists, it is the only subgradient.

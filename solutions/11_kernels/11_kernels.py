@@ -285,6 +285,25 @@ with check("rkhs_norm"):
 # $f$. Choose $f = k_x - k'_x$. Its norm is 0, so the two are equal. A kernel has many feature maps, but to choose a kernel is
 # to choose one space of functions, and one way to measure their size.
 #
+# Use Riesz's theorem to find a kernel. Take the straight lines $f(z) = c_0 + c_1 z$ on the interval from $-a$ to $a$, with
+#
+# $$\langle f, g \rangle = \int_{-a}^{a} f(z)\, g(z)\, dz.$$
+#
+# A line cannot have a thin spike, so here evaluation is bounded. Hence for each $x$ there is a line $k_x(z) = u + v z$ with
+# $\langle f, k_x \rangle = f(x)$ for every $f$. Both sides are linear in $f$, so it is enough to ask this of $f(z) = 1$ and
+# of $f(z) = z$. Solve for $u$ and $v$. As a test, your result should be symmetric in $x$ and $z$.
+#
+# ### Exercise: `kernel_of_lines` (2 points)
+
+# %% tags=["formula"]
+def kernel_of_lines(x: float, z: float, a: float) -> float:
+    """The value k_x(z) of the line that reads off f(x), for x and z between -a and a."""
+    # BEGIN SOLUTION
+    return 1 / (2 * a) + 3 * x * z / (2 * a**3)
+    # END SOLUTION
+
+
+# %% [markdown]
 # ## Kernel ridge regression
 #
 # Now search the whole space for a function that fits the targets and has a small norm:

@@ -197,6 +197,24 @@ with check("chain_jacobian"):
 
 
 # %% [markdown]
+# Half of the books that you will read use the denominator layout, so practise translating. Let $y = B \sin(Ax)$, where the
+# sine acts on each entry. Find the Jacobian of each of the three steps, and chain them. Then write the derivative as such a
+# book would, with $\partial y_i / \partial x_j$ in row $j$ and column $i$. What has become of the order of the factors?
+#
+# ### Exercise: `denominator_derivative` (2 points)
+
+# %% tags=["formula"]
+def denominator_derivative(A: np.ndarray, B: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The derivative of B sin(A x) with respect to x, in the denominator layout.
+
+    A: (k, n)   B: (m, k)   x: (n,)   np.diag turns a vector into a diagonal matrix.
+    """
+    # BEGIN SOLUTION
+    return A.T @ np.diag(np.cos(A @ x)) @ B.T
+    # END SOLUTION
+
+
+# %% [markdown]
 # ## Matrices in, matrices out
 #
 # If a matrix $Y$ of shape $(m, n)$ depends on a matrix $X$ of shape $(p, q)$, each derivative

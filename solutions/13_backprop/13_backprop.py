@@ -41,6 +41,40 @@ plt.style.use("tableau-colorblind10")
 # ![Left: three ReLUs add up to a tent. Right: a row of tents, each as tall as a smooth curve is at its peak, adds up to
 # a broken line that follows the curve.](attachment:tents.png)
 #
+# Build such a network yourself. A tent need not be symmetric. Let it be 0 up to $x = l$, rise in a straight line to the
+# height $h$ at $x = p$, fall in a straight line to 0 at $x = r$, and stay there. Write it as
+#
+# $$v_0\, \mathrm{ReLU}(x - l) + v_1\, \mathrm{ReLU}(x - p) + v_2\, \mathrm{ReLU}(x - r).$$
+#
+# Walk from left to right. What slope do you need on each piece, and what does a unit do to the slope when it switches on?
+#
+# ### Exercise: `tent_weights` (2 points)
+
+# %% tags=["formula"]
+def tent_weights(left: float, peak: float, right: float, height: float) -> np.ndarray:
+    """The array [v0, v1, v2] for a tent with its corners at left < peak < right."""
+    # BEGIN SOLUTION
+    rise, fall = height / (peak - left), height / (right - peak)
+    return np.array([rise, -rise - fall, fall])
+    # END SOLUTION
+
+
+# %% [markdown]
+# How close do tents come? Cut the interval from 0 to 1 into $n$ equal pieces. At each end of a piece put a tent that is as
+# tall as $x^2$ is there, and that falls to 0 at the neighbouring ends. On each piece, their sum is the chord of the
+# parabola. Subtract $x^2$ from the chord, and find where the gap is widest. Can you make it as small as you like?
+#
+# ### Exercise: `tent_error` (1 point)
+
+# %% tags=["formula"]
+def tent_error(n: int) -> float:
+    """The greatest gap between x^2 and the sum of the tents, for x from 0 to 1 and n equal pieces."""
+    # BEGIN SOLUTION
+    return 1 / (4 * n**2)
+    # END SOLUTION
+
+
+# %% [markdown]
 # Put the vectors $w_j$ in the columns of $W$. Then one **linear layer** computes every pre-activation of every example:
 #
 # $$Y_{nj} = \sum_d X_{nd} W_{dj} + b_j.$$

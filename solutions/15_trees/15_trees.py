@@ -416,9 +416,9 @@ with check("predict_forest"):
 # %% [markdown]
 # ## A test set for free
 #
-# A forest of deep trees is nearly perfect on its training rows, which tells us nothing. But each row is new to about 37%
-# of the trees. Let only those trees vote on it, and the share of rows on which the vote is wrong is the **out-of-bag
-# error**. `fit_forest` forgets which rows each tree missed, so this function grows its own trees.
+# A forest of deep trees is nearly perfect on its training rows, which tells us nothing. Instead, let a tree vote only
+# on the rows that are out of its bag. The share of rows on which the vote is wrong is the **out-of-bag error**.
+# `fit_forest` forgets which rows each tree missed, so this function grows its own trees.
 #
 # ### Exercise: `out_of_bag_votes` (2 points)
 

@@ -224,9 +224,9 @@ def random_directions_variance(variances: np.ndarray, k: int) -> float:
 # %% [markdown]
 # ## Adding without subtracting
 #
-# PCA may put ink down with one component and rub it out with the next. **Non-negative matrix factorisation** (NMF)
-# forbids that. For data $V \ge 0$ of shape `(N, D)`, it seeks weights $W \ge 0$ of shape `(N, k)` and patterns $H \ge 0$
-# of shape `(k, D)` that minimise
+# PCA's codes and components may have entries of either sign. **Non-negative matrix factorisation** (NMF) forbids that.
+# For data $V \ge 0$ of shape `(N, D)`, it seeks weights $W \ge 0$ of shape `(N, k)` and patterns $H \ge 0$ of shape
+# `(k, D)` that minimise
 #
 # $$L(W, H) = \tfrac12 \lVert V - W H \rVert_F^2.$$
 #

@@ -33,19 +33,19 @@ plt.style.use("tableau-colorblind10")
 # - In **transfer learning** we train the encoder on a task with plenty of data, and then reuse it, frozen or fine-tuned.
 # - In **multitask learning** several tasks share one encoder at the same time. We minimise a weighted sum of their losses,
 #   so their gradients add at the code.
-# - In **meta-learning** the training examples are whole tasks. The model adapts to a few examples of one, and its loss is
-#   its error on *other* examples of that task. So it is trained to learn quickly.
+# - In **meta-learning** the training examples are whole tasks. We train the encoder so that learning a new task from a
+#   few examples will go well.
 #
 # ![Transfer trains an encoder on one task and gives it a new head. Multitask learning trains one encoder under several
-# heads. Meta-learning fits a head to a few examples and trains the encoder on the error that
-# remains](attachment:sharing.png)
+# heads. Meta-learning draws one task after another, and judges the encoder by how well each is
+# learned](attachment:sharing.png)
 #
 # All three help only if the tasks need similar features.
 #
 # ### Exercise: `which_is_meta_learning` (1 point)
 #
-# We want to read new alphabets from three examples of each letter, and have 50 other alphabets to train on. Which of these
-# is meta-learning?
+# We want to read new alphabets from three examples of each letter, and have 50 other alphabets to train on. Which of
+# these is meta-learning, with a loss that measures what we want?
 #
 # - **A.** Train one encoder under 50 heads, one for each alphabet, on the sum of their losses.
 # - **B.** Train on the largest alphabet, and then fine-tune on the new one.
@@ -53,6 +53,8 @@ plt.style.use("tableau-colorblind10")
 #   that head's error on further examples.
 # - **D.** Again and again, draw an alphabet, fit a head to three examples of each letter, and update the encoder to lower
 #   that head's error on those same examples.
+# - **E.** Again and again, draw an alphabet, fit a head to three examples of each letter, and update the encoder to lower
+#   that head's error on examples of another alphabet.
 
 # %% tags=["choice"]
 which_is_meta_learning = "C"
@@ -445,8 +447,8 @@ def batch(size):
 
 
 # %% [markdown]
-# A linear decoder's outputs lie in a flat subspace: $b_2$ plus combinations of the $K$ rows of $W_2$. Of all such
-# subspaces, PCA's has the least squared error, and a linear encoder can project onto it. Will descent find it?
+# An autoencoder that is linear throughout could copy PCA, with the first $K$ components as the rows of $W_2$. Will
+# descent find them, or at least the subspace that they span?
 #
 # Your autoencoder becomes linear if we shrink $W_1$ and $b_1$ and enlarge $W_2$ to match, because
 # $\tanh(\delta a) / \delta \to a$ as $\delta \to 0$. With $K = 4$, expect the loss to reach PCA's, about 4.79, and the

@@ -19,8 +19,8 @@ with diagram(__file__, "sharing", size=(9, 2.9), axes=False, columns=3) as (tran
         arrow(multitask, shared, box(multitask, (1.9 * task - 0.8, 3.6), f"head {task}", ORANGE))
 
     shared = box(meta, (1.6, 0.3), "encoder")
-    fitted = box(meta, (1.6, 3.6), "head fitted\nto a few", ORANGE)
-    error = box(meta, (5, 3.6), "error on\nothers", GREEN)
+    fitted = box(meta, (1.6, 3.6), "learn\na task", ORANGE)
+    error = box(meta, (5, 3.6), "how well\ndid it go?", GREEN)
     arrow(meta, shared, fitted)
     arrow(meta, fitted, error)
     arrow(meta, error, shared, "update, then\ndraw a new task", GREEN, bend=-0.35)

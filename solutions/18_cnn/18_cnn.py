@@ -478,19 +478,19 @@ plt.show()
 # ### Question 1 (2 points)
 #
 # Count the parameters of the first layer, biases included, and those of a dense layer with the same numbers of inputs
-# and outputs. Which two assumptions about images pay for the difference? Then find the receptive field of one unit after
-# the pooling layer, away from the border.
+# and outputs. By what factor does locality alone cut the number of weights, and by what factor does sharing cut it
+# again? Then find the receptive field of one unit after the pooling layer, away from the border.
 
 # %% [markdown] tags=["written:parameters_and_receptive_field", "points:2"]
 # The layer has $16 \times (9 + 1) = 160$ parameters. A dense layer from 64 inputs to $16 \times 64 = 1024$ outputs has
-# $1024 \times 65 = 66{,}560$. We assume that useful features are local, and that a feature that is useful in one place is
-# useful everywhere. A pooled unit sees 2 by 2 neighbouring units, and each of those sees 3 by 3 pixels. Their windows are
-# one pixel apart, so together they cover 4 by 4 pixels.
+# $1024 \times 65 = 66{,}560$. Locality leaves each output 9 weights in place of 64, a factor of about 7. Sharing lets
+# one set serve all 64 positions, a further factor of 64. A pooled unit sees 2 by 2 neighbouring units, and each of
+# those sees 3 by 3 pixels. Their windows are one pixel apart, so together they cover 4 by 4 pixels.
 #
 # **Marking guide.**
 #
 # - 0.5 points: both counts, 160 and 66,560.
-# - 0.5 points: locality and weight sharing are named.
+# - 0.5 points: a factor of about 7 for locality, and of 64 for sharing.
 # - 1 point: 4 by 4, with a reason.
 #
 # The answer 6 by 6 forgets that the windows overlap.

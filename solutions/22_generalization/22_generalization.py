@@ -36,12 +36,13 @@ plt.style.use("tableau-colorblind10")
 #
 # - **Supervised:** each input comes with a target that somebody supplied, such as a diagnosis.
 # - **Unsupervised:** there are only inputs, and the task is to find their structure, such as groups of similar patients.
-# - **Self-supervised:** there are only inputs, but we make targets out of them, by hiding a part and predicting it.
+# - **Self-supervised:** there are only inputs, but the program makes its own targets out of them.
 #
 # ### Exercise: `kind_of_learning` (1 point)
 #
-# A model reads a year of hourly temperatures, just as the thermometer logged them. We blank out random hours, and train
-# it to fill them in. Which kind describes this best?
+# We have a million upright photographs, with no captions. A script turns each by 0, 90, 180 or 270 degrees, at random. We
+# then train an ordinary classifier with four classes to say which turn it was, and count its errors just as for the
+# biopsies. Which kind describes this best?
 #
 # - **A.** Supervised.
 # - **B.** Unsupervised, with no targets.
@@ -289,7 +290,8 @@ def shell_share(d: int, eps: float) -> float:
 
 
 # %% [markdown]
-# So of the points within some distance of you, nearly all are at almost exactly that distance.
+# So in many dimensions, if the density of the points is roughly uniform within some distance of you, nearly all of
+# those points are at almost exactly that distance.
 #
 # ## Experiment: features that mean nothing
 #
@@ -311,7 +313,36 @@ right.plot(extras, ratios, "o-")
 right.set(xlabel="columns of noise", ylabel="nearest / farthest distance", ylim=(0, 1), title="Distances grow alike")
 plt.show()
 
+
 # %% [markdown]
+# ## Why learning is possible anyway
+#
+# A small photograph has thousands of pixels, and yet its nearest neighbours often look like it. Real data does not fill
+# its space: random pixels never make a face. Photographs of one head as it turns and nods vary in only two ways, so they
+# lie near a curved sheet of two dimensions, however many pixels they have. The **manifold hypothesis** says that real data
+# lies near such a set, whose **intrinsic dimension** $d$ is far below the number of features. It is $d$ that decides how
+# many examples we need. Each column of noise above added a direction in which the data really varies, and so raised $d$.
+#
+# We can measure $d$ by counting. Close to an example, the set is nearly flat and the density on it nearly uniform. So the
+# number of neighbours within a radius is in proportion to the volume of a ball in $d$ dimensions. Count them within one
+# radius, and again within a larger one. Write down the ratio of the two counts, and solve for $d$.
+#
+# ### Exercise: `intrinsic_dimension` (2 points)
+
+# %% tags=["formula"]
+def intrinsic_dimension(near: int, far: int, stretch: float) -> float:
+    """The d, not rounded, if `near` neighbours lie within some radius and `far` within `stretch` times that radius.
+
+    The second count includes the first, and stretch > 1.
+    """
+    # BEGIN SOLUTION
+    return np.log(far / near) / np.log(stretch)
+    # END SOLUTION
+
+
+# %% [markdown]
+# The radii must be large beside the noise that lifts the data off the set, and small beside the set's bends.
+#
 # ## No free lunch
 #
 # Is there a learner that is best at everything? Take a world small enough to list. An input is 2 bits, so there are 4

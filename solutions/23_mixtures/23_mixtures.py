@@ -284,18 +284,19 @@ with check("m_step"):
 # example $\log p(x) = \log 0.125 = -2.079$, and $q = (0.5, 0.5)$ gives the bound $-2.100$. Summed over the examples, with
 # $q$ the responsibilities, the bound is $Q$ plus a term that has no parameters in it.
 #
-# ![The log-likelihood as a curve over a parameter, and a lower bound that touches it at the old value. The top of the
-# bound gives the new value, where the log-likelihood is higher still.](attachment:bound.png)
+# ![The log-likelihood as a curve over a parameter, and a lower bound that touches it at the old value. The M step
+# climbs to the top of the bound, and the next E step lifts the bound to the curve again.](attachment:bound.png)
 #
 # ### Exercise: `after_the_e_step` (1 point)
 #
-# The E step leaves the parameters alone, and replaces each $q$ by the responsibilities. Which of these are true of it?
-# Choose all that apply.
+# One example has $p(x, 0) = 0.06$ and $p(x, 1) = 0.02$, and so far $q = (0.5, 0.5)$. We take an E step, which replaces $q$ by
+# the responsibilities. Which of these are true? Choose all that apply.
 #
-# - **A.** It raises the log-likelihood.
-# - **B.** It makes the gap 0.
-# - **C.** It never lowers the bound.
-# - **D.** It makes the bound equal to the log-likelihood for all values of the parameters.
+# - **A.** The step raises $\log p(x)$ by $\frac12 \log \frac43$.
+# - **B.** After the step, the bound is $\log 0.08$.
+# - **C.** The step raises the bound by $\frac12 \log \frac43$.
+# - **D.** If the parameters then changed so as to swap the 0.06 and the 0.02, the bound would still equal $\log p(x)$.
+# - **E.** The step raises the bound by $\frac34 \log \frac32 + \frac14 \log \frac12$.
 
 # %% tags=["choice"]
 after_the_e_step = ["B", "C"]
@@ -358,8 +359,8 @@ plt.show()
 
 
 # %% [markdown]
-# Some starts end with a far greater distortion than others, which is why we try several. The mixture does better because
-# its covariances can follow the long, slanted shapes of the species.
+# A start can end with a far greater distortion than the others, which is why we try several. The mixture does better
+# because its covariances can follow the long, slanted shapes of the species.
 #
 # ## When a component collapses
 #

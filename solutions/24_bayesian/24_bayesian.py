@@ -167,7 +167,7 @@ with check("predictive"):
 # %% [markdown]
 # ## The evidence
 #
-# Which features should we use? The best fit always improves with more of them. Ask instead how probable the model found
+# Which features should we use? The best fit never worsens with more of them. Ask instead how probable the model found
 # these targets *before* it saw them, averaged over its prior. That is the denominator of Bayes' rule, the **evidence**:
 #
 # $$p(t) = \int p(t \mid w)\, p(w)\, dw.$$
@@ -262,7 +262,7 @@ centre, variances = np.asarray(predictive(powers(grid, best), *posterior, 0.04))
 
 fig, (left, middle, right) = plt.subplots(1, 3, figsize=(11, 3.4), layout="constrained")
 left.semilogy(misfits, "o-")
-left.set(xlabel="degree", ylabel="mean squared training error", title="Least squares keeps improving")
+left.set(xlabel="degree", ylabel="mean squared training error", title="Least squares never worsens")
 middle.plot(evidences, "o-")
 floor = -20  # The worst degrees lie so far below that they would flatten the rest. We write their values instead.
 for degree in np.flatnonzero(np.array(evidences) < floor):
@@ -279,18 +279,19 @@ plt.show()
 # %% [markdown]
 # ### Question 1 (2 points)
 #
-# Degree 9 includes every cubic, and fits the points better. Why is its evidence lower? Say which term of $\log p(t)$ is
-# responsible, and which term rules out degree 1.
+# Degree 9 includes every cubic, and fits the points better. Say which way each of the two terms $t^\top C^{-1} t$ and
+# $\log \det C$ moves from degree 3 to degree 9, and why. Which of them makes the evidence lower, and which rules out
+# degree 1?
 
 # %% [markdown] tags=["written:why_evidence_peaks", "points:2"]
-# The evidence averages the likelihood over the prior, and does not maximise it. Degree 9 spreads its prior over many
-# wiggly curves that fit badly, so it gives less density to these targets. Each further feature widens $C$ in a new
-# direction, which raises $\log \det C$, and past degree 3 it buys almost no fit in return. Degree 1 has a small determinant,
-# but can only explain the bends as noise, so $t^\top C^{-1} t$ is huge.
+# Each further feature widens $C$ in a new direction, so that the prior is spread over more curves. That raises
+# $\log \det C$, and lowers $t^\top C^{-1} t$, which falls from 24.4 at degree 3 to 13.2 at degree 9. But past degree 3
+# the features fit only noise, and together they buy less than they cost: the determinant's term rises by more. Degree 1
+# has a small determinant, but can only explain the bends as noise, so $t^\top C^{-1} t$ is huge.
 #
 # **Marking guide.**
 #
-# - 1 point: the evidence is an average over the prior, which a flexible model spreads over more data sets.
+# - 1 point: more features widen $C$, or spread the prior, so $\log \det C$ rises while $t^\top C^{-1} t$ falls.
 # - 0.5 points: $\log \det C$ is what penalises degree 9.
 # - 0.5 points: $t^\top C^{-1} t$ is what penalises degree 1.
 
@@ -382,20 +383,24 @@ plt.show()
 # %% [markdown]
 # ### Question 2 (3 points)
 #
-# Why is the band wide in the gap on the left, but narrow on the right? What do the mean and the band tend to far from all
-# the data? And on the right, many flowers lie outside the band. Is the model wrong?
+# Look at the gap between 2 and 3 cm. Why is the band wide there with the length scale 0.3, but narrow with the length
+# scale 2? What do the mean and the band tend to far from all the data? And with the length scale 2, many flowers lie
+# outside the band. Is the model wrong?
 
 # %% [markdown] tags=["written:reading_the_band", "points:3"]
-# The gap is about 1 cm wide. With a length scale of 0.3 cm, the function in its middle is only weakly correlated with any
-# observed value, so little of the prior variance is taken away. With 2 cm, the flowers on both sides pin it down. Far away,
-# `K_cross` tends to 0 and the posterior is the prior: the average width, with a standard deviation of 1. The band is for
-# the function, and a flower also has noise. A band for flowers would add `noise_var` to the variance, and hold most of them.
+# The gap is about 1 cm wide. With a length scale of 0.3 cm, the function in its middle is only weakly correlated with
+# any observed value, so little of the prior variance is taken away. With 2 cm, the flowers on both sides pin it down.
+# Far away, `K_cross` tends to 0 and the posterior is the prior: the average width, with a standard deviation of 1. The
+# band is for the function, and a flower also has noise. A band for flowers would add `noise_var` to the variance, and
+# hold most of them. The model is wrong in another way, though. Its noise is constant, while the flowers scatter by
+# about 0.10 cm for short petals and 0.28 cm for those over 5 cm.
 #
 # **Marking guide.**
 #
 # - 1 point: compares the gap with the length scale, which sets how far an observation informs.
 # - 1 point: far away, both the mean and the variance return to the prior's.
-# - 1 point: the band leaves out the noise, so it need not hold the observations.
+# - 1 point: the band leaves out the noise, so it need not hold the observations. Give this point too for seeing that
+#   the noise is not constant, but larger for long petals.
 
 # %% [markdown]
 # ## Further reading

@@ -138,8 +138,8 @@ def warm_share(beta: float, step: int) -> float:
 #
 # $$w \leftarrow w - \eta\, \frac{\hat m}{\sqrt{\hat v} + \varepsilon}.$$
 #
-# The tiny $\varepsilon$ prevents $0 / 0$. At the first step $\hat m = g$ and $\hat v = g^2$, so each parameter moves by about
-# $\eta$, whether its gradient is 1000 or 0.001. The corrected values serve this step only. Carry $m$ and $v$ on uncorrected.
+# The tiny $\varepsilon$ prevents $0 / 0$. At the first step $\hat m = g$ and $\hat v = g^2$, so each parameter moves by
+# about $\eta$. The corrected values serve this step only. Carry $m$ and $v$ on uncorrected.
 #
 # ### Exercise: `adam_step` (4 points)
 
@@ -285,9 +285,10 @@ def dropout_variance(x: float, rate: float) -> float:
 # %% [markdown]
 # ## Batch normalisation
 #
-# As the early layers learn, the size of what they pass on can drift, and then no one learning rate stays right. **Batch
-# normalisation** standardises each feature over the examples of the batch. Then it gives the feature a learned scale
-# $\gamma$ and shift $\beta$ (which has nothing to do with momentum's). For one column,
+# Deep networks often train faster, and bear larger learning rates, with **batch normalisation**. Why is disputed. Its
+# inventors blamed activations that drift as the early layers learn, but later experiments found that it helps even when
+# such drift is put back. It standardises each feature over the examples of the batch. Then it gives the feature a
+# learned scale $\gamma$ and shift $\beta$ (which has nothing to do with momentum's). For one column,
 #
 # $$\mu = \frac1N \sum_n x_n, \qquad s = \sqrt{\frac1N \sum_n (x_n - \mu)^2 + \varepsilon}, \qquad
 # \hat x_n = \frac{x_n - \mu}{s}, \qquad y_n = \gamma \hat x_n + \beta.$$
@@ -323,8 +324,8 @@ with check("batch_norm"):
 # at once from $y_n = \gamma \hat x_n + \beta$, summed over the examples that share them. The gradient of $x_n$ takes more care,
 # because $x_n$ reaches *every* output of its column, along three paths.
 #
-# ![The input x reaches the standardised value directly, through the mean, and through the deviation s. From there one
-# arrow leads to the output.](attachment:batch_norm.png)
+# ![The input x reaches the standardised value directly, through the mean, and through the deviation s. The mean also
+# enters the deviation. One more arrow leads to the output.](attachment:batch_norm.png)
 #
 # Write $h_i = \partial L / \partial \hat x_i = \gamma\, \partial L / \partial y_i$. The chain rule adds up the paths:
 #
@@ -332,9 +333,10 @@ with check("batch_norm"):
 # + \Big( \sum_i h_i \frac{\partial \hat x_i}{\partial \mu} \Big) \frac{\partial \mu}{\partial x_n}
 # + \Big( \sum_i h_i \frac{\partial \hat x_i}{\partial s} \Big) \frac{\partial s}{\partial x_n}.$$
 #
-# The hardest factor is $\partial s / \partial x_n = \hat x_n / N$. (Moving $\mu$ does not change $s$ to first order, because the
-# $x_i - \mu$ add up to 0.) Find the other three. To test your result, note that adding a constant to a column changes no
-# output, so each column of `dX` must add up to 0.
+# The hardest factor is $\partial s / \partial x_n = \hat x_n / N$. (The grey arrow opens a fourth path, but it adds
+# nothing. Moving $\mu$ does not change $s$ to first order, because the $x_i - \mu$ add up to 0.) Find the other three.
+# To test your result, note that adding a constant to a column changes no output, so each column of `dX` must add up to
+# 0.
 #
 # ### Exercise: `batch_norm_backward` (4 points)
 
@@ -425,9 +427,11 @@ with check("train"):
 # %% [markdown]
 # ## Experiment: all of it together
 #
-# `digits.csv` holds real handwritten digits (`DATA.md` gives the source). The network below has a linear layer of 64 units,
-# your batch normalisation, a ReLU, your dropout, and a softmax over the ten digits. To make overfitting easy to see, we train
-# on only 200 images, and replace about a quarter of their labels at random. The 300 validation labels are right.
+# `digits.csv` holds real handwritten digits (`DATA.md` gives the source). The network below has a linear layer of 64
+# units, your batch normalisation, a ReLU, your dropout, and a softmax over the ten digits. To make overfitting easy to
+# see, we train on only 200 images, and replace about a quarter of their labels at random. The 300 validation labels are
+# right. Expect dropout to slow the rise of the validation loss. Do not read much into the two least losses in the
+# titles: from one draw of the random numbers to another, dropout may win by 0.1, or not at all.
 
 # %%
 table = np.random.default_rng(0).permutation(np.loadtxt("digits.csv", delimiter=",", skiprows=1))

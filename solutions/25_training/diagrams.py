@@ -31,8 +31,10 @@ with diagram(__file__, "dropout", size=(6.5, 2.7), axes=False, columns=2) as pan
 with diagram(__file__, "batch_norm", size=(6, 2.2), axes=False) as ax:
     ax.set(xlim=(0, 8), ylim=(-1.4, 1.4))
     x, standard, y = box(ax, (0.5, 0), "$x$"), box(ax, (4.5, 0), r"$\hat x$"), box(ax, (7.5, 0), "$y$")
-    for middle in (box(ax, (2.5, 1), r"mean $\mu$", color=ORANGE), box(ax, (2.5, -1), "deviation $s$", color=ORANGE)):
+    mean, deviation = box(ax, (1.9, 1), r"mean $\mu$", color=ORANGE), box(ax, (3.1, -1), "deviation $s$", color=ORANGE)
+    for middle in (mean, deviation):
         arrow(ax, x, middle)
         arrow(ax, middle, standard)
     arrow(ax, x, standard)
+    arrow(ax, mean, deviation, color=GREY)
     arrow(ax, standard, y, r"$\gamma, \beta$")

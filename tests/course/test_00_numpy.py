@@ -35,10 +35,10 @@ def test_the_short_answers_are_what_numpy_does(solution):
     shapes = {"A": (1, 3), "B": (5, 3), "C": (5, 4), "D": (4, 3), "E": (1, 4, 3), "F": (5, 4, 3)}
     assert shapes[solution.result_shape] == (np.ones((5, 1, 3)) * np.ones((4, 1))).sum(axis=0).shape
     options = {
-        "A": "w = v[:2]; w[0] = 0",
-        "B": "w = v[[0, 1]]; w[0] = 0",
-        "C": "w = v; w -= 1",
-        "D": "w = v; w = w - 1",
+        "A": "w = v[::-1][1:]; w[w > 0] = 0",
+        "B": "v[v > 0][:1] = 0",
+        "C": "for w in [v, v + 1]: w *= 2",
+        "D": "w = v[:2]; w = w * 1; w -= 1",
     }
     for letter, code in options.items():
         v = np.array([3.0, -1.0, 4.0])

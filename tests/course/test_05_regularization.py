@@ -80,3 +80,12 @@ def test_experiment_shows_what_the_text_claims(after_running):
     assert bias[0] == pytest.approx(variance[0] / 100, rel=0.5)
     assert penalties[error.argmin()] == pytest.approx(1)
     assert validated.argmin() < error.argmin() and error[validated.argmin()] < 1.15 * error.min()
+
+
+def test_the_stand_in_is_the_lower_convex_hull_of_the_count(solution, rng):
+    bounds = np.array([2.0, 5.0])
+    grid = np.stack(np.meshgrid(*np.outer(bounds, np.arange(-4, 5) / 4)), axis=-1).reshape(-1, 2)
+    for w in bounds * rng.uniform(-1, 1, size=(4, 2)):
+        # The least average count among all mixtures of points whose mean is w.
+        hull = optimize.linprog(np.count_nonzero(grid, axis=1), A_eq=[*grid.T, np.ones(len(grid))], b_eq=[*w, 1])
+        assert_close(solution.convex_stand_in(w, bounds), hull.fun)

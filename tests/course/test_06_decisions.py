@@ -125,3 +125,11 @@ def test_experiments_show_what_the_text_says(after_running):
     assert average_precision[-1] == pytest.approx(0.4, abs=0.05)
     assert (np.diff(precisions, axis=0) <= 0).all()
     assert accuracy[-1] < 1 - prevalence[-1]
+
+
+@pytest.mark.parametrize(("wealth", "loss", "p"), [(100, 75, 0.5), (80, 10, 0.1)])
+def test_the_greatest_premium_ties_the_expected_utilities(solution, wealth, loss, p):
+    uninsured = np.average(np.log([wealth, wealth - loss]), weights=[1 - p, p])
+    tie = optimize.brentq(lambda premium: np.log(wealth - premium) - uninsured, 0, loss)
+    assert_close(solution.greatest_premium(wealth, loss, p), tie)
+    assert tie > p * loss

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Perceptron
+from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import label_binarize
 
 from chalkgrad.checks.asserting import assert_close
@@ -75,3 +76,26 @@ def test_experiment_shows_what_the_text_claims(after_running):
     assert errors == [[0, 0], [11, 11]]
     assert all(first_line_is_right)
     assert accuracies == pytest.approx([0.75, 0.96], abs=0.01)
+
+
+def test_the_naive_bayes_weight_is_sklearns_change_in_the_log_odds(solution, rng):
+    y = np.repeat([0, 1], [30, 20])
+    model = BernoulliNB().fit(rng.random((50, 3)) < 0.3 + 0.4 * y[:, None], y)
+    log_odds = model.predict_log_proba(np.eye(4, 3)) @ [-1, 1]
+    assert_close(solution.naive_bayes_weight(*np.exp(model.feature_log_prob_)), log_odds[:3] - log_odds[3])
+
+
+def perceptron(X, signs, rate=1.0):
+    return Perceptron(fit_intercept=False, shuffle=False, tol=None, max_iter=20, eta0=rate).fit(X, signs).coef_[0]
+
+
+def test_the_perceptron_ends_where_sklearns_does(solution):
+    assert_close(solution.perceptron_weights, perceptron([[2, 1], [1, 3]], [1, -1]))
+
+
+@pytest.mark.parametrize(("count", "radius", "rate"), [(4, 3.0, 0.5), (9, 2.0, 0.1)])
+def test_perpendicular_examples_reach_the_perceptrons_bound(solution, count, radius, rate):
+    signs = (-1) ** np.arange(count)
+    # Each update moves one weight by rate * radius, and the best unit vector is signs / sqrt(count).
+    updates = np.abs(perceptron(radius * np.eye(count), signs, rate)).sum() / (rate * radius)
+    assert_close(solution.perceptron_bound(radius, radius / np.sqrt(count), rate), updates)

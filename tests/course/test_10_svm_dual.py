@@ -102,3 +102,11 @@ def test_experiment_thins_the_support_vectors_and_closes_the_gap(after_running):
     assert gaps[0] > 1 and 0 <= gaps[-1] < 1e-3
     assert 0.2 < sizes[-1] / 178 < 0.3
     assert 0 < descent[-1] < descent[0] / 100
+
+
+@pytest.mark.parametrize(("a", "C"), [(0.5, 0.4), (2.0, 0.05)])
+def test_the_two_risks_are_those_of_sklearns_svm(solution, a, C):
+    X, y = np.array([[a], [-a]]), np.array([1, -1])
+    model = SVC(kernel="linear", C=C).fit(X, y)
+    risks = [model.coef_[0, 0] ** 2 / 2, 2 * hinge_loss(y, model.decision_function(X))]
+    assert_close(solution.risks_at_the_optimum(a, C), risks)

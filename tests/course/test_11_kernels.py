@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import linalg, special
+from scipy import integrate, linalg, special
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import pairwise
 from sklearn.svm import SVC
@@ -102,3 +102,10 @@ def test_experiments_show_what_the_text_claims(after_running):
     assert supports[3] == 80 > 2 * supports[2]
     assert (linear, best) == pytest.approx((0.88, 0.98), abs=0.01)
     assert (training[-1], held_out[-1]) == pytest.approx((0.1 / 1.1, 1), abs=0.005)
+
+
+@pytest.mark.parametrize(("x", "a"), [(0.7, 2.0), (-0.3, 0.5)])
+def test_the_kernel_of_lines_reads_off_a_value_under_scipys_integral(solution, rng, x, a):
+    line = np.polynomial.Polynomial(rng.normal(size=2))
+    assert_close(integrate.quad(lambda z: line(z) * solution.kernel_of_lines(x, z, a), -a, a)[0], line(x))
+    assert_close(np.diff([solution.kernel_of_lines(x, z, a) for z in (-a, 0, a)], 2), [0], "a line has no bend")

@@ -74,3 +74,8 @@ def test_experiments_show_what_the_text_claims(after_running):
     assert errors[:, 0].max() < 1e-8
     assert errors[:3, 1].max() < 1e-13
     assert errors[3, 1] > 0.01
+
+
+def test_the_denominator_layout_is_autograds_jacobian_transposed(solution, rng):
+    A, B, x = rng.normal(size=(4, 3)), rng.normal(size=(2, 4)), rng.normal(size=3)
+    assert_close(solution.denominator_derivative(A, B, x), autograd.jacobian(lambda x: B @ anp.sin(A @ x))(x).T)

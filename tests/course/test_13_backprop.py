@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from autograd.scipy.special import logsumexp
 from autograd.scipy.stats import norm
-from scipy import optimize, special
+from scipy import interpolate, optimize, special
 from sklearn.metrics import log_loss
 
 from chalkgrad.checks.asserting import assert_close
@@ -105,3 +105,20 @@ def test_experiments_show_what_the_text_claims(after_running):
     assert learned == pytest.approx([0.95, 0.95], abs=0.025)
     assert constant[0] > 0.99
     assert constant[1] < 0.92
+
+
+def tent(solution, x, *corners, height):
+    return np.maximum(x[:, None] - corners, 0) @ solution.tent_weights(*corners, height)
+
+
+def test_three_relus_make_scipys_linear_spline(solution):
+    x, corners = np.linspace(-4, 6, 101), (-1.5, 0.25, 3.0)
+    spline = np.nan_to_num(interpolate.BSpline.basis_element(corners, extrapolate=False)(x))
+    assert_close(tent(solution, x, *corners, height=2.5), 2.5 * spline)
+
+
+@pytest.mark.parametrize("n", [1, 4, 10])
+def test_a_row_of_tents_misses_the_parabola_by_the_stated_gap(solution, n):
+    x = np.linspace(0, 1, 201)
+    total = sum(tent(solution, x, at - 1 / n, at, at + 1 / n, height=at**2) for at in np.linspace(0, 1, n + 1))
+    assert_close(np.abs(total - x**2).max(), solution.tent_error(n))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
 from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KDTree, KNeighborsClassifier
 
 from chalkgrad.checks.asserting import assert_close
 
@@ -53,3 +53,11 @@ def test_experiments_show_what_the_text_says(after_running):
     assert 0.03 < error < 0.12
     assert noisy[-1] > 1.5 * noisy[0] and ratios == sorted(ratios)
     assert lunch[0] == [0.5, 0.5, 0.5] and lunch[1][0] < 0.5 < lunch[1][1]
+
+
+@pytest.mark.parametrize("d", [1, 2, 3])
+def test_counting_neighbours_finds_the_dimension_of_a_bent_sheet_among_more_features(solution, rng, d):
+    coordinates = rng.uniform(-1, 1, size=(20_000, d))
+    X = np.hstack([coordinates, 0.1 * coordinates**2]) @ stats.ortho_group.rvs(12, random_state=0)[: 2 * d]
+    near, far = KDTree(X).query_radius(np.zeros((2, 12)), [0.3, 0.75], count_only=True)
+    assert solution.intrinsic_dimension(near, far, 2.5) == pytest.approx(d, abs=0.15)

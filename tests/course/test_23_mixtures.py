@@ -50,3 +50,19 @@ def test_experiments_show_what_the_text_says(after_running):
     assert max(distortions) > 1.5 * min(distortions)
     assert np.diff(history).min() >= 0
     assert spiked[0] < history[-1] < spiked[-1]
+
+
+def test_the_options_about_the_e_step_hold_by_scipys_divergence(solution):
+    joint, before, after = np.array([0.06, 0.02]), [0.5, 0.5], [0.75, 0.25]
+
+    def bound(q, joint):
+        return -special.rel_entr(q, joint).sum()
+
+    rise = bound(after, joint) - bound(before, joint)
+    claims = {
+        "B": (bound(after, joint), np.log(0.08)),
+        "C": (rise, np.log(4 / 3) / 2),
+        "D": (bound(after, joint[::-1]), np.log(0.08)),
+        "E": (rise, 0.75 * np.log(1.5) + 0.25 * np.log(0.5)),
+    }
+    assert [letter for letter, pair in claims.items() if np.isclose(*pair)] == solution.after_the_e_step

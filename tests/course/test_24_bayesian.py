@@ -44,7 +44,13 @@ def test_the_process_matches_scikit_learn(solution, rng):
 
 
 def test_experiments_show_what_the_text_says(after_running):
-    best, misfits, (short, long), evidences, floor = after_running("best", "misfits", "spreads", "evidences", "floor")
+    best, misfits, (short, long), evidences, floor, fit_terms, scatter = after_running(
+        *("best", "misfits", "spreads", "evidences", "floor"),
+        "[t_cubic @ np.linalg.solve(P @ P.T + 0.04 * np.eye(15), t_cubic) for P in map(powers, [x_cubic] * 2, (3, 9))]",
+        "[np.std((width - np.interp(length, new, curve))[rows]) for rows in (length < 2.5, length > 5)]",
+    )
+    assert fit_terms == pytest.approx([24.4, 13.2], abs=0.05)
+    assert scatter == pytest.approx([0.10, 0.28], abs=0.01)
     assert max(evidences[:3]) < floor < evidences[9] < evidences[3] - 5 and evidences[3] < -10
     assert best == 3 and misfits == sorted(misfits, reverse=True)
     assert short[25] > 5 * long[25] and short[-1] == pytest.approx(1)
