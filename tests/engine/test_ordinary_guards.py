@@ -1,10 +1,13 @@
 """What a notebook does to the shell, to builtins or to `==` does not switch a test off, nor show a hidden one."""
 
+import base64
 import contextlib
+import io
 import json
 
 import pytest
 from ordinary_support import hidden, known, notebook
+from PIL import Image
 from support import as_bytes, code
 
 from chalkgrad.course import Course
@@ -178,3 +181,11 @@ def test_what_the_master_itself_does_is_allowed(tmp_path):
         assert passed(mark(solution)) == set(tests)
         assert passed(mark("def max(items): return 0\ndef same(a, b): return a == b")) == set(tests) - {"own_max"}
         assert "wildcard" not in passed(mark(f"class A:\n    {ANYTHING}\nsame = lambda a, b: A()"))
+
+
+def test_a_figure_is_shown_whole_even_where_it_reaches_past_its_margins(marked):
+    plot = "import matplotlib.pyplot as plt\nplt.figure(figsize=(4, 3), dpi=50)\nplt.plot([0, 1])\n"
+    cells = json.loads(marked("", plot, plot + "plt.text(2, 0, 'far')").notebook)["cells"]
+    pictures = [each["data"]["image/png"] for cell in cells for each in cell.get("outputs", []) if "data" in each]
+    usual, wide = (Image.open(io.BytesIO(base64.b64decode(each))) for each in pictures)
+    assert usual.size == (200, 150) and wide.width > 300

@@ -23,6 +23,7 @@ from traitlets.config import Config
 
 from chalkgrad.sandboxed.cell_outputs import MAX_TEXT, Displays, Results, Stream, shown
 from chalkgrad.sandboxed.cell_request import CellRequest
+from chalkgrad.sandboxed.figures import draw_figures_once
 from chalkgrad.sandboxed.locked_cells import LockedCells
 
 _MAX_SKIPPED = 100
@@ -78,6 +79,7 @@ def _is_refusal(error: BaseException | None) -> bool:
 
 
 def _adapt_libraries() -> None:
+    draw_figures_once()
     # The sandbox lets no file's mode or time be set, and a copy or a shelf is as good without them.
     vars(shutil).update(copymode=_do_nothing, copystat=_do_nothing)
     vars(os).update(chmod=_do_nothing, system=_skip)
