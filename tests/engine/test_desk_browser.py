@@ -134,23 +134,3 @@ def test_two_markers(course, lab, browser):  # noqa: F811
     press_and_move(ann, "Enter")
     assert recorded(course, student, "check_mean_square") == (1, False, "Copied from the slides.")
     assert [page.evaluate("window.ran") for page in (ann, bob)] == [None, None] and outside == []
-
-
-def test_the_page_says_that_it_is_opening_until_it_has_a_question_or_a_fault(lab, browser):  # noqa: F811
-    root, token = lab
-    expect.set_options(timeout=PATIENCE_MS)
-    page = browser.new_page()
-    page.route("**/api/overview", lambda route: route.abort())
-    page.goto(f"{root}chalkgrad/desk/?token={token}")
-    expect(page.locator("#notice")).to_be_visible()
-    expect(page.locator("#opening")).to_be_hidden()
-
-    held = []
-    page.route("**/api/overview", lambda route: held.append(route))
-    page.reload()
-    expect(page.locator("#opening")).to_be_visible()
-    while not held:
-        page.wait_for_timeout(20)
-    held[0].continue_()
-    sit_down(page, "ann")
-    expect(page.locator("#opening")).to_be_hidden()

@@ -94,6 +94,21 @@ def test_keys_against_a_stalled_server_mark_only_what_is_shown(course, seat):
     assert Marker(course, "bob")("look", answer=fourth)["comment"] == "Half of it, but 0 for the rest."
 
 
+def test_the_page_says_that_it_is_opening_or_why_not_and_tries_again(seat):
+    page, held = seat("ann"), []
+    page.route("**/api/overview", lambda route: held.append(route), times=1)
+    page.reload()
+    expect(page.locator("#opening")).to_be_visible()
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].abort()
+    expect(page.locator("#notice")).to_contain_text("cannot be reached")
+    expect(page.locator("#opening")).to_be_hidden()
+    expect(page.locator("#sheet")).to_be_visible()
+    expect(page.locator("#opening")).to_be_hidden()
+    expect(page.locator("#notice")).to_be_hidden()
+
+
 def test_a_name_comes_first_and_undo_takes_back_only_ones_own(course, seat):
     ann, bob = seat("ann"), seat("")
     expect(bob.locator("#name")).to_be_focused()

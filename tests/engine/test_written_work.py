@@ -21,6 +21,7 @@ from chalkgrad.files import files_in
 from chalkgrad.markup.sanitise import Texts
 from chalkgrad.notebooks.attached import MAX_ATTACHED, find_attached
 from chalkgrad.notebooks.cells import Cell, read_notebook
+from chalkgrad.pages.answer_work import changed_answers
 from chalkgrad.pages.cells import markdown_html, pictures_in, text_html, typed_text
 
 WORDS = "It predicts the base rate."
@@ -239,3 +240,30 @@ def test_conflict_markers_in_a_cell_are_named(mark):
     (log_odds,) = (each for each in marks.exercises if each.name == "log_odds")
     assert "git conflict marker" in log_odds.checks[0].reason
     assert any("git conflict markers" in line for line in marks.attention)
+
+
+def test_an_ordinary_notebooks_marks_follow_their_own_answers(tmp_path):
+    def marked(**changed):
+        flags = {
+            "first": {"solution": True},
+            "test_first": {"grade": True},
+            "second": {"solution": True},
+            "test_second": {"grade": True},
+            "essay": {"solution": True, "grade": True},
+            "task": {"task": True},
+        }
+        cells = [
+            {
+                "cell_type": "code",
+                "source": changed.get(name, name),
+                "metadata": {"nbgrader": {"grade_id": name, **own}},
+            }
+            for name, own in flags.items()
+        ]
+        return json.dumps({"cells": cells, "metadata": {}}).encode()
+
+    graded, earlier = ["test_first", "test_second", "essay", "task"], tmp_path / "earlier.ipynb"
+    assert list(changed_answers(earlier, marked(), graded)) == graded
+    earlier.write_bytes(marked())
+    assert changed_answers(earlier, marked(essay="essay\n"), graded) == {}
+    assert list(changed_answers(earlier, marked(second="other"), graded)) == ["test_second", "task"]

@@ -41,6 +41,18 @@ function returnToField() {
   field.dispatchEvent(new Event("input"));
 }
 
+async function openDesk(wanted) {
+  const { course, assignments, styles } = await ask("overview");
+  if (!ui.marker.value) await askName();
+  drafts.prefix = `chalkgrad-draft/${course}/${document.body.dataset.login}/`;
+  drafts.forgetOld();
+  state.assignments = assignments;
+  ui.codeStyles.textContent = styles;
+  isOutOfTouch = false;
+  await send().catch(report);
+  await goToQuestion(placeFor(wanted.get("assignment"), wanted.get("question")), wanted.get("answer"));
+}
+
 async function start() {
   const { login } = document.body.dataset;
   const wanted = new URLSearchParams(location.hash.slice(1));
@@ -49,21 +61,15 @@ async function start() {
   ui.marker.value = login || localStorage.getItem("chalkgrad-marker") || "";
   ui.marker.disabled = !!login;
   ui.names.checked = false;
-  const { course, assignments, styles } = await ask("overview");
-  if (!ui.marker.value) await askName();
-  drafts.prefix = `chalkgrad-draft/${course}/${login}/`;
-  drafts.forgetOld();
-  state.assignments = assignments;
-  ui.codeStyles.textContent = styles;
-  refreshIn(REFRESH_MS);
-  await send().catch(report);
+  await openDesk(wanted).catch(report);
   // If the gradebook is locked, the page opens when that is over.
-  while (true) {
-    await goToQuestion(placeFor(wanted.get("assignment"), wanted.get("question")), wanted.get("answer"));
-    if (state.question) return returnToField();
-    if (!isOutOfTouch) return;
+  while (!state.question && isOutOfTouch) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    await openDesk(wanted).catch(report);
   }
+  if (!state.question) return;
+  returnToField();
+  refreshIn(REFRESH_MS);
 }
 
 applyTheme();
