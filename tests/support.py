@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import pytest
 
+from chalkgrad.authoring.changes import apply
 from chalkgrad.authoring.sample import Sampler, hand_in
 from chalkgrad.course import Course
 
@@ -48,7 +50,7 @@ def unpack_released_course(folder):
 @functools.cache
 def fixed_course(name=LOGISTIC):
     """One of that course's assignments, built by this engine. Editing the bundled course moves no engine test."""
-    from chalkgrad.authoring.build import apply, pending_changes
+    from chalkgrad.authoring.build import pending_changes
 
     root = Path(tempfile.mkdtemp(prefix="chalkgrad-tests-"))
     atexit.register(shutil.rmtree, root, ignore_errors=True)
@@ -136,6 +138,16 @@ def edit(path, old, new):
     content = path.read_text()
     assert old in content
     path.write_text(content.replace(old, new))
+
+
+def write_example(root, name):
+    """A course with the assignment of that name whose files the manual shows."""
+    shutil.copy(ROOT / "nbgrader_config.py", root)
+    manual = "\n".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    for path, content in re.findall(rf"(?ms)^`(\w+/{name}/\w+\.py)`\n\n```python\n(.*?)^```", manual):
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(content)
+    return Course(root)
 
 
 def configure(course, *lines):

@@ -7,7 +7,7 @@ from scipy import linalg, special, stats
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import log_loss
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_pairs_match_scikit_learn_and_merges_match_replace(solution, rng):

@@ -5,7 +5,7 @@ from autograd import grad
 from autograd.scipy.special import logsumexp
 from scipy import optimize, signal, special, stats
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from autograd import grad, value_and_grad
 from scipy import integrate, stats
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 GRID = np.linspace(-12, 12, 4001)
 

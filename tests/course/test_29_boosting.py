@@ -7,7 +7,7 @@ from autograd import elementwise_grad
 from scipy import optimize
 from sklearn.ensemble import AdaBoostClassifier, GradientBoostingRegressor, HistGradientBoostingClassifier
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 @pytest.fixture

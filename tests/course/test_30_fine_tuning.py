@@ -5,7 +5,7 @@ from autograd import grad
 from scipy import optimize, special, stats
 from sklearn.linear_model import Ridge
 
-from chalkgrad.checks import assert_close
+from chalkgrad.checks.asserting import assert_close
 
 
 def test_linear_probe_matches_scikit_learn(solution, rng):

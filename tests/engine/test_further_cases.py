@@ -7,7 +7,8 @@ import textwrap
 import pytest
 from support import ROOT
 
-from chalkgrad.authoring.build import apply, pending_changes
+from chalkgrad.authoring.build import pending_changes
+from chalkgrad.authoring.changes import apply
 from chalkgrad.authoring.visible import visible_check
 from chalkgrad.catalogue.variants import Variant
 from chalkgrad.course import Course

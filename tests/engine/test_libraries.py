@@ -3,15 +3,15 @@
 import contextlib
 import functools
 import importlib.util
-import re
 import shutil
 import subprocess
 import sys
 
 import pytest
-from support import ROOT, as_bytes, configure, edit, exercise, reasons, require, scores
+from support import ROOT, as_bytes, configure, edit, exercise, reasons, require, scores, write_example
 
-from chalkgrad.authoring.build import apply, pending_changes
+from chalkgrad.authoring.build import pending_changes
+from chalkgrad.authoring.changes import apply
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.authoring.visible import visible_check
 from chalkgrad.catalogue.variants import Variant
@@ -21,15 +21,6 @@ from chalkgrad.marking.marker import Marker
 from chalkgrad.notebooks.submission import Submission
 
 pytestmark = pytest.mark.end_to_end
-FILES = dict(re.findall(r"(?ms)^`(\S+\.py)`\n\n```python\n(.*?)^```", (ROOT / "docs/libraries.md").read_text()))
-
-
-def write(root, name):
-    shutil.copy(ROOT / "nbgrader_config.py", root)
-    for path in (each for each in FILES if f"/{name}/" in each):
-        (root / path).parent.mkdir(parents=True)
-        (root / path).write_text(FILES[path])
-    return Course(root)
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +30,7 @@ def example(tmp_path_factory):
         @functools.cache
         def marker(name):
             require(name != "nets" or importlib.util.find_spec("torch"), "PyTorch")
-            course = write(tmp_path_factory.mktemp(name), name)
+            course = write_example(tmp_path_factory.mktemp(name), name)
             apply(pending_changes(course, course.assignment(name)))
             return stack.enter_context(contextlib.closing(Marker(course.assignment(name), course.settings)))
 
@@ -121,6 +112,11 @@ def test_a_score_earns_its_share(example):
         return f"import sklearn.ensemble, sklearn.tree\ndef classify(X, y, new): return sklearn.{model}.fit(X, y).predict(new)"
 
     assert marked(example("models"), classify=answer("ensemble.RandomForestClassifier(20)")).earned == 4
+    clusters = answer("pipeline.make_pipeline(sklearn.cluster.KMeans(12), sklearn.svm.SVC())")
+    assert (
+        marked(example("models"), classify=f"import sklearn.cluster, sklearn.pipeline, sklearn.svm\n{clusters}").earned
+        == 4
+    )
     marks = marked(example("models"), classify=answer("tree.DecisionTreeClassifier(max_depth=1)"))
     accuracy = marks.exercises[0].checks[-1].score
     assert (

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, as_bytes
 
-from chalkgrad.authoring.build import apply, pending_changes
+from chalkgrad.authoring.build import pending_changes
+from chalkgrad.authoring.changes import apply
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.authoring.visible import visible_check
 from chalkgrad.catalogue.variants import Variant

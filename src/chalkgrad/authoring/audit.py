@@ -211,7 +211,7 @@ class _Auditor:
         """On one seed, as a student who wrote it would be marked."""
         try:
             with cpu_limit(self._checker.seconds):
-                ask = LocalRunner(self._scheme.program(mutant), self._scheme.assignment.source).ask
+                ask = LocalRunner(self._scheme.program(mutant), self._scheme.assignment).ask
         except Overtime:
             return True
         attempts = (self._checker.attempt(check, ask) for check in self._scheme.checks[self._name])

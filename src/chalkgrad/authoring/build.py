@@ -10,11 +10,12 @@ from chalkgrad.authoring.changes import Changes, Content, finish_changes
 from chalkgrad.authoring.changes import apply as apply
 from chalkgrad.authoring.guidance import add_guidance
 from chalkgrad.authoring.master import as_bytes, as_read, draft_master, require_whole_rubric
+from chalkgrad.authoring.modules import Modules
 from chalkgrad.authoring.origin import folders_of
 from chalkgrad.authoring.pictures import attach
 from chalkgrad.authoring.points import settle_points
 from chalkgrad.authoring.record import make_record
-from chalkgrad.authoring.release import derive_checks, released
+from chalkgrad.authoring.release import derive_checks, released, released_modules
 from chalkgrad.core.record import RECORD_FILE, read_record
 from chalkgrad.course import Assignment, Course
 from chalkgrad.files import digest, files_in, fill_scratch
@@ -29,12 +30,16 @@ def pending_changes(course: Course, assignment: Assignment) -> Changes:
     script, pasted = scripts.current_script(assignment)
     # The reference runs in its data folder, which a first build has yet to make.
     running = assignment if assignment.source.exists() else replace(assignment, source=assignment.script.parent)
-    master = draft_master(scripts.cells_of(script), assignment.name)
+    cells = scripts.cells_of(script)
+    modules = Modules.of(assignment, cells)
+    master = draft_master(cells, assignment.name, modules)
     draft = MarkScheme(running, as_read(master))
     settle_points(master, draft)
     derive_checks(master, draft)
-    beside = {HELPER: b"", RECORD_FILE: b""} | assignment.data_files() | {HELPER: bundled()}
-    needed = [name for name in beside if not name.endswith(".md")]
+    beside = {HELPER: b"", RECORD_FILE: b""} | assignment.data_files() | released_modules(course, modules)
+    beside[HELPER] = bundled()
+    # In the same order whether or not an earlier build has put the modules there.
+    needed = [HELPER, RECORD_FILE, *sorted(name for name in list(beside)[2:] if not name.endswith(".md"))]
     add_guidance(master, needed)
     if pictures := attach(master.cells, assignment.script.parent, pasted):
         master.metadata.chalkgrad.pictures = pictures

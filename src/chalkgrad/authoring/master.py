@@ -9,10 +9,12 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from chalkgrad.authoring.modules import MODULE_TAG, Modules
 from chalkgrad.authoring.script import GUARD, KERNEL, own_metadata
 from chalkgrad.errors import CourseError
 from chalkgrad.notebooks.cells import CHECK_LINE, CHECK_PREFIX, Notebook, read_notebook
 from chalkgrad.notebooks.items import SECRET_KINDS, Item, ItemKind, tagged
+from chalkgrad.notebooks.modules import inlined
 from chalkgrad.program.statements import DEFINITIONS, parse
 
 _NO_FLAGS = {"grade": False, "locked": False, "solution": False, "task": False, "schema_version": 3}
@@ -23,15 +25,16 @@ def as_bytes(notebook: NotebookNode) -> bytes:
 
 
 def as_read(notebook: NotebookNode) -> Notebook:
-    return read_notebook(as_bytes(notebook))
+    return inlined(read_notebook(as_bytes(notebook)))
 
 
-def draft_master(written: list[NotebookNode], assignment: str) -> NotebookNode:
+def draft_master(written: list[NotebookNode], assignment: str, modules: Modules) -> NotebookNode:
     """Enough to load the graders, which then tell the points and what the derived checks hold."""
     cells = []
     counts: Counter[str] = Counter()
     for cell in written:
         cell.metadata = nbformat.from_dict(own_metadata(cell))
+    for cell in modules.with_answer_cells(written):
         name, flags = identify(cell)
         named = [(cell, name, flags)]
         if flags == {"solution": True} and _secret_kind(cell):
@@ -49,13 +52,16 @@ def draft_master(written: list[NotebookNode], assignment: str) -> NotebookNode:
                 each.source = GUARD + each.source
             cells.append(each)
     _require_pairs(cells)
-    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}, "chalkgrad": {"assignment": assignment}}
+    own = {"assignment": assignment, **({"modules": list(modules.worked)} if modules.worked else {})}
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}, "chalkgrad": own}
     return nbformat.v4.new_notebook(cells=cells, metadata=metadata)  # type: ignore[no-any-return]
 
 
 def identify(cell: NotebookNode) -> tuple[str, dict[str, Any]]:
     """A cell's name and nbgrader flags, from its content and tags."""
     tags = cell.metadata.get("tags", [])
+    if in_module := tagged(tags, MODULE_TAG):
+        return in_module, {"solution": True}
     name, points = tagged(tags, "written"), tagged(tags, "points")
     has_points = re.fullmatch(r"\d*\.?\d+", points)
     is_answer = cell.cell_type == "code" and ("BEGIN SOLUTION" in cell.source or _secret_kind(cell))

@@ -3,12 +3,14 @@
 import copy
 from typing import Any
 
+import nbformat
 import numpy as np
 from nbformat import NotebookNode
 from nbgrader import preprocessors
 
+from chalkgrad.authoring.modules import Modules, loading
 from chalkgrad.authoring.pictures import named_in
-from chalkgrad.authoring.script import GUARD
+from chalkgrad.authoring.script import GUARD, KERNEL
 from chalkgrad.core import forms
 from chalkgrad.core.precision import precision_words
 from chalkgrad.core.values import NotPlainData, plain
@@ -80,10 +82,23 @@ def released(course: Course, master: NotebookNode, scheme: MarkScheme) -> Notebo
     for cell in notebook.cells:
         if item := scheme.items.get(cell.id):
             cell.source = _stub(item, cell.source, scheme)
+            if file := cell.metadata.get("chalkgrad", {}).get("file"):
+                cell.metadata.chalkgrad.stub, cell.source = cell.source, loading(item.name, file)
         shown = {name: data for name, data in cell.pop("attachments", {}).items() if name in named_in(cell.source)}
         if shown:
             cell.attachments = shown
     return _through(_SEALING, course, notebook)
+
+
+def released_modules(course: Course, modules: Modules) -> dict[str, bytes]:
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in modules.worked.values()])
+    notebook.metadata.kernelspec = KERNEL
+    for cell in notebook.cells:
+        cell.metadata.nbgrader = {"solution": "BEGIN SOLUTION" in cell.source}
+    stubs = (cell.source for cell in _through((preprocessors.ClearSolutions,), course, notebook).cells)
+    return {
+        name: source.encode() for name, source in (*modules.given.items(), *zip(modules.worked, stubs, strict=True))
+    }
 
 
 def _stub(item: Item, cleared: str, scheme: MarkScheme) -> str:

@@ -11,6 +11,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from chalkgrad.authoring.guidance import SUMMARY
+from chalkgrad.authoring.modules import MODULE_TAG, loading
 from chalkgrad.authoring.pictures import detach
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
@@ -25,7 +26,7 @@ _DERIVED_CHECK = re.compile(r'with check\("\w+"\):\n    check\.form\(.*\)')
 _NOT_THE_AUTHORS = {
     *("nbgrader", "editable", "deletable", "trusted", "collapsed", "scrolled", "execution", "ExecuteTime", "id"),
     *("lines_to_next_cell", "lines_to_end_of_cell_marker", "cell_marker", "region_name", "vscode", "pycharm"),
-    *("colab", "outputId", "executionInfo"),
+    *("colab", "outputId", "executionInfo", "chalkgrad"),
 }
 _NEW_CELL: dict[str, Any] = {
     "code": nbformat.v4.new_code_cell,
@@ -47,12 +48,17 @@ def own_metadata(cell: NotebookNode) -> dict[str, Any]:
     return kept
 
 
+def _as_written(cell: NotebookNode) -> str:
+    if file := cell.metadata.get("chalkgrad", {}).get("file"):
+        return loading(tagged(cell.metadata.tags, MODULE_TAG), file)
+    return without_reminders(cell.source).replace(GUARD, "").strip("\n")
+
+
 def as_script(cells: list[NotebookNode]) -> str:
     written = [
         _NEW_CELL[cell.cell_type](source, metadata=own_metadata(cell))
         for cell in cells
-        if not _DERIVED_CHECK.fullmatch(source := without_reminders(cell.source).replace(GUARD, "").strip("\n"))
-        and source != SUMMARY
+        if not _DERIVED_CHECK.fullmatch(source := _as_written(cell)) and source != SUMMARY
     ]
     keys = sorted({key for cell in written for key in cell.metadata})
     filters = {"notebook_metadata_filter": "-all", "cell_metadata_filter": ",".join([*keys, "-all"])}

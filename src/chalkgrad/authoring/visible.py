@@ -47,7 +47,7 @@ def visible_check(
     """With `record` as its selfcheck.json, or else the one that was built."""
     statements = place(cell for cell in scheme.master.cells if cell.name == CHECK_PREFIX + exercise)
     roots = scheme.roots | {name for each in statements for name in each.statement.reads}
-    answers = LocalRunner(reference_program(scheme.master, roots, variant), scheme.assignment.source).namespace
+    answers = LocalRunner(reference_program(scheme.master, roots, variant), scheme.assignment).namespace
     helper = _selfcheck()
     session = helper.Session(answers.names, _built_record(scheme) if record is None else record, explains=False)
     answers.names.update(check=helper.check, expect=helper.expect, CheckFailed=helper.CheckFailed)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from chalkgrad.authoring.changes import apply
 from chalkgrad.cli.common import Jobs, Name, Names, complain, cores, finish, here, say, table
 from chalkgrad.cli.compose import compose
 from chalkgrad.errors import CourseError, UsageError
@@ -51,7 +52,7 @@ def build(
     course = here()
     assignments = course.assignments(names)
 
-    from chalkgrad.authoring.build import apply, pending_changes
+    from chalkgrad.authoring.build import pending_changes
     from chalkgrad.gradebook.database import register
     from chalkgrad.gradebook.rubrics import follow_guides
     from chalkgrad.kinds.ordinary.kind import generate

@@ -18,9 +18,12 @@ Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Worker proce
 
 
 def here() -> "Course":
+    from chalkgrad.authoring.changes import finish_changes
     from chalkgrad.course import Course
 
-    return Course.around(Path.cwd())
+    course = Course.around(Path.cwd())
+    finish_changes(course.root)
+    return course
 
 
 def cores() -> int:

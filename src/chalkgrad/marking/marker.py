@@ -16,6 +16,7 @@ from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marking.versions import VERSIONS
 from chalkgrad.marks import Marks, WrittenAnswer
 from chalkgrad.notebooks.choose import choose
+from chalkgrad.notebooks.modules import modules_of
 from chalkgrad.notebooks.recover import Recovery, Slot
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.running.cells import run_cells
@@ -76,7 +77,10 @@ class Marker:
         folder = PurePosixPath(notebook).parent
         files = {str(folder / name): data for name, data in self._data.items()}
         if submission:
-            files = {name: data for name, data in submission.at_hand(notebook).items() if name not in files} | files
+            own, modules = submission.at_hand(notebook), modules_of(self.scheme.master)
+            files |= {
+                name: data for name, data in own.items() if name not in files or PurePosixPath(name).name in modules
+            }
         seconds = self.settings.submission_time_limit or max(_SECONDS_IN_ALL, 12 * self.settings.time_limit)
         return Workspace(self.server, files, self.scheme.guarded, str(folder), Budget(seconds, len(self.scheme.checks)))
 
@@ -109,14 +113,14 @@ class Marker:
         marker = ExerciseMarker(self._checker, recovered, workspace, self.workspace())
         exercises = marker.mark_all(Checker.of(self.scheme, self.settings, submission.student) if explains else None)
         written = tuple(
-            WrittenAnswer(name, item.points, name in recovered.answers, item.bonus)
+            WrittenAnswer(name, item.points, name in recovered.answers or choice.is_script, item.bonus)
             for name, item in self.scheme.items.items()
             if item.by_hand
         )
         repairs = (*choice.repairs, *(f"The statement in {why}." for why in marker.stopped.values()))
         attention = list(choice.attention)
         if not all(exercise.passed for exercise in exercises):
-            attention += choice.newer_syntax
+            attention += choice.require_syntax_is_not_the_cause()
             if workspace.budget.cut_short:
                 attention.append(
                     f"Some code was cut short by the notebook's time limit of {workspace.budget.seconds:g} s."

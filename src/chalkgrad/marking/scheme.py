@@ -59,7 +59,7 @@ class MarkScheme:
         self.mistakes = read_catalogue(assignment.graders / "mistakes.py", "mistake", self.master)
         self._loaded: dict[Variant, LocalRunner] = {}
         self._reference_program = reference_program(self.master, self.roots)
-        self.reference = LocalRunner(self.program(), assignment.source, _REFERENCE_CALLS_REMEMBERED)
+        self.reference = LocalRunner(self.program(), assignment, _REFERENCE_CALLS_REMEMBERED)
         if self.reference.errors:
             raise CourseError(f"The reference of {assignment.name} does not load: {self.reference.errors[0]}")
         for check in checks:
@@ -111,5 +111,5 @@ class MarkScheme:
 
     def answers(self, variant: Variant) -> LocalRunner:
         if variant not in self._loaded:
-            self._loaded[variant] = LocalRunner(self.program(variant), self.assignment.source)
+            self._loaded[variant] = LocalRunner(self.program(variant), self.assignment)
         return self._loaded[variant]

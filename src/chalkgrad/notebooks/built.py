@@ -6,6 +6,7 @@ from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError, SubmissionError
 from chalkgrad.files import digest
 from chalkgrad.notebooks.cells import Notebook, read_notebook
+from chalkgrad.notebooks.modules import inlined
 
 
 def read_master(assignment: Assignment) -> Notebook:
@@ -29,7 +30,7 @@ def _rebuild(assignment: Assignment) -> str:
 
 def _read(path: Path, assignment: Assignment) -> Notebook:
     try:
-        return read_notebook(path.read_bytes())
+        return inlined(read_notebook(path.read_bytes()))
     except (OSError, SubmissionError) as error:
         raise CourseError(
             f"{path.parent.parent.name}/{assignment.name} is unreadable. {_rebuild(assignment)}"

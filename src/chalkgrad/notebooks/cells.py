@@ -34,6 +34,12 @@ class Cell:
     kind: str
     source: str
     saved: dict[str, Any] = field(default_factory=dict)
+    file: str = ""
+    """Of a module that is marked as a cell."""
+
+    @property
+    def label(self) -> str:
+        return self.file or f"cell {self.number}"
 
     @cached_property
     def nbgrader(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, SubmissionError
 from chalkgrad.notebooks.cells import Notebook, read_notebook
+from chalkgrad.notebooks.modules import modules_of, script_as_notebook
 from chalkgrad.notebooks.recover import Recovered, Recovery
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.program.conflicts import conflict_in
@@ -23,9 +24,10 @@ class ChosenNotebook:
     repairs: tuple[str, ...]
     attention: tuple[str, ...]
     modules: dict[str, bytes]
+    is_script: bool
+    """Whether it is a `.py` file, in whose comments a written answer may lie anywhere."""
 
-    @property
-    def newer_syntax(self) -> tuple[str, ...]:
+    def require_syntax_is_not_the_cause(self) -> tuple[str, ...]:
         """For work that has lost marks: where it needs a newer Python. Raises if that may be why it lost them."""
         program = self.recovered.program
         used = {name for each in program.needed if each.statement.node for name in evaluated_names(each.statement.node)}
@@ -66,7 +68,7 @@ def choose(submission: Submission, assignment: str, recovery: Recovery) -> Chose
         except SubmissionError as error:
             refused[name] = str(error)
             continue
-        recovered = recovery.recover(notebook)
+        recovered = recovery.recover(notebook, submission.mentioned | submission.modules)
         stamped = notebook.own_metadata.get("assignment", assignment)
         if recovered.recognised:
             candidates[name], notebooks[name] = recovered, notebook
@@ -74,6 +76,11 @@ def choose(submission: Submission, assignment: str, recovery: Recovery) -> Chose
             refused[name] = f"it is the notebook of {str(stamped)[:60]}, not of {assignment}"
         else:
             refused[name] = f"it has none of the exercises of {assignment}; is it another assignment's notebook?"
+    if not candidates and not refused:
+        for name, notebook in _scripts(submission, recovery).items():
+            if (recovered := recovery.recover(notebook, submission.mentioned | submission.modules)).recognised:
+                candidates[name], notebooks[name] = recovered, notebook
+
     worked = {name: found for name, found in candidates.items() if found.answers}
     damaged = [f"{name} cannot be marked: {reason}" for name, reason in refused.items()]
     if not worked and (damaged or not candidates):
@@ -88,7 +95,25 @@ def choose(submission: Submission, assignment: str, recovery: Recovery) -> Chose
     conflicts = {cell.number: found for cell in notebooks[name].cells if (found := conflict_in(cell.source))}
     attention += [f"Cell {number} holds {found}." for number, found in conflicts.items()][:3]
     renamed = [] if name == expected else [f"The file {name} was recognised as {expected}."]
-    return ChosenNotebook(name, chosen, (*renamed, *chosen.repairs), tuple(attention), submission.modules)
+    return ChosenNotebook(
+        name, chosen, (*renamed, *chosen.repairs), tuple(attention), submission.modules, name.endswith(".py")
+    )
+
+
+def _scripts(submission: Submission, recovery: Recovery) -> dict[str, Notebook]:
+    """With no notebook: the files that may be it, saved as a script. The assignment's own modules need none."""
+    own = modules_of(recovery.released)
+    found = {
+        name: script_as_notebook(data)
+        for name, data in submission.modules.items()
+        if PurePosixPath(name).name not in own
+    }
+    defining = {name: each for name, each in found.items() if _defined_in(each) & set(recovery.released.exercises)}
+    return defining or {name: Notebook((), {}) for name in sorted(submission.modules.keys() - found.keys())}
+
+
+def _defined_in(notebook: Notebook) -> set[str]:
+    return {found for cell in notebook.cells for found in re.findall(r"(?m)^(?:def |class )? *(\w+)", cell.source)}
 
 
 def assignment_of(submission: Submission, course: Course) -> Assignment:
@@ -97,10 +122,10 @@ def assignment_of(submission: Submission, course: Course) -> Assignment:
         raise SubmissionError(f"{name} cannot be marked: {reason}.")
     ((name, data),) = submission.files.items()
     try:
-        notebook = read_notebook(data)
+        notebook = script_as_notebook(data) if name.endswith(".py") else read_notebook(data)
     except SubmissionError as error:
         raise SubmissionError(f"{name} cannot be marked: {error}.") from error
-    defined = {found for cell in notebook.cells for found in re.findall(r"(?m)^(?:def |class )? *(\w+)", cell.source)}
+    defined = _defined_in(notebook)
     scores = {}
     for assignment in course.with_graders():
         path = assignment.release / assignment.notebook_name

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from chalkgrad.notebooks.align import Aligner, words
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
+from chalkgrad.notebooks.modules import inlined, module_cells, modules_of
 from chalkgrad.notebooks.run_order import place, run_order
 from chalkgrad.notebooks.written import added_lines, written_answers
 from chalkgrad.program.program import Placed, Program
@@ -60,8 +61,10 @@ class Recovery:
             if (each.statement.is_import or each.statement.is_definition) and not each.statement.binds & {*self.stubs}
         ]
 
-    def recover(self, submitted: Notebook) -> Recovered:
-        return _Rebuilding(self, submitted).result()
+    def recover(self, submitted: Notebook, modules: dict[str, bytes] | None = None) -> Recovered:
+        """`modules` are the student's `.py` files."""
+        submitted = inlined(submitted, modules_of(self.released))
+        return _Rebuilding(self, submitted, module_cells(modules or {}, self.released, submitted)).result()
 
     def is_stub(self, statement: Statement, name: str) -> bool:
         stub = self.stubs[name].statement
@@ -79,7 +82,7 @@ class Recovery:
 
 
 class _Rebuilding:
-    def __init__(self, recovery: Recovery, submitted: Notebook) -> None:
+    def __init__(self, recovery: Recovery, submitted: Notebook, modules: list[Cell]) -> None:
         self._recovery = recovery
         self._released = recovery.released
         self._repairs: list[str] = []
@@ -87,8 +90,8 @@ class _Rebuilding:
         self._is_earlier = submitted.own_metadata.get("script", edition) != edition
         cells = tuple(map(recovery.aligner.reworded, submitted.cells)) if self._is_earlier else submitted.cells
         self._cells = recovery.aligner.mend(cells, self._repairs)
-        self._original = {cell: recovery.aligner.original(cell) for cell in self._cells}
-        self._statements = {cell: self._own_statements(cell) for cell in self._cells if cell.kind == "code"}
+        self._original = dict.fromkeys(modules) | {cell: recovery.aligner.original(cell) for cell in self._cells}
+        self._statements = {cell: self._own_statements(cell) for cell in self._original if cell.kind == "code"}
         self._stubs: set[Placed] = set()
         self._superseded: set[Placed] = set()
         self._winners = {name: found for name in recovery.stubs if (found := self._find_answer(name))}
@@ -171,24 +174,31 @@ class _Rebuilding:
         def rank(candidate: tuple[Cell, Placed]) -> tuple[bool, ...]:
             cell, statement = candidate[0], candidate[1].statement
             is_definition = statement.is_definition or bool(statement.error)
-            return is_definition, not statement.error, cell.saved.get("cell_type") == "code", cell.number < check
+            return (
+                is_definition,
+                not statement.error,
+                cell.saved.get("cell_type", "code") == "code",
+                cell.number < check,
+            )
 
         cell, winner = max(reversed(real), key=rank)
         later = [
             (other, each) for other, each in real[real.index((cell, winner)) + 1 :] if each.statement.is_definition
         ]
-        self._superseded.update(each for other, each in later if other.saved.get("cell_type") != "code")
+        self._superseded.update(each for other, each in later if other.saved.get("cell_type", "code") != "code")
         if rivals := [each.cell for _, each in later if each not in self._superseded]:
             self._repairs.append(
                 f"`{name}` is defined more than once; the better of {winner.cell} and {rivals[-1]} was marked."
             )
+        elif cell.file:
+            return cell, winner
         elif sum(each.statement.is_definition or bool(each.statement.error) for _, each in found) > 1:
             self._repairs.append(f"`{name}` is defined more than once; the answer in {winner.cell} was marked.")
         elif cell.nbgrader.get("grade_id", name) != name or getattr(self._original[cell], "name", "") != name:
             self._repairs.append(f"`{name}` was found outside its own cell, in {winner.cell}.")
         elif not cell.nbgrader and any(each.nbgrader for each in self._cells):
             self._repairs.append(f"`{name}` was found in {winner.cell}, which is not the released cell.")
-        if cell.saved.get("cell_type") != "code":
+        if cell.saved.get("cell_type", "code") != "code":
             self._repairs.append(f"`{name}` was in a cell of another type, which was changed back to code.")
         return cell, winner
 
@@ -209,7 +219,7 @@ class _Rebuilding:
                 note = Cell(cell.number, "code", f"# `{released.name}` is answered in an earlier cell.")
                 filled[released] = note if cell in filled.values() else cell
         places = {original: cell.number for cell, original in self._original.items() if original and original.nbgrader}
-        places |= {released: cell.number for released, cell in filled.items()}
+        places |= {released: cell.number for released, cell in filled.items() if cell.number > 0}
         order = [places[released] for released in self._released.cells if released in places]
         if order != sorted(order):
             self._repairs.append("The cells were out of order, and were put back.")

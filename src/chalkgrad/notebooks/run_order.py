@@ -9,7 +9,7 @@ from chalkgrad.program.statements import statements_in
 
 
 def place(cells: Iterable[Cell]) -> list[Placed]:
-    return [Placed(statement, f"cell {cell.number}") for cell in cells for statement in statements_in(cell.source)]
+    return [Placed(statement, cell.label) for cell in cells for statement in statements_in(cell.source)]
 
 
 def run_order(

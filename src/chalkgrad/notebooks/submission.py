@@ -56,7 +56,7 @@ class Submission:
     def from_file(cls, student: str, path: Path, size_limit_mb: int) -> "Submission":
         if not path.is_file():
             raise UsageError(f"{path} is a folder. Name a notebook." if path.is_dir() else f"There is no file {path}.")
-        name = path.name if ".ipynb" in path.name.lower() else f"{path.name}.ipynb"
+        name = path.name if ".ipynb" in path.name.lower() or path.suffix == ".py" else f"{path.name}.ipynb"
         alone = cls.read(student, {name: path}, size_limit_mb)
         return replace(alone, mentioned=_mentioned(alone.files, _beside(path)))
 

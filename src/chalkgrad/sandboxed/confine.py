@@ -14,6 +14,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 MAX_FILE_BYTES = 50 * 2**20
+# scikit-learn reads these to find its thread pools and to count processors, and fails if it may not.
+FOR_THREAD_POOLS = (
+    "/proc/self/maps",
+    *(f"/sys/fs/cgroup/{name}" for name in ("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")),
+)
 _CLONE_THREAD = 0x10000
 _PR_SET_PDEATHSIG = 1
 

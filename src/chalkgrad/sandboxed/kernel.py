@@ -29,11 +29,6 @@ from chalkgrad.sandboxed.locked_cells import LockedCells
 _MAX_SKIPPED = 100
 # A kernel has these besides the shell's own. They act on the browser, or on a terminal.
 _KERNEL_MAGICS = ("autosave", "clear", "cls", "connect_info", "less", "man", "more", "qtconsole")
-# scikit-learn reads these to find its thread pools and to count processors, and fails if it may not.
-READS = (
-    "/proc/self/maps",
-    *(f"/sys/fs/cgroup/{name}" for name in ("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")),
-)
 # A library loads much of itself at its first use, which would otherwise be paid for once for each student.
 _FIRST_USES = {
     "matplotlib.pyplot": """

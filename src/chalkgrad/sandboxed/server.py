@@ -50,14 +50,12 @@ class Server:
             )
         np.random.default_rng(0)
         self._run_cell: Callable[[str], Any] | None = None
-        self._reads: tuple[str, ...] = ()
         if options["kernel"] is None:
             old_numpy.restore()
             new_python.add_functions()
         else:
-            from chalkgrad.sandboxed.kernel import READS, Kernel
+            from chalkgrad.sandboxed.kernel import Kernel
 
-            self._reads = READS
             self._run_cell = Kernel(options["kernel"], options["scratch"]).run
         self._mapped = psutil.Process().memory_info().vms
 
@@ -106,7 +104,9 @@ class Server:
             confine.become(self._options["run_as"], scratch)
         confine.die_with_parent()
         if self._sandbox:
-            self._sandbox.enter(scratch, self._reads)
+            self._sandbox.enter(
+                scratch, confine.FOR_THREAD_POOLS if self._run_cell or self._options["preloaded"] else ()
+            )
         else:
             confine.forbid_forks()
         if self._run_cell:

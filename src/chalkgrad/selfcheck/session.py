@@ -33,6 +33,8 @@ class Session:
         """Definitions that their cells did not give when last run, and the error that stopped the cell, if any."""
         self.private: dict[str, str] = {}
         """The exercise to whose check each name belongs."""
+        self.loaded: dict[str, Any] = {}
+        """For each module, the files as they were when it was last run."""
         self.sources: dict[str, str] = {}
         """The cell that last gave each definition."""
         self.failing_calls: dict[str, Any] = {}

@@ -7,6 +7,7 @@ from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import UsageError
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.items import items
+from chalkgrad.notebooks.modules import modules_of
 
 _PART = re.compile(r"([^:=]+)(?::([^:=]+)(?:=(\d{1,4}(?:\.\d{1,2})?|\.\d{1,2}))?)?")
 
@@ -62,6 +63,8 @@ def _find(course: Course, name: str) -> Assignment:
     bundled = Course.bundled()
     assignment = (bundled if name in set(bundled.names()) - set(course.names()) else course).assignment(name)
     assignment.require_graders("it cannot be taken apart")
+    if modules_of(read_master(assignment)):
+        raise UsageError(f"{name} is answered in modules, so it cannot be taken apart.")
     return assignment
 
 
