@@ -571,6 +571,8 @@ class Session:
         """Definitions that their cells did not give when last run, and the error that stopped the cell, if any."""
         self.private: dict[str, str] = {}
         """The exercise to whose check each name belongs."""
+        self.loaded: dict[str, Any] = {}
+        """For each module, the files as they were when it was last run."""
         self.sources: dict[str, str] = {}
         """The cell that last gave each definition."""
         self.failing_calls: dict[str, Any] = {}
@@ -3048,6 +3050,25 @@ class check:
             self._success += (
                 f"\n  If {number} is rounded, it has too few digits. Write it exactly, as in 1 / 3 or np.log(2)."
             )
+
+    @staticmethod
+    def load(file: str) -> None:
+        """Run one of the assignment's modules among the notebook's names, as it is when it is marked."""
+        names = sys._getframe(1).f_globals
+        session, path = Session.of(names), Path(__file__).with_name(file)
+        saved = {each: each.read_bytes() for each in path.parent.glob("*.py")}
+        # Running it again would make each of its answers look changed.
+        if session.loaded.get(file) == saved:
+            return
+        for each in saved.keys() - {Path(__file__)}:
+            sys.modules.pop(each.stem, None)
+        linecache.checkcache()
+        own_name, names["__name__"] = names.get("__name__"), path.stem
+        try:
+            exec(compile(path.read_bytes(), str(path), "exec"), names)
+        finally:
+            names["__name__"] = own_name
+        session.loaded[file] = saved
 
     @staticmethod
     def case(exercise: str) -> Any:
