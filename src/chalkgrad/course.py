@@ -6,8 +6,10 @@ import json
 import re
 import secrets
 from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from traitlets.config import Config
 
@@ -17,7 +19,7 @@ from chalkgrad.settings import CONFIG_FILE, Settings, load_config
 
 # nbgrader's `release_feedback` needs both, and finds them because each step copies them along.
 RECEIPTS = ("timestamp.txt", "submission_secret.txt")
-# nbgrader needs a time where none is known. This one is before any due date, and is never shown.
+# For marked copies and feedback, where no time is known. formgrader would show it in `submitted/`, so it stays out.
 UNKNOWN_TIME = "1970-01-01 00:00:00.000000 UTC"
 LMS_RECORD = "lms.json"
 
@@ -142,6 +144,20 @@ class Course:
         """The course that came with chalkgrad: inside the wheel, or around the source in a checkout."""
         package = Path(__file__).parent
         return cls(package / "bundled" if (package / "bundled" / "source").is_dir() else package.parents[1])
+
+    @property
+    def zone(self) -> tzinfo:
+        """The course's time zone, in which dates are shown and days are counted."""
+        name = self.settings.lms_timezone
+        try:
+            return ZoneInfo(name) if name else UTC
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise CourseError(
+                f"Chalkgrad.lms_timezone is {name!r}, which is no time zone such as Europe/London."
+            ) from error
+
+    def show_time(self, time: datetime | None) -> str:
+        return f"{time.astimezone(self.zone):%Y-%m-%d %H:%M %Z}" if time else "at no set time"
 
     def folder(self, step: str, name: str, student: str = ".") -> Path:
         """nbgrader's folder for a step: source, release, submitted, autograded or feedback."""

@@ -45,9 +45,11 @@ class Settings:
     packages: list[str] = _setting(List(Unicode(), ["numpy", "matplotlib"]))
     gradebook_wait: float = _setting(Float(30.0, min=0))
     lms_timezone: str = _setting(Unicode(""))
+    grace_minutes: float = _setting(Float(0.0, min=0, max=24 * 60))
     late_days: int = _setting(Integer(0, min=0))
     late_penalty_per_day: float = _setting(Float(0.0, min=0, max=1))
     weights: dict[str, float] = _setting(Dict(Float(min=0), key_trait=Unicode()))
+    drop_lowest: int = _setting(Integer(0, min=0))
     gradescope_visibility: str = _setting(
         Enum(["visible", "hidden", "after_due_date", "after_published"], "after_published")
     )

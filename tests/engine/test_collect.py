@@ -1,22 +1,28 @@
+import errno
 import io
 import json
+import random
+import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from lms_support import snapshot
 from support import LOGISTIC, as_bytes, configure, gradebook_scores, nbgrader, worked, write_zip
 
-from chalkgrad.course import RECEIPTS, lms_record
-from chalkgrad.files import digest, files_in, write_files
+from chalkgrad.course import RECEIPTS, UNKNOWN_TIME, lms_record
+from chalkgrad.files import digest, files_in, is_litter, write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.lms import archive
+from chalkgrad.lms.collect import collect_archive
+from chalkgrad.lms.names import identify
 
 RIGHT, PARTIAL = as_bytes(worked()), as_bytes(worked(log_odds=None))
 DOWNLOADS = {
     "Canvas": (
         {
-            "exampleann_101_9001_work.ipynb": PARTIAL,
             "exampleann_101_9007_work-1.ipynb": RIGHT,
             "samplezoë_LATE_102_9002_08_logistic (1).ipynb": PARTIAL,
         },
@@ -114,7 +120,8 @@ def test_a_students_own_zip_is_opened_and_cannot_set_the_time(course, chalkgrad)
     inner = write_zip(io.BytesIO(), own).getvalue()
     chalkgrad("collect", LOGISTIC, write_zip("download.zip", {"ann_1_10_hw.zip": inner}))
     assert submitted(course, "ann_1") == RIGHT
-    assert submitted(course, "ann_1", "timestamp.txt").startswith(b"1970")
+    assert submitted(course, "ann_1", "also_timestamp.txt") == b"1999"
+    assert not (course.folder("submitted", LOGISTIC, "ann_1") / "timestamp.txt").exists()
 
 
 def test_what_cannot_be_placed_is_listed_and_the_rest_collected(course, chalkgrad, tmp_path):
@@ -302,3 +309,150 @@ def test_a_path_behind_the_lmss_prefix_stays_in_its_folder(course, chalkgrad, tm
     printed = chalkgrad("collect", LOGISTIC, write_zip("a.zip", files | {f"{prefix}a.ipynb": RIGHT}), status=1)
     assert printed.count("its path leaves the folder") == 4 and list(tmp_path.rglob("*escaped*")) == []
     assert [submitted(course, each) for each in course.students(LOGISTIC)] == [RIGHT]
+
+
+PREFIXES = {
+    "Canvas": "s{who}_10{who}_90{n}_",
+    "Moodle": "S{who}_10{who}_assignsubmission_file/",
+    "Moodle, flat": "S{who}_10{who}_assignsubmission_file_",
+    "Blackboard": "HW_s{who}_attempt_2026-03-01-09-00-00_",
+    "Brightspace": "10{who}-7 - S{who} - Mar 1, 2026 905 AM - ",
+}
+PIECES = ["/", "\\", "..", ".", " ", "C:", "a", "A", "-1", "-2", ".csv", ".py", ".ipynb", "lms.json", "timestamp.txt"]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("system", PREFIXES)
+def test_any_name_is_placed_in_its_own_folder_or_listed(course, system):
+    rng, files = random.Random(system), {}
+    for who in range(10, 50):
+        for n in range(6):
+            name = "".join(rng.choices(PIECES, k=rng.randint(1, 5))) + "x" * (rng.random() < 0.1) if n else "w.ipynb"
+            files[PREFIXES[system].format(who=who, n=f"{who}{n}") + name] = f"{who}:{n}".encode()
+    files = {name: data for name, data in files.items() if not name.endswith(("/", "\\"))}
+    write_zip("a.zip", files)
+    before = files_in(course.root.parent).keys()
+    result = collect_archive(course, course.assignment(LOGISTIC), Path("a.zip"))
+    assert len(result.collected) == 40
+    found, written = set(), set()
+    for student in result.collected:
+        folder = course.folder("submitted", LOGISTIC, student)
+        own = {name: path for name, path in files_in(folder).items() if name not in (*RECEIPTS, "lms.json")}
+        assert {path.read_text().partition(":")[0] for path in own.values()} == {student[1:3]}
+        found |= {path.read_bytes() for path in own.values()}
+        written |= {path.relative_to(course.root.parent).as_posix() for path in files_in(folder).values()}
+    assert {name for name in files_in(course.root.parent).keys() - before - written if ".lock" not in name} == set()
+    lost = [
+        name for name, data in files.items() if data not in found and not is_litter(tuple(re.split(r"[/\\]", name)))
+    ]
+    assert len(lost) <= sum("was not placed" in line for line in result.attention) < len(files) / 2
+
+
+def test_canvas_packs_one_attempt_so_every_file_is_kept(course, chalkgrad):
+    names = ["w.ipynb", "w-1.ipynb", "plot.png", "plot-2.png", "data.csv", "data-2.csv"]
+    chalkgrad("collect", LOGISTIC, write_zip("a.zip", {f"ann_1_1{n}_{name}": name for n, name in enumerate(names)}))
+    assert {name: submitted(course, "ann_1", name).decode() for name in files_of(course, LOGISTIC, "ann_1")} == {
+        name: name for name in names
+    }
+
+
+@pytest.mark.parametrize(
+    "names, users",
+    [
+        (["team_1_101_9001_hw.ipynb"], ["101"]),
+        (["owls_1_101_9001_hw.ipynb", "owls_2_LATE_102_9002_hw.ipynb"], ["101", "102"]),
+        (["team_1_101_9001_14_autodiff.ipynb", "team_2_102_text.html"], ["101", "102"]),
+        (["ann_7_9001_14_autodiff.ipynb"], ["7"]),
+        (["ann_101_9001_20260302_hw.ipynb"], ["101"]),
+        (["ann_7_9001_20260302_hw.ipynb", "bo_8_9002_hw.ipynb"], ["7", "8"]),
+    ],
+)
+def test_a_number_in_a_groups_or_a_files_name_is_not_the_user(names, users):
+    assert [upload.id for upload in identify(names, {}).values()] == users
+
+
+def moodle_zip(name, work, day):
+    with zipfile.ZipFile(name, "w") as download:
+        download.writestr(zipfile.ZipInfo("Ann_1_assignsubmission_file/w.ipynb", (2026, 3, day, 0, 0, 0)), work)
+    return name
+
+
+def test_moodles_older_work_does_not_come_back_unasked(course, chalkgrad):
+    configure(course, "c.Chalkgrad.lms_timezone = 'UTC'")
+
+    def collect(work, day, *options, time=None, status=0):
+        Path("w.csv").write_text(f"Identifier,Last modified (submission)\nParticipant 1,2026-03-0{time} 09:00\n")
+        options += ("--times", "w.csv") if time else ()
+        return chalkgrad("collect", LOGISTIC, moodle_zip("a.zip", work, day), *options, status=status)
+
+    collect(b"first", 2)
+    collect(b"second", 4, time=4)
+    assert "later work has replaced it" in collect(b"first", 9, status=1)
+    assert "came from a later download" in collect(b"between", 3, status=1)
+    assert "was handed in later" in collect(b"between", 9, time=3, status=1)
+    assert submitted(course, "Ann") == b"second"
+    collect(b"first", 2, "--replace", time=2)
+    assert submitted(course, "Ann") == b"first"
+
+
+@pytest.mark.parametrize("separator", ["_", "__"])
+def test_moodles_default_group_has_no_number(course, chalkgrad, separator):
+    Path("w.csv").write_text(
+        "Identifier,Full name,Group,Last modified (submission)\n"
+        "Participant 1,Ann Roe,Default group,2026-03-02 09:00Z\nParticipant 2,Bo Poe,Default group,2026-03-02 09:00Z\n"
+    )
+    write_zip("a.zip", {f"Default group{separator}assignsubmission_file/w.ipynb": RIGHT})
+    assert "Default_group: Ann_Roe, Bo_Poe" in chalkgrad("collect", LOGISTIC, "a.zip", "--times", "w.csv")
+
+
+@pytest.mark.parametrize(
+    "time, zone, is_refused",
+    [
+        ("2026-03-03 09:00", "", True),
+        ("2026-02-27 09:00", "", False),
+        ("2026-03-03 09:00 -08:00", "", False),
+        ("2026-03-02", "Europe/London", True),
+        ("2026-03-01", "Europe/London", False),
+    ],
+)
+def test_a_vague_time_is_refused_where_it_would_change_a_penalty(course, chalkgrad, time, zone, is_refused):
+    configure(course, "c.Chalkgrad.late_penalty_per_day = 0.1", f"c.Chalkgrad.lms_timezone = {zone!r}")
+    chalkgrad("schedule", LOGISTIC, "--due", "2026-03-02 22:00Z")
+    Path("t.csv").write_text(f"id,submitted\n1,{time}\n")
+    write_zip("a.zip", {"ann_1_10_a.ipynb": RIGHT})
+    before = snapshot(course)
+    printed = chalkgrad("collect", LOGISTIC, "a.zip", "--times", "t.csv", status=int(is_refused))
+    assert ("lacks its zone or its hour" in printed) == (snapshot(course) == before) == is_refused
+
+
+def test_a_failed_collect_leaves_everything_as_it_was(course, chalkgrad, monkeypatch):
+    chalkgrad("collect", LOGISTIC, write_zip("a.zip", {"ann_1_10_a.ipynb": PARTIAL, "bo_2_11_a.ipynb": RIGHT}))
+    files = {"ann_1_20_a.ipynb": RIGHT, "bo_2_21_a.ipynb": RIGHT, "cy_3_22_a.ipynb": RIGHT, "di_4_23_a.ipynb": b"big"}
+    write_zip("b.zip", files)
+
+    def write_until_full(folder, files):
+        write_files(folder, files)
+        if b"big" in files.values():
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("chalkgrad.lms.collect.write_files", write_until_full)
+    before = snapshot(course)
+    assert "No space left" in chalkgrad("collect", LOGISTIC, "b.zip", status=1)
+    assert snapshot(course) == before
+
+
+def test_of_two_collects_at_once_one_waits(course):
+    write_zip("a.zip", {f"s{n}_{100 + n}_{900 + n}_a.ipynb": RIGHT for n in range(20)})
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda _: collect_archive(course, course.assignment(LOGISTIC), Path("a.zip")), "ab"))
+    assert sorted((len(run.collected), len(run.unchanged), run.attention) for run in runs) == [(0, 20, []), (20, 0, [])]
+
+
+def test_collecting_again_takes_away_the_released_versions_1970(course, chalkgrad):
+    chalkgrad("collect", LOGISTIC, write_zip("a.zip", {"ann_1_10_a.ipynb": RIGHT}))
+    (stamp := course.folder("submitted", LOGISTIC, "ann_1") / "timestamp.txt").write_text(UNKNOWN_TIME)
+    with open_gradebook(course) as book, book.db.no_autoflush:
+        book.add_submission(LOGISTIC, "ann_1", timestamp=UNKNOWN_TIME)
+    chalkgrad("collect", LOGISTIC, "a.zip")
+    with open_gradebook(course) as book:
+        assert book.find_submission(LOGISTIC, "ann_1").timestamp is None and not stamp.exists()

@@ -8,12 +8,14 @@ from pathlib import Path
 import nbformat
 import openpyxl
 import pytest
+from lms_support import snapshot
 from nbgrader.api import Gradebook
 from support import LOGISTIC, as_bytes, cell, configure, worked, write_zip
 
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.batch.grade import Options, grade_class
 from chalkgrad.course import Course
+from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook, register
 from chalkgrad.gradebook.term import read_term
 from chalkgrad.lms.collect import collect_archive
@@ -48,6 +50,18 @@ SHEETS = {
     "Brightspace": (
         "OrgDefinedId,Last Name,First Name,08 Logistic Points Grade <Numeric MaxPoints:44 Weight:5>,End-of-Line Indicator\n"
         "#102,Example,Ann,{ann},#\n#008,Sample,Bö,{bo},#\n#009,Sample,Cy,,#\n#010,Sample,Di,5,#\n"
+    ),
+}
+# An upload has no other assignment's marks, which would be stale.
+UPLOADS = SHEETS | {
+    "Canvas": (
+        "Student,ID,SIS User ID,SIS Login ID,Section,08 Logistic (8)\n    Points Possible,,,,,44.00\n"
+        '"Example, Ann",101,007,ann,A,{ann}\n"Sample, Bö",102,008,bo,A,{bo}\n'
+        '"Sample, Cy",103,009,cy,A,\n"Sample, Di",104,010,di,A,5\n'
+    ),
+    "Blackboard": (
+        "Last Name,First Name,Username,Student ID,Logistic [Total Pts: 44 Score] |8\n"
+        "Example,Ann,ann,007,{ann}\nSample,Bö,bo,008,{bo}\nSample,Cy,cy,009,\nSample,Di,di,010,5\n"
     ),
 }
 
@@ -106,7 +120,7 @@ def export(marked_courses, chalkgrad, monkeypatch, tmp_path):
 @pytest.mark.parametrize("system", SHEETS)
 def test_only_the_marks_change(export, system, saved):
     printed, sheet = export(system, SAVED_AS[saved](SHEETS[system].format(ann="", bo="1")))
-    assert sheet == SAVED_AS[saved](SHEETS[system].format(ann="40.00", bo="34.00"))
+    assert sheet == SAVED_AS[saved](UPLOADS[system].format(ann="40.00", bo="34.00"))
     assert (
         "not marked: " in printed and "still to mark by hand: heavy_penalty" in printed and "No submission" in printed
     )
@@ -124,7 +138,14 @@ def test_an_ambiguous_column_or_student_is_named_and_not_guessed(export):
     printed, filled = export("Canvas", sheet)
     assert filled is None and "--column" in printed and "'Homework 3'" in printed
     printed, filled = export("Canvas", sheet, "--column", "homework 3")
-    assert filled == sheet.replace(b"9.5,,", b"9.5,40.00,")
+    assert (
+        filled
+        == UPLOADS["Canvas"]
+        .format(ann="40.00", bo="")
+        .replace("08 Logistic", "Homework 3")
+        .replace("104", "102")
+        .encode()
+    )
     assert "bo_102: not filled in, because the sheet has several rows" in printed
 
 
@@ -154,13 +175,13 @@ def test_the_plain_table_has_penalties_and_no_formula(course, chalkgrad):
 
 
 def test_a_column_with_marks_is_filled_only_if_it_is_named(export):
-    sheet = "LastName,FirstName,ID,Midterm (7)\nPoints Possible,,,110\nExample,Ann,101,{}\nSample,Bo,102,EX\n"
+    sheet = "LastName,FirstName,ID,Midterm (7)\nPoints Possible,,,110\nExample,Ann,101,{}\nSample,Bo,102,N/A\n"
     printed, filled = export("Canvas", sheet.format(55).encode())
     assert filled is None and "holds marks already" in printed
     printed, filled = export("Canvas", sheet.format(55).encode(), "--column", "Midterm")
     assert filled == sheet.format("100.00").encode()
     assert (
-        "1 cell changed" in printed and "55 is replaced by 100" in printed and "bo_102: the sheet has 'EX'" in printed
+        "1 cell changed" in printed and "55 is replaced by 100" in printed and "bo_102: the sheet has 'N/A'" in printed
     )
 
 
@@ -169,15 +190,19 @@ def test_a_thousand_points_are_a_thousand(export):
     assert export("Blackboard", sheet.format("Needs Grading").encode())[1] == sheet.format("909.09").encode()
 
 
-def test_a_workbook_is_filled_and_keeps_its_formulas(marked_courses, chalkgrad, monkeypatch, tmp_path):
+def test_a_workbook_is_filled(marked_courses, chalkgrad, monkeypatch, tmp_path):
     book = openpyxl.Workbook()
-    for row in (["Student", "ID", "Logistic (8)"], ["Points Possible", None, 44], ["Example, Ann", 101, None, "=C3*2"]):
+    for row in (
+        ["Student", "ID", "Logistic (8)", "Quiz (9)"],
+        ["Points Possible", None, 44],
+        ["Example, Ann", 101, None, 7],
+    ):
         book.active.append(row)
     book.save(tmp_path / "in.xlsx")
     monkeypatch.chdir(marked_courses["Canvas"].root)
     for output in ("out.xlsx", "out.csv"):
         chalkgrad("export", LOGISTIC, "--into", tmp_path / "in.xlsx", "--output", tmp_path / output, status=1)
-    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[2] == ("Example, Ann", 101, 40, "=C3*2")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[2] == ("Example, Ann", 101, 40)
     assert '"Example, Ann",101,40.00' in (tmp_path / "out.csv").read_text()
 
 
@@ -270,5 +295,92 @@ def test_times_that_come_after_marking_bring_the_penalty(copy_of, chalkgrad):
     Path("times.csv").write_text("Login,Handed in\nann,2 March 2026 12:01\n")
     assert "late penalty 0 -> 10" in chalkgrad("collect", LOGISTIC, "late.zip", "--times", "times.csv")
     printed = chalkgrad("export", LOGISTIC, "--into", "in.csv", "--output", "out.csv", status=1)
-    assert Path("out.csv").read_text() == SHEETS["Canvas"].format(ann="20.00", bo="34.00")
-    assert "ann_101: 2 days late" in printed and "no penalty" not in printed
+    assert Path("out.csv").read_text() == UPLOADS["Canvas"].format(ann="20.00", bo="34.00")
+    assert "ann_101: 2 days late" in printed and "no penalty" not in printed and "it will deduct again" in printed
+    printed, filled = fill(chalkgrad, SHEETS["Canvas"].format(ann="", bo=""), "--before-penalties")
+    assert filled == UPLOADS["Canvas"].format(ann="40.00", bo="34.00") and "deduct again" not in printed
+
+
+def fill(chalkgrad, sheet, *options):
+    Path("in.csv").write_text(sheet)
+    Path("out.csv").unlink(missing_ok=True)
+    printed = chalkgrad("export", LOGISTIC, "--into", "in.csv", "--output", "out.csv", *options, status=1)
+    return printed, Path("out.csv").read_text() if Path("out.csv").exists() else None
+
+
+def test_a_name_the_other_way_round_is_another_student(copy_of, chalkgrad):
+    copy_of("Brightspace")
+    header = "Username,Last Name,First Name,Logistic Points Grade <Numeric MaxPoints:44>,End-of-Line Indicator\n"
+    printed, filled = fill(chalkgrad, header + "#d1,Ann,Example,,#\n#d2,Sample,Bö,,#\n")
+    assert filled == header + "#d1,Ann,Example,,#\n#d2,Sample,Bö,34.00,#\n"
+    assert "Ann_Example_101: not filled in" in printed
+
+
+def test_blackboards_waiting_cells_and_displays(export):
+    sheet = "Last Name,First Name,Username,Logistic [Total Pts: {}] |8\nExample,Ann,ann,{}\n"
+    for entry in ("Needs Grading(85.00)", "In Progress (40.00)"):
+        assert (
+            export("Blackboard", sheet.format("44 Score", entry).encode())[1]
+            == sheet.format("44 Score", "40.00").encode()
+        )
+    for display in ("20 Percentage", "20 Letter", "20 Prozentsatz"):
+        assert "Primary Display to Score" in export("Blackboard", sheet.format(display, "").encode())[0]
+    assert export("Blackboard", sheet.format("100 Percentage", "").encode())[1].endswith(b"90.91\n")
+
+
+def test_a_group_whose_name_holds_its_representatives_is_listed(copy_of, chalkgrad):
+    path = copy_of("Canvas").folder("submitted", LOGISTIC, "ann_101") / "lms.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"name": "team1"}))
+    printed, _ = fill(chalkgrad, SHEETS["Canvas"].format(ann="", bo="").replace("Example, Ann", "Tea, Am"))
+    assert "ann_101: only Am Tea got this mark" in printed and printed.count("--groups") == 1
+
+
+def test_a_draft_is_exported_only_when_asked(copy_of, chalkgrad):
+    course = copy_of("Moodle")
+    sheet = SHEETS["Moodle"].replace("Bö Sample,Submitted", "Bö Sample,Draft (not submitted)")
+    printed, filled = fill(chalkgrad, sheet.format(ann="", bo=""), "--feedback", "f.zip")
+    assert filled == sheet.format(ann="40.00", bo="") and "bo: no mark, because Moodle has this as a draft" in printed
+    with zipfile.ZipFile("f.zip") as pages:
+        assert [name.partition("_")[0] for name in pages.namelist()] == ["ann"]
+    assert fill(chalkgrad, sheet.format(ann="", bo=""), "--drafts")[1] == sheet.format(ann="40.00", bo="34.00")
+    assert {each.id: each.total for each in read_term(course).students}["bo"] == 17
+
+
+def test_ex_is_remembered_from_any_column_and_sent_to_canvas(copy_of, chalkgrad):
+    course = copy_of("Canvas")
+    write_files(course.folder("source", "quiz1"), {"p.ipynb": b"{}"})
+    sheet = SHEETS["Canvas"].format(ann="", bo="").replace("A,,5,", "A,,ex,")
+    printed, _ = fill(chalkgrad, sheet)
+    assert "bo_102: excused from quiz1" in printed and f"sampledi_104: excused from {LOGISTIC}" in printed
+    di = read_term(course).students[-1]
+    assert (di.name, di.work[LOGISTIC].state, di.behind) == ("Di Sample", "excused", [])
+    chalkgrad("excuse", LOGISTIC, "101")
+    filled = fill(chalkgrad, sheet.replace(",ex,", ",,"))[1]
+    assert filled == UPLOADS["Canvas"].format(ann="EX", bo="34.00").replace("A,5", "A,EX")
+
+
+def test_a_failed_export_leaves_everything_as_it_was(copy_of, chalkgrad):
+    course = copy_of("Canvas")
+    Path("in.csv").write_text(SHEETS["Canvas"].format(ann="EX", bo=""))
+    Path("out.csv").write_text("earlier")
+    before = snapshot(course)
+    for targets in (["--output", "source"], ["--output", "out.csv", "--feedback", "source"]):
+        assert "Is a directory" in chalkgrad("export", LOGISTIC, "--into", "in.csv", *targets, status=1)
+        assert snapshot(course) == before
+
+
+def test_a_zero_under_review_is_a_zero(copy_of, chalkgrad):
+    with open_gradebook(copy_of("Moodle")) as book:
+        grade = book.find_grade("heavy_penalty", LOGISTIC, LOGISTIC, "ann")
+        grade.manual_score, grade.needs_manual_grade = 0, True
+        book.db.commit()
+    chalkgrad("export", LOGISTIC, "--output", "marks.csv", status=1)
+    rows = csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())
+    assert [row["heavy_penalty"] for row in rows] == ["0", "", ""]
+
+
+def test_a_due_date_set_later_does_not_penalise_by_a_guess_at_the_zone(copy_of, chalkgrad):
+    configure(copy_of("Blackboard"), "c.Chalkgrad.late_penalty_per_day = 0.5")
+    chalkgrad("schedule", LOGISTIC, "--due", "2026-03-01 08:00Z")
+    printed, filled = fill(chalkgrad, SHEETS["Blackboard"].format(ann="", bo=""))
+    assert filled == UPLOADS["Blackboard"].format(ann="", bo="") and "Set Chalkgrad.lms_timezone" in printed

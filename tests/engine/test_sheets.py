@@ -1,6 +1,7 @@
 """Times, numbers and columns, as sheets spell them."""
 
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -10,6 +11,7 @@ from chalkgrad.lms.columns import choose_column
 from chalkgrad.lms.sheet import read_sheet
 from chalkgrad.lms.times import TimeReader
 
+BERLIN = ZoneInfo("Europe/Berlin")
 # Half past nine in the evening, in Berlin.
 TIME = datetime(2026, 3, 2, 20, 30, tzinfo=UTC)
 
@@ -35,11 +37,13 @@ def sheet(tmp_path):
         *("Montag, 2. März 2026, 21:30", "lundi 2 mars 2026, 21:30", "lunes, 2 de marzo de 2026, 21:30"),
         *("2026-03-02 21:30", "2026/03/02 9:30:00 PM GMT+1", "2026-03-02T20:30:00Z", "2026-03-03T02:00:00+05:30"),
         *("2026-03-02 15:30 EST", "2026-03-02 21:30 CET", "2026-03-02 20:30:00.000000 UTC", "Mar 2, 2026 at 9:30pm"),
+        *("2026年03月02日 星期一 21:30", "2026. március 2., hétfő, 21:30", "2. März 2026 15:30 EST"),
+        *("Montag, 2. März 2026 um 21:30 Uhr", "понедельник, 2 марта 2026, 21:30", "2 mars 2026 20:30 +00:00"),
         *("46083.895833333", "1772483400"),
     ],
 )
 def test_a_time_is_read_in_any_spelling(text):
-    assert TimeReader("Europe/Berlin").read(text) == TIME
+    assert TimeReader(BERLIN).read(text) == TIME
 
 
 @pytest.mark.parametrize(
@@ -50,13 +54,17 @@ def test_a_time_is_read_in_any_spelling(text):
         ("26-03-02 21:30", "year first or last"),
         ("Mar 2 at 9:30pm", "lacks its day, month or year"),
         ("2026-03-02 21:30 CST", "could be several"),
+        ("2. März 2026 21:30 CST", "could be several"),
+        ("Montag, 02/03/2026 21:30", "day or the month"),
+        ("Montag, 2026-13-02 21:30", "no date and time"),
+        ("2. März, 21:30", "no date and time"),
         ("31/02/2026 21:30", "no date and time"),
         ("1970-01-01 00:00", "this century"),
     ],
 )
 def test_a_doubtful_time_is_refused_by_name(text, cause):
     with pytest.raises(ValueError, match=cause):
-        TimeReader("Europe/Berlin").read(text)
+        TimeReader(BERLIN).read(text)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +83,7 @@ def test_a_doubtful_time_is_refused_by_name(text, cause):
 def test_the_ids_and_times_of_any_sheet_are_found(sheet, text):
     found = sheet(text)
     person = found.read_people()[0]
-    assert (person.id, TimeReader("Europe/Berlin").column(found, [person.row])) == ("101", {person.row: TIME})
+    assert (person.id, TimeReader(BERLIN).column(found, [person.row])) == ("101", {person.row: TIME})
 
 
 @pytest.mark.parametrize(
@@ -88,7 +96,7 @@ def test_the_ids_and_times_of_any_sheet_are_found(sheet, text):
 )
 def test_a_doubtful_sheet_of_times_is_refused(sheet, text, cause):
     with pytest.raises(ChalkgradError, match=cause):
-        TimeReader("").column(sheet(text), [1])
+        TimeReader(None).column(sheet(text), [1])
 
 
 def test_numbers():

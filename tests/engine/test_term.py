@@ -2,8 +2,9 @@
 
 import csv
 import json
+import re
 import shutil
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from chalkgrad.marks import CheckMark, ExerciseMark, Marks
 from chalkgrad.pages.persistence import persistent_mistakes
 
 AUTODIFF, STUDENT = "14_autodiff", "made_up_1"
-DUE = {LOGISTIC: datetime(2020, 2, 1), AUTODIFF: datetime(2020, 3, 1)}
+DUE = {LOGISTIC: datetime(2020, 2, 1, tzinfo=UTC), AUTODIFF: datetime(2020, 3, 1, tzinfo=UTC)}
 
 
 @pytest.fixture
@@ -29,12 +30,18 @@ def marked(tmp_path, monkeypatch):
         for name, due in DUE.items():
             book.update_or_create_assignment(name, duedate=due)
             redate(book, name, dict.fromkeys(course.students(name), due))
+        book.db.commit()
     return course
 
 
 def make_late(course, name, student, **lateness):
     with open_gradebook(course) as book:
         redate(book, name, {student: DUE[name] + timedelta(**lateness)})
+        book.db.commit()
+
+
+def read_csv(path):
+    return csv.DictReader(Path(path).read_text("utf-8-sig").splitlines())
 
 
 def row_of(course, student=STUDENT):
@@ -44,28 +51,32 @@ def row_of(course, student=STUDENT):
 def test_free_days_go_to_the_earliest_work_and_an_extension_gives_them_back(marked, chalkgrad):
     configure(marked, "c.Chalkgrad.late_days = 3", "c.Chalkgrad.late_penalty_per_day = 0.1")
     first, second = (gradebook_scores(marked, name)[STUDENT] for name in DUE)
-    make_late(marked, LOGISTIC, STUDENT, days=1, seconds=1)
+    make_late(marked, LOGISTIC, STUDENT, days=1, minutes=1)
     make_late(marked, AUTODIFF, STUDENT, days=3)
     row = row_of(marked)
     assert [work.mark for work in row.work.values()] == pytest.approx([first, 0.8 * second])
     assert (row.late_days, row.free_days_left) == (5, 0)
     printed = chalkgrad("extend", LOGISTIC, STUDENT.upper(), "--days", 2)
-    assert "due on 2020-02-03" in printed and f"for {AUTODIFF} {0.2 * second:g} -> 0" in printed
+    assert "due on 2020-02-03" in printed and f"penalty {0.2 * second:g} -> 0 ({AUTODIFF}" in printed
     assert row_of(marked).total == first + second
     chalkgrad("extend", LOGISTIC, STUDENT, "--days", 0)
     assert row_of(marked).total == pytest.approx(first + 0.8 * second)
 
 
-def test_a_group_has_its_longest_extension_and_its_fewest_free_days(marked, chalkgrad):
+def test_a_group_has_its_longest_extension_and_each_member_their_own_free_days(marked, chalkgrad):
     configure(marked, "c.Chalkgrad.late_days = 2", "c.LateSubmissionPlugin.penalty_method = 'zero'")
     record = {"system": "Canvas", "id": "1", "prefix": "", "attempt": "", "group": "A"}
     record["members"] = [{"student": STUDENT}, {"student": "partner"}]
     (marked.folder("submitted", AUTODIFF, STUDENT) / "lms.json").write_text(json.dumps(record))
     make_late(marked, LOGISTIC, STUDENT, days=2)
     make_late(marked, AUTODIFF, STUDENT, days=1)
-    assert row_of(marked, "partner").work[AUTODIFF].mark == 0
+    full, partner = gradebook_scores(marked, AUTODIFF)[STUDENT], row_of(marked, "partner")
+    assert (row_of(marked).work[AUTODIFF].mark, partner.work[AUTODIFF].mark, partner.free_days_left) == (0, full, 1)
+    chalkgrad("export", AUTODIFF, "--output", "marks.csv", status=1)
+    totals = {row["student"]: float(row["total"]) for row in read_csv("marks.csv")}
+    assert (totals[STUDENT], totals["partner"]) == (0, full)
     chalkgrad("extend", AUTODIFF, "partner", "--days", 1)
-    assert row_of(marked, "partner").work[AUTODIFF].mark == gradebook_scores(marked, AUTODIFF)[STUDENT] > 0
+    assert row_of(marked).work[AUTODIFF].mark == full > 0
 
 
 def test_an_extension_before_hand_made_work_arrives(course, chalkgrad):
@@ -77,6 +88,7 @@ def test_an_extension_before_hand_made_work_arrives(course, chalkgrad):
         book.add_student("BoRoe")
     assert "Did you mean ann?" in chalkgrad("extend", LOGISTIC, "BoRoe", "anne", "--days", 2, status=2)
     chalkgrad("extend", LOGISTIC, "ann", "--days", 2)
+    assert gradebook_scores(course) == {}, "formgrader would show an empty submission as work to mark"
     for student in ("ann", "boroe", "cy", "di"):
         hand_in(course, LOGISTIC, student, worked())
     for name in RECEIPTS:
@@ -85,6 +97,8 @@ def test_an_extension_before_hand_made_work_arrives(course, chalkgrad):
     marks = {each.id: each.work[LOGISTIC].mark for each in read_term(Course(course.root)).students}
     assert marks == {"ann": 18, "BoRoe": None, "cy": 0, "di": 18}
     assert all((course.folder("autograded", LOGISTIC, "di") / name).exists() for name in RECEIPTS)
+    with open_gradebook(course) as book:
+        assert book.find_submission(LOGISTIC, "ann").extension == timedelta(days=2)
 
 
 def test_the_term_adds_up_by_points_or_by_weights(marked, chalkgrad):
@@ -98,7 +112,7 @@ def test_the_term_adds_up_by_points_or_by_weights(marked, chalkgrad):
     configure(marked, "c.Chalkgrad.weights = {'08_logistic': 1, '14_autodiff': 3}")
     shutil.rmtree(marked.folder("submitted", AUTODIFF, "made_up_0"))
     chalkgrad("export", "--output", "term.csv", status=1)
-    rows = {row["student"]: row for row in csv.DictReader(Path("term.csv").read_text("utf-8-sig").splitlines())}
+    rows = {row["student"]: row for row in read_csv("term.csv")}
     assert float(rows[STUDENT]["percent"]) == pytest.approx(25 * first / points[0] + 75 * second / points[1], abs=0.005)
     assert rows["made_up_0"][AUTODIFF] == "0" and "behind: did not hand in 14_autodiff" in rows["made_up_0"]["notes"]
 
@@ -106,11 +120,23 @@ def test_the_term_adds_up_by_points_or_by_weights(marked, chalkgrad):
 def test_the_terms_report_keeps_names_as_text(marked, chalkgrad):
     with open_gradebook(marked) as book:
         book.add_student("absent", first_name="<script>", last_name="Roe")
-        redate(book, LOGISTIC, {STUDENT: datetime(1970, 1, 1)})
+        redate(book, LOGISTIC, {STUDENT: datetime(1970, 1, 1, tzinfo=UTC)})
+        book.db.commit()
     chalkgrad("report")
     page = Path("reports/term.html").read_text()
     assert "&lt;script&gt; Roe" in page and "<script>" not in page and "1970" not in page
     assert "Did not hand in 08_logistic, 14_autodiff" in page
+
+
+def test_the_terms_report_leads_to_the_work_and_shows_what_does_not_count(marked, chalkgrad):
+    configure(marked, "c.Chalkgrad.lms_timezone = 'Asia/Tokyo'", "c.Chalkgrad.drop_lowest = 1")
+    chalkgrad("excuse", AUTODIFF, STUDENT)
+    chalkgrad("report", "--output", "elsewhere/term.html")
+    page = Path("elsewhere/term.html").read_text()
+    links = re.findall(r'href="([^#"]+)"', page)
+    assert f"../reports/{LOGISTIC}_students/{STUDENT}.html" in links
+    assert all(Path("elsewhere", each).exists() for each in links)
+    assert "due 2020-02-01 09:00 JST" in page and ">excused<" in page and ">dropped<" in page
 
 
 def test_a_mistake_persists_if_the_same_student_makes_it_again():

@@ -1,82 +1,104 @@
-"""`chalkgrad extend`: more time for some students, before or after they hand in."""
+"""`chalkgrad extend` and `excuse`: more time for some students, or no need to hand in at all."""
 
 import difflib
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from nbgrader import api
 
 from chalkgrad.course import Course
 from chalkgrad.errors import ChalkgradError, UsageError
 from chalkgrad.gradebook.database import open_gradebook
-from chalkgrad.gradebook.lateness import Deadlines, refresh_penalties
+from chalkgrad.gradebook.deadlines import Dates, Deadlines
+from chalkgrad.gradebook.lateness import PenaltyChange, update_penalties
 from chalkgrad.gradebook.roster import Identity, Roster
+from chalkgrad.gradebook.schedule import how_to_set_due_date
+from chalkgrad.gradebook.term_tables import EXCUSES, EXTENSIONS, put, remove, rows
 
 
 @dataclass(frozen=True)
-class Extended:
-    due: dict[str, datetime]
-    """In UTC, for each student or group."""
-    penalties: dict[tuple[str, str], tuple[float, float]]
-    """Those that moved, by assignment and student. Free late days that come back may pay for later work."""
+class Granted:
+    dates: dict[str, Dates]
+    """Of each student or group that it concerns."""
+    penalties: list[PenaltyChange]
+    """In any assignment, since free late days that come back may pay for later work."""
 
 
-def how_to_set_due_date(name: str) -> str:
-    return f'`nbgrader db assignment add {name} --duedate="YYYY-MM-DD 23:59:00 UTC"`'
-
-
-def grant_extensions(course: Course, name: str, students: list[str], days: float) -> Extended:
+def grant_extensions(course: Course, name: str, students: list[str], days: float) -> Granted:
     """Replaces any earlier extension. Nothing is granted unless every student is known."""
     with open_gradebook(course) as gradebook:
         roster = Roster(course, gradebook)
-        due = Deadlines(gradebook, roster).due
-        if name not in due:
+        if not Deadlines(course, gradebook, roster).dates(name).due:
             raise ChalkgradError(f"{name} has no due date to extend. Set it with {how_to_set_due_date(name)}.")
-        if not gradebook.find_assignment(name).notebooks:
-            raise ChalkgradError(f"{name} is not in the gradebook yet. Run `chalkgrad build {name}`.")
-        folders = {folder: roster.credited(name, folder) for each, folder in roster.records if each == name}
-        folder_of = {person: folder for folder, people in folders.items() for person in people}
-        people = [each if each in folders else _person(roster, each) for each in students]
-        shown = {each: each if each in folders else folder_of.get(each, each) for each in people}
+        named = [_find(roster, name, each) for each in students]
         # A member's extension stays under their own id, so that it does not replace another member's.
-        targets = dict.fromkeys(each if folder in roster.groups else folder for each, folder in shown.items())
-        granted = {each.student_id: each for each in gradebook.assignment_submissions(name)}
-        for target in targets:
-            # One that was granted before the work came in may stand under another of its people's ids.
-            for student, submission in granted.items():
-                if roster.person(student) in roster.credited(name, target):
-                    submission.extension = None
-            if target not in granted and days:
-                gradebook.update_or_create_student(target)
-                # nbgrader adds the submission to the session last, which SQLAlchemy warns of at each flush before that.
-                with gradebook.db.no_autoflush:
-                    granted[target] = gradebook.add_submission(name, target)
-            if target in granted:
-                granted[target].extension = timedelta(days=days) or None
-        gradebook.db.commit()
-        deadlines = Deadlines(gradebook, roster)
-        moved = {each: due[name] + deadlines.extension(name, each) for each in shown.values()}
-        return Extended(moved, _refresh(course, gradebook, roster))
+        targets = {each if (folder := roster.folder(name, each)) in roster.groups else folder for each in named}
+        _take_back(
+            gradebook, roster, name, {each for target in targets for each in (target, *roster.credited(name, target))}
+        )
+        for target in targets if days else ():
+            put(gradebook, EXTENSIONS, assignment=name, student=target, length=timedelta(days=days))
+        return _commit(course, gradebook, roster, name, [roster.folder(name, each) for each in named])
 
 
-def _refresh(course: Course, gradebook: api.Gradebook, roster: Roster) -> dict[tuple[str, str], tuple[float, float]]:
-    return {
-        (name, student): change
-        for name in course.names()
-        for student, change in refresh_penalties(course, gradebook, name, roster=roster).items()
-    }
+def _take_back(gradebook: api.Gradebook, roster: Roster, name: str, people: set[str]) -> None:
+    """An extension that was granted before the work came in may stand under another of a person's ids."""
+    for assignment, student, _ in rows(gradebook, EXTENSIONS):
+        if assignment == name and roster.person(student) in people:
+            remove(gradebook, EXTENSIONS, assignment=name, student=student)
+    for submission in gradebook.assignment_submissions(name):
+        if roster.person(submission.student_id) in people:
+            submission.extension = None
+            if (name, submission.student_id) not in roster.records:
+                _remove_if_empty(gradebook, submission)
 
 
-def _person(roster: Roster, text: str) -> str:
-    """By student id, or by the LMS's id, a login or an email address."""
-    found = roster.find(Identity("", text, "", (text,)).keys)
+def _remove_if_empty(gradebook: api.Gradebook, submission: api.SubmittedAssignment) -> None:
+    """A submission that was made only to hold an extension shows in formgrader as work to mark."""
+    grades = [each for notebook in submission.notebooks for each in notebook.grades]
+    comments = [each for notebook in submission.notebooks for each in notebook.comments]
+    entries = [value for each in grades for value in (each.auto_score, each.manual_score, each.extra_credit)]
+    if all(value is None for value in (submission.timestamp, *entries, *(each.comment for each in comments))):
+        for row in (*grades, *comments, *submission.notebooks, submission):
+            gradebook.db.delete(row)
+
+
+def excuse(course: Course, name: str, students: list[str], undo: bool = False) -> Granted:
+    """Take an assignment out of these students' term, or put it back. A group's folder stands for all its members."""
+    with open_gradebook(course) as gradebook:
+        roster = Roster(course, gradebook)
+        named = [_find(roster, name, each) for each in students]
+        people = [
+            person
+            for each in named
+            for person in (roster.credited(name, each) if each in roster.groups else [roster.person(each)])
+        ]
+        for assignment, student in rows(gradebook, EXCUSES):
+            if assignment == name and roster.person(student) in people:
+                remove(gradebook, EXCUSES, assignment=name, student=student)
+        for person in () if undo else people:
+            put(gradebook, EXCUSES, assignment=name, student=person)
+        return _commit(course, gradebook, roster, name, people)
+
+
+def _commit(course: Course, gradebook: api.Gradebook, roster: Roster, name: str, students: list[str]) -> Granted:
+    changes = update_penalties(course, gradebook, course.names())
+    deadlines = Deadlines(course, gradebook, roster)
+    granted = Granted({each: deadlines.dates(name, each) for each in students}, changes)
+    gradebook.db.commit()
+    return granted
+
+
+def _find(roster: Roster, name: str, text: str) -> str:
+    """By folder or student id, or by the LMS's id, a login or an email address."""
+    found = [text] if (name, text) in roster.records else roster.find(Identity("", text, "", (text,)).keys)
     if len(found) > 1:
         raise UsageError(f"{text!r} fits several students: {', '.join(found)}. Name one of them.")
     if not found:
         close = difflib.get_close_matches(text, roster.people, cutoff=0.5)
-        advice = "Grant it once their work is collected, or add them with `nbgrader db student add`."
+        advice = "Wait until their work is collected, or add them with `nbgrader db student add`."
         raise UsageError(
-            f"There is no student {text!r}, so nothing was granted. "
+            f"There is no student {text!r}, so nothing was changed. "
             + (f"Did you mean {' or '.join(close)}?" if close else advice)
         )
     return found[0]

@@ -1,146 +1,191 @@
-"""Due dates, extensions, free late days and penalties. They depend on each other, so they are worked out afresh."""
+"""Free late days and penalties. They depend on every earlier assignment, so they are worked out afresh."""
 
+import functools
 import logging
-import math
-from collections import Counter
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api, utils
 
 from chalkgrad.course import UNKNOWN_TIME, Course
 from chalkgrad.errors import CourseError
+from chalkgrad.gradebook.deadlines import Deadlines, for_gradebook, from_gradebook, later
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.scores import notebook_totals
+from chalkgrad.gradebook.term_tables import EXTENSIONS, remove, rows
 
-DAY = timedelta(days=1).total_seconds()
 _UNKNOWN = utils.parse_utc(UNKNOWN_TIME)
 
 
 @dataclass(frozen=True)
 class Lateness:
-    """How late a submission is, after any extension."""
+    """How late one person's work is, after any extension."""
 
-    seconds: float
-    free_days: int = 0
-    """Taken from the student's budget for the term."""
-
-    @property
-    def days(self) -> int:
-        """A day that has begun counts in full."""
-        return math.ceil(self.seconds / DAY)
+    days: int
+    free_days: int
+    """Taken from their budget for the term."""
+    unpaid_seconds: float
+    due: str
+    """As the course shows times."""
+    is_after_closing: bool
 
     def __str__(self) -> str:
         free = f", {self.free_days} of them free" if self.free_days < self.days else ", paid with free late days"
-        return f"{self.days} day{'s' * (self.days > 1)} late{free * bool(self.free_days)}"
+        closed = ", after it closed" * self.is_after_closing
+        return f"{self.days} day{'s' * (self.days > 1)} late{free * bool(self.free_days)}{closed} (due {self.due})"
+
+
+@dataclass(frozen=True)
+class PenaltyChange:
+    assignment: str
+    student: str
+    old: float
+    new: float
+    due: str
+
+    def __str__(self) -> str:
+        return f"late penalty {self.old:g} -> {self.new:g} ({self.assignment} is due {self.due})"
 
 
 def is_known(time: datetime | None) -> bool:
     return time is not None and time != _UNKNOWN
 
 
-class Deadlines:
-    """Each assignment's due date, and each person's extensions."""
-
-    def __init__(self, gradebook: api.Gradebook, roster: Roster) -> None:
-        self._roster = roster
-        self.due: dict[str, datetime] = {each.name: each.duedate for each in gradebook.assignments if each.duedate}
-        self._extensions: dict[tuple[str, str], timedelta] = {}
-        submission = api.SubmittedAssignment
-        query = sql.select(api.Assignment.name, submission.student_id, submission.extension).join(submission.assignment)
-        for name, student, extension in gradebook.db.execute(query.where(submission.extension.is_not(None))):
-            for person in roster.credited(name, student):
-                self._extensions[name, person] = max(extension, self._extensions.get((name, person), extension))
-
-    def extension(self, name: str, student: str) -> timedelta:
-        """A group has the longest of its members'."""
-        return max(self._extensions.get((name, each), timedelta()) for each in self._roster.credited(name, student))
-
-    def of(self, name: str, student: str) -> datetime | None:
-        return self.due[name] + self.extension(name, student) if name in self.due else None
-
-
-def redate(gradebook: api.Gradebook, name: str, times: dict[str, datetime]) -> None:
-    """Record when work that is already marked was handed in."""
+def redate(gradebook: api.Gradebook, name: str, times: Mapping[str, datetime | None]) -> None:
+    """Record when work that is already marked was handed in. The caller commits."""
     for submission in gradebook.assignment_submissions(name):
         if submission.student_id in times:
-            submission.timestamp = utils.parse_utc(times[submission.student_id])
-    gradebook.db.commit()
+            submission.timestamp = for_gradebook(times[submission.student_id])
 
 
-def _past_due() -> sql.Select[tuple[str, str, datetime]]:
-    submission = api.SubmittedAssignment
-    return (
-        sql.select(api.Assignment.name, submission.student_id, submission.timestamp)
-        .join(submission.assignment)
-        .where(submission.timestamp > api.Assignment.duedate)
-        .order_by(api.Assignment.duedate, api.Assignment.name, submission.student_id)
-    )
+class LateWork:
+    """All the marked work that is late. Each person's free days go to what was due first, also within a group."""
+
+    def __init__(self, course: Course, gradebook: api.Gradebook, roster: Roster | None = None) -> None:
+        self._course, self._gradebook = course, gradebook
+        self.roster = roster or Roster(course, gradebook)
+        self.deadlines = Deadlines(course, gradebook, self.roster)
+        self._late: dict[str, dict[str, Lateness]] = defaultdict(dict)
+        submission = api.SubmittedAssignment
+        query = sql.select(api.Assignment.name, submission.student_id, submission.timestamp).join(submission.assignment)
+        past_due = gradebook.db.execute(query.where(submission.timestamp > api.Assignment.duedate)).all()
+        for name, folder, time in sorted(past_due, key=lambda row: self._turn(row[0])):
+            for person in self.roster.credited(name, folder) if (name, folder) in self.roster.records else ():
+                if lateness := self.if_handed_in(name, person, from_gradebook(time)):
+                    self._late[person][name] = lateness
+
+    def _turn(self, name: str) -> tuple[Any, str]:
+        return self.deadlines.dates(name).due, name
+
+    def of(self, name: str, person: str) -> Lateness | None:
+        return self._late[person].get(name)
+
+    def free_days_left(self, person: str) -> int:
+        return self._course.settings.late_days - sum(each.free_days for each in self._late[person].values())
+
+    def if_handed_in(self, name: str, person: str, time: datetime | None) -> Lateness | None:
+        """None if that is on time. Excused work is never late, so it uses no free day."""
+        dates = self.deadlines.dates(name, person)
+        if not time or not dates.due or (name, person) in self.deadlines.excused:
+            return None
+        if not (days := self.deadlines.days_past(dates.due, time)):
+            return None
+        spent = sum(own.free_days for each, own in self._late[person].items() if self._turn(each) < self._turn(name))
+        free = min(days, self._course.settings.late_days - spent)
+        unpaid = time - later(dates.due, timedelta(days=free), self._course.zone) if free < days else timedelta()
+        is_closed = self.deadlines.is_past(dates.closes, time)
+        return Lateness(days, free, unpaid.total_seconds(), self._course.show_time(dates.due), is_closed)
+
+    def penalty(self, student: str, lateness: Lateness | None, score: float) -> float | None:
+        """The marks that work with this score loses."""
+        if lateness is None or lateness.free_days == lateness.days:
+            return None
+        if share := self._course.settings.late_penalty_per_day:
+            return min(score * share * (lateness.days - lateness.free_days), score)
+        try:
+            penalty = self._plugin(student, score, lateness.unpaid_seconds)
+            return None if penalty is None else min(max(penalty, 0), score)
+        except Exception as error:
+            raise CourseError(f"The late-penalty plug-in failed: {type(error).__name__}: {error}") from error
+
+    @functools.cached_property
+    def _plugin(self) -> Callable[[str, float, float], float | None]:
+        # This brings in nbconvert, so it waits until someone is late.
+        from nbgrader.preprocessors import AssignLatePenalties
+
+        owner = AssignLatePenalties(config=self._course.config)
+        return owner.plugin_class(parent=owner, log=logging.getLogger(__name__)).late_submission_penalty  # type: ignore[no-any-return]
+
+    def is_in_doubt(self, name: str, folder: str, earliest: datetime, span: timedelta) -> bool:
+        """Whether it matters when, within this span, the work was handed in."""
+
+        def cost(person: str, time: datetime) -> tuple[int, float]:
+            lateness = self.if_handed_in(name, person, time)
+            return lateness.free_days if lateness else 0, self.penalty(folder, lateness, 100) or 0
+
+        return any(cost(each, earliest) != cost(each, earliest + span) for each in self.roster.credited(name, folder))
+
+    def penalties(self, name: str) -> Iterator[tuple[str, api.SubmittedNotebook, dict[str, float | None]]]:
+        """For each notebook that may have a penalty: its folder, its row, and what each of its people loses."""
+        totals = notebook_totals(self._gradebook, name)
+        for row, folder in _may_have_penalty(self._gradebook, name):
+            people = self.roster.credited(name, folder) if (name, folder) in self.roster.records else []
+            score = totals.get(row.id, 0.0)
+            yield folder, row, {each: self.penalty(folder, self.of(name, each), score) for each in people}
+
+    def record_penalties(self, name: str, student: str | None = None) -> list[PenaltyChange]:
+        """nbgrader has room for one penalty, so a group's is the least among its members. The caller commits."""
+        sums: dict[str, tuple[float, float]] = {}
+        for folder, row, lost in self.penalties(name):
+            if student in (None, folder):
+                counted = [value for each, value in lost.items() if (name, each) not in self.deadlines.excused]
+                penalty = min(counted, key=lambda value: value or 0, default=None)
+                old, new = sums.get(folder, (0, 0))
+                sums[folder] = old + (row.late_submission_penalty or 0), new + (penalty or 0)
+                row.late_submission_penalty = penalty
+        return [
+            PenaltyChange(name, folder, old, new, self._course.show_time(self.deadlines.dates(name, folder).due))
+            for folder, (old, new) in sums.items()
+            # PostgreSQL may keep this column in single precision.
+            if abs(new - old) > 1e-4
+        ]
 
 
-def late_work(
-    course: Course, gradebook: api.Gradebook, roster: Roster | None = None
-) -> dict[tuple[str, str], Lateness]:
-    """By assignment and student. Free days go to the earliest due first; a group has as many as its poorest member."""
-    rows = gradebook.db.execute(_past_due()).all()
-    if not rows:
-        return {}
-    roster = roster or Roster(course, gradebook)
-    deadlines = Deadlines(gradebook, roster)
-    spent: Counter[str] = Counter()
-    late = {}
-    for name, student, time in rows:
-        seconds = (time - deadlines.of(name, student)).total_seconds()
-        if seconds > 0 and (name, student) in roster.records:
-            people = roster.credited(name, student)
-            free = min(Lateness(seconds).days, *(course.settings.late_days - spent[each] for each in people))
-            spent.update(dict.fromkeys(people, free))
-            late[name, student] = Lateness(seconds, free)
-    return late
-
-
-def _penalty_rule(course: Course) -> Callable[[str, float, float], float | None]:
-    """From a student, a score and the seconds that no free day covers, to the marks lost."""
-    if share := course.settings.late_penalty_per_day:
-        return lambda _, score, seconds: score * share * Lateness(seconds).days
-    # This brings in nbconvert, so it waits until someone is late.
-    from nbgrader.preprocessors import AssignLatePenalties
-
-    owner = AssignLatePenalties(config=course.config)
-    return owner.plugin_class(parent=owner, log=logging.getLogger(__name__)).late_submission_penalty  # type: ignore[no-any-return]
-
-
-def refresh_penalties(
-    course: Course, gradebook: api.Gradebook, name: str, student: str | None = None, roster: Roster | None = None
-) -> dict[str, tuple[float, float]]:
-    """Work the penalties out afresh. Returns the old and the new one for each student whose penalty changed."""
+def _may_have_penalty(gradebook: api.Gradebook, name: str) -> list[tuple[api.SubmittedNotebook, str]]:
     submission, notebook = api.SubmittedAssignment, api.SubmittedNotebook
     may_have_one = sql.or_(notebook.late_submission_penalty.is_not(None), submission.timestamp > api.Assignment.duedate)
     query = gradebook.db.query(notebook, submission.student_id).join(notebook.assignment).join(submission.assignment)
-    query = query.filter(api.Assignment.name == name, may_have_one)
-    rows = (query.filter(submission.student_id == student) if student else query).all()
-    if not rows:
-        gradebook.db.commit()
-        return {}
-    late = late_work(course, gradebook, roster)
-    totals = notebook_totals(gradebook, name) if late else {}
-    sums: dict[str, tuple[float, float]] = {}
-    try:
-        rule = _penalty_rule(course)
-        for row, owner in rows:
-            lateness, score, penalty = late.get((name, owner)), totals.get(row.id, 0.0), None
-            if lateness and lateness.free_days < lateness.days:
-                penalty = rule(owner, score, lateness.seconds - lateness.free_days * DAY)
-                penalty = None if penalty is None else min(max(penalty, 0), score)
-            old, new = sums.get(owner, (0, 0))
-            sums[owner] = old + (row.late_submission_penalty or 0), new + (penalty or 0)
-            row.late_submission_penalty = penalty
-    except sql.exc.DBAPIError:
-        raise
-    except Exception as error:
-        raise CourseError(f"The late-penalty plug-in failed: {type(error).__name__}: {error}") from error
+    return query.filter(api.Assignment.name == name, may_have_one).all()  # type: ignore[no-any-return]
+
+
+def _hand_over_extensions(gradebook: api.Gradebook) -> None:
+    """One that was granted in advance goes to the submission once there is one, where nbgrader's tools see it."""
+    for name, student, length in rows(gradebook, EXTENSIONS):
+        query = gradebook.db.query(api.SubmittedAssignment).filter_by(student_id=student).join(api.Assignment)
+        if submission := query.filter(api.Assignment.name == name).one_or_none():
+            submission.extension = submission.extension or length
+            remove(gradebook, EXTENSIONS, assignment=name, student=student)
+
+
+def update_penalties(
+    course: Course, gradebook: api.Gradebook, names: list[str], student: str | None = None
+) -> list[PenaltyChange]:
+    """Work out these assignments' penalties afresh. The caller commits."""
+    _hand_over_extensions(gradebook)
+    if not (names := [name for name in names if _may_have_penalty(gradebook, name)]):
+        return []
+    late = LateWork(course, gradebook)
+    return [change for name in names for change in late.record_penalties(name, student)]
+
+
+def refresh_penalties(
+    course: Course, gradebook: api.Gradebook, name: str, student: str | None = None
+) -> dict[str, tuple[float, float]]:
+    """The same for one assignment, committed. Returns the old and the new penalty wherever it changed."""
+    changes = update_penalties(course, gradebook, [name], student)
     gradebook.db.commit()
-    # PostgreSQL may keep this column in single precision.
-    return {owner: (old, new) for owner, (old, new) in sums.items() if abs(new - old) > 1e-4}
+    return {each.student: (each.old, each.new) for each in changes}

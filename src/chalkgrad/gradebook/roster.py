@@ -98,6 +98,7 @@ class Roster:
                     self._person[student] = person
                     self._ids[person].append(student)
                     reached += [other for key in self._keys(student) & links for other in self._holders[key]]
+        self._folders = {(name, each): folder for name, folder in self.records for each in self.credited(name, folder)}
 
     def _keys(self, student: str) -> set[str]:
         keys = {student.casefold()}.union(*(who.keys for who in self._identities.get(student, ())))
@@ -119,6 +120,10 @@ class Roster:
     def credited(self, name: str, folder: str) -> list[str]:
         """The people who get a folder's mark."""
         return list(dict.fromkeys(map(self.person, people_in(folder, self.records.get((name, folder), {})))))
+
+    def folder(self, name: str, student: str) -> str:
+        """The folder that holds a student's work, which may be a group's. Their own id, if there is none."""
+        return student if (name, student) in self.records else self._folders.get((name, self.person(student)), student)
 
     def identities(self, student: str) -> list[Identity]:
         return [who for each in self._ids.get(self.person(student), ()) for who in self._identities.get(each, ())]

@@ -84,6 +84,7 @@ class Schema:
 def _wait_for_other_migrations(db: sql.Connection) -> None:
     if db.dialect.name == "postgresql":
         db.execute(sql.select(sql.func.pg_advisory_xact_lock(_LOCK_NUMBER)))
-    db.execute(sql.schema.CreateTable(_VERSIONS, if_not_exists=True))
-    # On SQLite this takes the lock, and begins the transaction, which Python's driver does not do for a change of shape.
-    db.execute(_VERSIONS.update().where(sql.false()).values(version=0))
+    elif db.dialect.name == "sqlite" and not db.connection.in_transaction:
+        # Python's driver begins no transaction for a change of shape. One that it has begun holds the lock already.
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+    _VERSIONS.create(db, checkfirst=True)

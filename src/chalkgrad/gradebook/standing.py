@@ -1,21 +1,41 @@
 """Where each student stands now, for the report and the export."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
+
+from nbgrader import api
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError, SubmissionError
 from chalkgrad.gradebook.database import open_gradebook
-from chalkgrad.gradebook.lateness import Deadlines, Lateness, is_known, late_work, refresh_penalties
+from chalkgrad.gradebook.deadlines import from_gradebook
+from chalkgrad.gradebook.lateness import Lateness, LateWork, is_known
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
-from chalkgrad.gradebook.roster import Roster
+from chalkgrad.gradebook.roster import Roster, people_in
 from chalkgrad.gradebook.scores import Scores, read_scores
-from chalkgrad.marks import Marks
+from chalkgrad.marks import Marks, total
 from chalkgrad.notebooks.built import read_release
 from chalkgrad.notebooks.choose import choose
 from chalkgrad.notebooks.recover import Recovery
+
+TIME_IN_DOUBT = (
+    "the time of handing in lacks its zone or its hour, and the late penalty depends on that. "
+    "Set Chalkgrad.lms_timezone or give the time in full, and collect again"
+)
+
+
+@dataclass(frozen=True)
+class Credit:
+    """What one person gets for a folder's work. A group's members differ in their free days, and in being excused."""
+
+    mark: float | None
+    penalty: float
+    lateness: Lateness | None
+    is_excused: bool
 
 
 @dataclass(frozen=True)
@@ -28,41 +48,70 @@ class Standing:
     lms: dict[str, Any]
     aliases: list[str]
     """Other ids that the gradebook has for the student."""
-    lateness: Lateness | None = None
+    credits: dict[str, Credit] = field(default_factory=dict)
+    """By student id: of the folder's one owner, or of each member."""
     is_undated: bool = False
     """Whether there is a due date, and no time of handing in to hold against it."""
 
 
-def standings(course: Course, assignment: Assignment, roster: Roster | None = None) -> Iterator[Standing]:
-    name = assignment.name
+def standings(course: Course, assignment: Assignment, roster: Roster | None = None) -> list[Standing]:
     with open_gradebook(course) as gradebook:
-        roster = roster or Roster(course, gradebook)
-        refresh_penalties(course, gradebook, name, roster=roster)
-        scores, late = read_scores(gradebook, name), late_work(course, gradebook, roster)
-        deadlines = Deadlines(gradebook, roster)
-        dated = {each.student_id for each in gradebook.assignment_submissions(name) if is_known(each.timestamp)}
+        late = LateWork(course, gradebook, roster)
+        late.record_penalties(assignment.name)
+        gradebook.db.commit()
+        return list(read_standings(course, gradebook, assignment, late))
+
+
+def read_standings(
+    course: Course, gradebook: api.Gradebook, assignment: Assignment, late: LateWork
+) -> Iterator[Standing]:
+    name, roster, deadlines = assignment.name, late.roster, late.deadlines
+    scores = read_scores(gradebook, name)
     students = sorted({*course.students(name), *scores})
     if not students:
         raise ChalkgradError(f"Nothing has been handed in for {name}.")
-    provenance = Provenance(course, assignment)
+    times = {
+        each.student_id: from_gradebook(each.timestamp)
+        for each in gradebook.assignment_submissions(name)
+        if is_known(each.timestamp)
+    }
+    penalties: dict[tuple[str, str], float] = defaultdict(float)
+    for folder, _, lost in late.penalties(name):
+        for person, penalty in lost.items():
+            penalties[folder, person] += penalty or 0
+    provenance, due = Provenance(course, assignment), deadlines.dates(name).due
     for student in students:
         own, marks, attention = _current(course, assignment, provenance, student, scores.get(student))
-        lms = roster.records.get((name, student), {})
+        lms, time = roster.records.get((name, student), {}), times.get(student)
+        span = timedelta(seconds=lms.get("time_within", 0))
+        if own and lms.get("draft") and not lms.get("draft_counts"):
+            own, marks = None, None
+            attention.append(f"no mark, because Moodle has this as a draft; `export {name} --drafts` counts it")
+        elif own and time and span and late.is_in_doubt(name, student, time, span):
+            own, marks = None, None
+            attention.append(f"no mark, because {TIME_IN_DOUBT}")
         for cell, (given, points) in own.capped.items() if own else ():
             attention.append(
                 f"{cell} has a manual mark of {given:g} out of {points:g}, counted as {points:g}; mark it again"
             )
-        if own and lms.get("late") and (name, student) not in late and not deadlines.extension(name, student):
-            if name not in deadlines.due:
+        if own and lms.get("late") and not (due and time and time > due) and not deadlines.extension(name, student):
+            if not due:
                 why = "no due date is set"
-            elif student not in dated:
+            elif not time:
                 why = "its time is unknown; give `collect` --times"
             else:
-                why = "its time is before the due date; check both, and Chalkgrad.lms_timezone"
+                why = (
+                    f"its time is before the due date, {course.show_time(due)}; check both, and Chalkgrad.lms_timezone"
+                )
             attention.append(f"Canvas flags this submission as late, but it has no penalty, because {why}")
-        is_undated = bool(own) and name in deadlines.due and student not in dated
+        credits = {}
+        for member in people_in(student, lms):
+            person = roster.person(member)
+            penalty = round(penalties[student, person], 4)
+            mark = total([*own.cells.values(), -penalty]) if own else None
+            credits[member] = Credit(mark, penalty, late.of(name, person), (name, person) in deadlines.excused)
         yield Standing(
-            student, own, marks, attention, lms, roster.aliases(student), late.get((name, student)), is_undated
+            student, own, marks, attention, lms, roster.aliases(student), credits, bool(own and due and not time)
         )
 
 

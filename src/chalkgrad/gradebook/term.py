@@ -4,13 +4,15 @@ import statistics
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from fractions import Fraction
 
 from chalkgrad.course import Course
 from chalkgrad.errors import ChalkgradError, CourseError
 from chalkgrad.gradebook.database import open_gradebook
-from chalkgrad.gradebook.lateness import Deadlines, Lateness
+from chalkgrad.gradebook.deadlines import Deadlines
+from chalkgrad.gradebook.lateness import Lateness, LateWork
 from chalkgrad.gradebook.roster import Roster
-from chalkgrad.gradebook.standing import Standing, standings
+from chalkgrad.gradebook.standing import Standing, read_standings
 from chalkgrad.marks import Marks, total
 from chalkgrad.settings import CONFIG_FILE
 
@@ -40,11 +42,13 @@ class Work:
 
     mark: float | None
     state: str
-    """marked, missing (a mark of 0), not due (left out of the total), or no mark (so there is no total either)."""
+    """marked, missing (a mark of 0), not due or excused (left out of the total), or no mark (so no total either)."""
     note: str = ""
     lateness: Lateness | None = None
     marks: Marks | None = None
     to_mark: int = 0
+    folder: str = ""
+    """In `submitted/`: their own, or their group's."""
 
 
 @dataclass
@@ -59,77 +63,95 @@ class TermStudent:
     share: float | None = None
     """The weighted total, where 1 is full marks. None while any of their work has no mark."""
     behind: list[str] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    """The assignments that `drop_lowest` leaves out of the total."""
 
 
 @dataclass(frozen=True)
 class Term:
     assignments: list[TermAssignment]
-    """Those with any mark, by due date and then by name."""
+    """Those with any mark, by due date."""
     students: list[TermStudent]
     attention: list[str]
 
 
 def read_term(course: Course) -> Term:
     with open_gradebook(course) as gradebook:
-        roster = Roster(course, gradebook)
-        deadlines = Deadlines(gradebook, roster)
-    names = {name for name, _ in roster.records}
-    names_in_order = sorted(names, key=lambda name: (deadlines.due[name] if names <= deadlines.due.keys() else 0, name))
+        late = LateWork(course, gradebook)
+        roster, deadlines = late.roster, late.deadlines
+        names = _in_order({name for name, _ in roster.records}, deadlines)
+        for name in names:
+            late.record_penalties(name)
+        gradebook.db.commit()
+        standings = {name: list(read_standings(course, gradebook, course.assignment(name), late)) for name in names}
     attention: list[str] = []
     handed_in: dict[str, dict[str, Work]] = {}
     points = {}
-    for name in names_in_order:
-        everyone = list(standings(course, course.assignment(name), roster))
+    for name, everyone in standings.items():
         if out_of := next((each.scores.out_of for each in everyone if each.scores), None):
             points[name], handed_in[name] = out_of, _by_person(roster, name, everyone, attention)
         elif out_of is None:
-            attention.append(f"{name} is left out, because nothing of it is marked; run `chalkgrad grade {name}`")
+            reason = next((line for each in everyone for line in each.attention), f"run `chalkgrad grade {name}`")
+            attention.append(f"{name} is left out, because nothing of it is marked: {reason}")
     marks = {name: [each.mark for each in own.values() if each.mark is not None] for name, own in handed_in.items()}
     if not (points := {name: out_of for name, out_of in points.items() if marks[name]}):
         raise ChalkgradError("Nothing is marked yet. Run `chalkgrad grade NAME` for an assignment that is handed in.")
     shares = _shares(course, points)
     assignments = [
-        TermAssignment(name, points[name], shares[name], deadlines.due.get(name), marks[name]) for name in points
+        TermAssignment(name, points[name], shares[name], deadlines.dates(name).due, marks[name]) for name in points
     ]
     students = []
     for person in (each for each in roster.people if each not in course.excluded):
-        work = {name: handed_in[name].get(person) or _absent(deadlines.of(name, person)) for name in points}
-        late = [each.lateness for each in work.values() if each.lateness]
-        free_days_left = course.settings.late_days - sum(each.free_days for each in late)
-        student = TermStudent(person, roster.name(person), work, sum(each.days for each in late), free_days_left)
-        _add_up(student, assignments)
+        work = {name: handed_in[name].get(person) or _absent(deadlines, name, person) for name in points}
+        late_days = sum(each.days for name in names if (each := late.of(name, person)))
+        student = TermStudent(person, roster.name(person), work, late_days, late.free_days_left(person))
+        _add_up(student, assignments, course.settings.drop_lowest)
         students.append(student)
         attention += _doubts(roster, person)
     return Term(assignments, students, attention)
+
+
+def _in_order(names: set[str], deadlines: Deadlines) -> list[str]:
+    """By due date. An assignment with none follows the one whose name comes before its own."""
+    places, due = {}, datetime.min.replace(tzinfo=UTC)
+    for name in sorted(names):
+        places[name] = due = deadlines.dates(name).due or due
+    return sorted(places, key=places.__getitem__)
 
 
 def _by_person(roster: Roster, name: str, everyone: list[Standing], attention: list[str]) -> dict[str, Work]:
     found = defaultdict(list)
     for each in everyone:
         attention += [f"{name}, {each.student}: {line}" for line in each.attention]
-        for person in roster.credited(name, each.student) if (name, each.student) in roster.records else ():
-            found[person].append(each)
+        credits = {roster.person(member): credit for member, credit in each.credits.items()}
+        for person, credit in credits.items() if (name, each.student) in roster.records else ():
+            found[person].append((each, credit))
     if waiting := sum(len(each.scores.unmarked) for each in everyone if each.scores):
         attention.append(f"{name}: {waiting} still to mark by hand, so its marks may change")
     work = {}
-    for person, (own, *others) in found.items():
-        if others:
-            folders = " and ".join(each.student for each in (own, *others))
+    for person, ((own, credit), *others) in found.items():
+        if credit.is_excused:
+            work[person] = Work(None, "excused", "excused", folder=own.student)
+        elif others:
+            folders = " and ".join(each.student for each, _ in found[person])
             attention.append(f"{name}, {person}: there is work under both {folders}; remove one from submitted/")
             work[person] = Work(None, "no mark", "handed in twice")
         elif own.scores is None:
-            work[person] = Work(None, "no mark", "handed in, but not marked", own.lateness)
+            work[person] = Work(None, "no mark", "handed in, but not marked", credit.lateness, folder=own.student)
         else:
-            notes = [f"{own.lateness}, penalty {own.scores.penalty:g}"] * bool(own.lateness)
-            notes += [f"{len(own.scores.unmarked)} to mark by hand"] * bool(own.scores.unmarked)
+            waiting = len(own.scores.unmarked)
+            notes = [f"{credit.lateness}, penalty {credit.penalty:g}"] * bool(credit.lateness)
+            notes += [f"{waiting} to mark by hand"] * bool(waiting)
             work[person] = Work(
-                own.scores.total, "marked", ", ".join(notes), own.lateness, own.marks, len(own.scores.unmarked)
+                credit.mark, "marked", ", ".join(notes), credit.lateness, own.marks, waiting, own.student
             )
     return work
 
 
-def _absent(due: datetime | None) -> Work:
-    if due and due > datetime.now(UTC).replace(tzinfo=None):
+def _absent(deadlines: Deadlines, name: str, person: str) -> Work:
+    if (name, person) in deadlines.excused:
+        return Work(None, "excused", "excused")
+    if (due := deadlines.dates(name, person).due) and not deadlines.is_past(due, datetime.now(UTC)):
         return Work(None, "not due", "not due yet")
     return Work(0.0, "missing", "not handed in")
 
@@ -145,16 +167,36 @@ def _shares(course: Course, points: dict[str, float]) -> dict[str, float]:
     return {name: weights[name] / whole if whole else 0.0 for name in points}
 
 
-def _add_up(student: TermStudent, assignments: list[TermAssignment]) -> None:
+def best_to_drop(results: dict[str, tuple[float, float]], count: int) -> list[str]:
+    """From each assignment's result and weight, those whose removal leaves the highest weighted mean. One always stays.
+
+    The lowest result is not always the one: a poor result with a large weight can cost more. Against a given mean, an
+    assignment adds weight * (result - mean). Dropping those that add least gives a better mean, until it is the best.
+    """
+    exact = {name: (Fraction(result), Fraction(weight)) for name, (result, weight) in results.items()}
+    count, mean = min(count, len(exact) - 1), None
+    while count > 0:
+        adds = {name: weight * (result - (mean or 0)) for name, (result, weight) in exact.items()}
+        dropped = sorted(adds, key=adds.__getitem__)[:count]
+        kept = [exact[name] for name in exact if name not in dropped]
+        previous, mean = mean, sum(result * weight for result, weight in kept) / sum(weight for _, weight in kept)
+        if mean == previous:
+            return [name for name in exact if name in dropped]
+    return []
+
+
+def _add_up(student: TermStudent, assignments: list[TermAssignment], to_drop: int) -> None:
     counted = [
-        (each, work) for each in assignments if each.share and (work := student.work[each.name]).state != "not due"
+        (each, work)
+        for each in assignments
+        if each.share and (work := student.work[each.name]).state not in ("not due", "excused")
     ]
     known = [(each, work.mark) for each, work in counted if work.mark is not None]
     if known and len(known) == len(counted):
-        student.total, student.out_of = total([mark for _, mark in known]), total([each.out_of for each, _ in known])
-        student.share = statistics.fmean(
-            [mark / each.out_of for each, mark in known], [each.share for each, _ in known]
-        )
+        student.dropped = best_to_drop({each.name: (mark / each.out_of, each.share) for each, mark in known}, to_drop)
+        kept = [(each, mark) for each, mark in known if each.name not in student.dropped]
+        student.total, student.out_of = total([mark for _, mark in kept]), total([each.out_of for each, _ in kept])
+        student.share = statistics.fmean([mark / each.out_of for each, mark in kept], [each.share for each, _ in kept])
     missed = [each.name for each, work in counted if work.state == "missing"]
     if len(missed) > 1 or (missed and missed[0] == counted[-1][0].name):
         student.behind.append(f"did not hand in {', '.join(missed)}")

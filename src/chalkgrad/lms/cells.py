@@ -25,6 +25,10 @@ def plain_id(text: str) -> str:
     return (re.sub(r"\D", "", number[1]).lstrip("0") or "0") if number else text
 
 
+def is_excused(text: str) -> bool:
+    return plain(text) in ("ex", "excused", "exempt", "exempted")
+
+
 def decimal_mark(cells: Iterable[str]) -> str:
     """The point or the comma, if the sheet's numbers show which it uses."""
     marks = {match[1] for cell in cells if (match := _DECIMAL.fullmatch(cell.strip()))}

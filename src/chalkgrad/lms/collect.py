@@ -1,6 +1,7 @@
 """`chalkgrad collect`: from an LMS's download to `submitted/`."""
 
 import contextlib
+import errno
 import itertools
 import json
 import re
@@ -13,22 +14,35 @@ from typing import Any
 
 from nbgrader import api
 
-from chalkgrad.course import LMS_RECORD, Assignment, Course, lms_record, receipts_in
+from chalkgrad.course import LMS_RECORD, UNKNOWN_TIME, Assignment, Course, lms_record, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError, UsageError
 from chalkgrad.files import write_files
-from chalkgrad.gradebook.database import open_gradebook
-from chalkgrad.gradebook.extensions import how_to_set_due_date
-from chalkgrad.gradebook.lateness import Deadlines, redate, refresh_penalties
+from chalkgrad.gradebook.lateness import LateWork, redate
 from chalkgrad.gradebook.roster import Identity, Roster
+from chalkgrad.gradebook.schedule import how_to_set_due_date
+from chalkgrad.gradebook.standing import TIME_IN_DOUBT
 from chalkgrad.lms.archive import Archive
 from chalkgrad.lms.details import Details, read_details
+from chalkgrad.lms.excuses import remember_excuses
 from chalkgrad.lms.matching import Claim
 from chalkgrad.lms.names import ATTEMPT_TIME, Upload, identify
+from chalkgrad.lms.shelf import reason_to_keep, set_aside
 from chalkgrad.lms.students import StudentIds
-from chalkgrad.lms.times import TimeReader
+from chalkgrad.lms.times import TimeReader, reader_for
+from chalkgrad.lms.undo import Undoable, all_or_nothing
 from chalkgrad.lms.unpack import Unpacked, unpack
 from chalkgrad.notebooks.submission import Submission
 
+_ONE_STUDENTS_FAULT = (
+    errno.EACCES,
+    errno.EPERM,
+    errno.ENAMETOOLONG,
+    errno.EINVAL,
+    errno.EILSEQ,
+    errno.EEXIST,
+    errno.ENOTDIR,
+)
+_TIMESTAMP = "timestamp.txt"
 _KNOWN = "Canvas, Moodle, Blackboard or Brightspace"
 
 
@@ -50,7 +64,10 @@ class Collected:
     attention: list[str] = field(default_factory=list)
 
 
-def collect_archive(course: Course, assignment: Assignment, path: Path, sheets: Sheets | None = None) -> Collected:
+def collect_archive(
+    course: Course, assignment: Assignment, path: Path, sheets: Sheets | None = None, replace: bool = False
+) -> Collected:
+    """`replace` takes the download's work even where what is already collected seems newer."""
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
     try:
@@ -59,8 +76,8 @@ def collect_archive(course: Course, assignment: Assignment, path: Path, sheets: 
         raise ChalkgradError(f"{path} is refused: {error}.") from error
     with contextlib.closing(archive):
         uploads, unplaced = _identify(archive, path)
-        with open_gradebook(course) as gradebook:
-            result = _Collector(course, assignment, archive, gradebook, uploads).run(sheets or Sheets())
+        with all_or_nothing(course) as (gradebook, files):
+            result = _Collector(course, assignment, archive, gradebook, uploads, replace).run(sheets or Sheets(), files)
     result.attention[:0] = unplaced
     return result
 
@@ -97,9 +114,12 @@ class _Collector:
         archive: Archive,
         gradebook: api.Gradebook,
         uploads: dict[str, dict[str, Upload]],
+        replace: bool,
     ) -> None:
         self._course, self._assignment, self._archive = course, assignment, archive
-        self._gradebook, self._uploads = gradebook, uploads
+        self._gradebook, self._uploads, self._replace = gradebook, uploads, replace
+        self._times: dict[str, datetime | None] = {}
+        """For the gradebook, where no marking will bring it up to date."""
         self._expected = assignment.notebook_names
         self._roster = Roster(course, gradebook)
         firsts = [next(iter(own.values())) for own in uploads.values()]
@@ -107,11 +127,11 @@ class _Collector:
         self._ids = StudentIds(course, self._roster, assignment.name, self._people)
         self._result = Collected(firsts[0].system)
 
-    def run(self, sheets: Sheets) -> Collected:
+    def run(self, sheets: Sheets, files: Undoable) -> Collected:
         result, name = self._result, self._assignment.name
-        reader = TimeReader(self._course.settings.lms_timezone, sheets.day_first)
+        reader = reader_for(self._course, sheets.day_first)
         claims = {who.id: Claim(who, self._ids.known_as(who)) for who in self._people}
-        details = read_details(claims, sheets.times, sheets.groups, reader)
+        details, read = read_details(claims, sheets.times, sheets.groups, reader)
         self._ids.expect([who for each in details.values() for who in each.members.values()])
         folders: dict[str, list[Details]] = defaultdict(list)
         for own in details.values():
@@ -121,18 +141,33 @@ class _Collector:
                 result.attention.append(f"{own.who.name or own.who.id}: not collected, because {error}")
         for student, rivals in folders.items():
             try:
-                self._collect(student, rivals, reader)
+                with Undoable() as theirs:
+                    self._collect(student, rivals, reader, theirs)
+                    files.push(theirs.pop_all())
             except SubmissionError as error:
                 result.attention.append(f"{student}: not collected, because {error}")
-            except (OSError, ValueError) as error:
+            except OSError as error:
+                if error.errno not in _ONE_STUDENTS_FAULT:
+                    raise
                 result.attention.append(f"{student}: the files could not be placed ({error})")
-        redate(self._gradebook, name, {each: result.dated[each] for each in result.unchanged if each in result.dated})
-        for student, (old, new) in refresh_penalties(self._course, self._gradebook, name).items():
-            result.notes.append(f"{student}: late penalty {old:g} -> {new:g}")
-        result.notes += reader.notes
-        if sheets.times and name not in Deadlines(self._gradebook, self._roster).due:
-            result.notes.append(f"{name} has no due date, so nobody is late. Set it with {how_to_set_due_date(name)}.")
+        for matcher, columns in read:
+            result.notes += remember_excuses(self._course, self._gradebook, matcher, name, columns)
+        self._apply_times(reader, bool(sheets.times))
         return result
+
+    def _apply_times(self, reader: TimeReader, has_sheet: bool) -> None:
+        result, name = self._result, self._assignment.name
+        redate(self._gradebook, name, self._times)
+        late = LateWork(self._course, self._gradebook)
+        for student, time in result.dated.items():
+            if reader.spans[time] and late.is_in_doubt(name, student, time, reader.spans[time]):
+                raise ChalkgradError(f"Nothing was collected. For {student}, {TIME_IN_DOUBT}.")
+        result.notes += [f"{each.student}: {each}" for each in late.record_penalties(name)]
+        result.notes += reader.notes
+        if due := late.deadlines.dates(name).due:
+            result.notes += [f"{name} is due {self._course.show_time(due)}."] * bool(result.dated)
+        elif has_sheet:
+            result.notes.append(f"{name} has no due date, so nobody is late. Set it with {how_to_set_due_date(name)}.")
 
     def _folder(self, own: Details) -> str:
         if earlier := self._ids.earlier_folder(own.who, own.group):
@@ -146,7 +181,7 @@ class _Collector:
             )
         return student
 
-    def _collect(self, student: str, rivals: list[Details], reader: TimeReader) -> None:
+    def _collect(self, student: str, rivals: list[Details], reader: TimeReader, files: Undoable) -> None:
         """`rivals` all lead to this folder, as when Canvas has a copy of a group's work for each member."""
         result, own, limit = self._result, rivals[0], self._course.settings.size_limit_mb
         work, *others = (unpack(self._archive, self._uploads[each.who.id], self._expected, limit) for each in rivals)
@@ -156,24 +191,36 @@ class _Collector:
         folder = self._course.folder("submitted", self._assignment.name, student)
         earlier, newest = lms_record(folder), work.uploads[-1]
         result.attention += [f"{student}: {line}" for line in (*own.problems, *work.problems)]
-        if earlier.get("system") == newest.system and earlier["attempt"] > newest.attempt:
-            result.notes.append(f"{student}: a later attempt is already collected, and is kept")
-            result.unchanged.append(student)
-            return
         is_same = earlier.get("contents") == work.contents
+        if not self._replace and earlier.get("system") == newest.system:
+            if earlier["attempt"] > newest.attempt:
+                result.notes.append(f"{student}: a later attempt is already collected, and is kept")
+                result.unchanged.append(student)
+                return
+            is_unordered = earlier["attempt"] == newest.attempt == "" and not is_same
+            if is_unordered and (reason := reason_to_keep(self._course, self._assignment, student, work, own.time)):
+                raise SubmissionError(f"{reason}. Add --replace to take it all the same")
         record = self._record(student, own, work, earlier, is_same)
-        paperwork = {LMS_RECORD: json.dumps(record).encode()}
-        time = own.time
+        time, paperwork = own.time, {}
         if newest.system != "Canvas" and newest.attempt and not record["time_from_sheet"]:
             time = reader.in_utc(datetime.strptime(newest.attempt, ATTEMPT_TIME))
         if time:
-            paperwork["timestamp.txt"] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+            record["time_within"] = reader.spans[time].total_seconds()
+            paperwork[_TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+        paperwork[LMS_RECORD] = json.dumps(record).encode()
         if is_same:
             # The work stays as it is, with any mending by the instructor.
-            write_files(folder, paperwork)
+            for name, data in paperwork.items():
+                files.write(folder / name, data)
+            if (folder / _TIMESTAMP).exists() and (folder / _TIMESTAMP).read_bytes() == UNKNOWN_TIME.encode():
+                files.remove(folder / _TIMESTAMP)
+            if time or not (folder / _TIMESTAMP).exists():
+                self._times[student] = time
             self._has_notebook(student, folder, work)
             result.unchanged.append(student)
-        elif self._place(student, folder, work, paperwork):
+        elif self._place(student, folder, work, paperwork, files):
+            if not time and not self._assignment.has_graders:
+                self._times[student] = None
             result.notes += [f"{student}: {line}" for line in work.notes]
             if earlier.get("time_from_sheet") and not time:
                 result.attention.append(f"{student}: the new submission has no time, so it is not late. Give --times")
@@ -181,6 +228,17 @@ class _Collector:
             return
         result.dated |= {student: time} if time else {}
         result.groups |= {student: [each["student"] for each in record["members"]]} if "members" in record else {}
+        if record.get("draft") and not record.get("draft_counts"):
+            result.attention.append(
+                f"{student}: Moodle has this as a draft, so its mark is exported only with --drafts"
+            )
+        if (
+            newest.system == "Canvas"
+            and "members" not in record
+            and not own.is_alone
+            and re.search(r"\D\d+$", newest.name)
+        ):
+            result.notes.append(f"{student}: {newest.name} may be a group. If it is, collect again with --groups")
         if newest.late and not record["time_from_sheet"]:
             result.notes.append(f"{student}: Canvas flags this submission as late. Give --times to say how late")
 
@@ -192,6 +250,9 @@ class _Collector:
         record = {"format": 1, "contents": work.contents, "system": who.system, "id": who.id, "name": who.name}
         record |= {"prefix": work.main.prefix, "file": work.main.file, "attempt": newest.attempt, "late": newest.late}
         record["time_from_sheet"] = bool(own.time or (is_same and earlier.get("time_from_sheet")))
+        record["packed"] = max(work.packed, earlier.get("packed", "") if is_same else "")
+        record |= {key: earlier[key] for key in ("time_within", "draft", "draft_counts") if is_same and key in earlier}
+        record |= {} if own.is_draft is None else {"draft": own.is_draft}
         record["aliases"] = who.aliases or (earlier.get("aliases", ()) if earlier.get("id") == who.id else ())
         if own.group:
             record |= self._ids.enter_group(student, own.group, own.members)
@@ -201,16 +262,19 @@ class _Collector:
             self._ids.enter(student, who, own.person)
         return record
 
-    def _place(self, student: str, folder: Path, work: Unpacked, paperwork: dict[str, bytes]) -> bool:
+    def _place(self, student: str, folder: Path, work: Unpacked, paperwork: dict[str, bytes], files: Undoable) -> bool:
         staged = folder.with_name(f".{folder.name}.partial")
         shutil.rmtree(staged, ignore_errors=True)
-        write_files(staged, work.files | receipts_in(staged) | paperwork)
+        files.make_folder(staged)
+        secret = {name: data for name, data in receipts_in(staged).items() if name != _TIMESTAMP}
+        write_files(staged, work.files | secret | paperwork)
         if not self._has_notebook(student, staged, work) and folder.exists():
             shutil.rmtree(staged)
             return False
         if folder.exists():
-            self._result.notes.append(f"{student}: the earlier submission is now in {self._set_aside(student, folder)}")
-        staged.rename(folder)
+            shelf = set_aside(self._course, self._assignment, student, files)
+            self._result.notes.append(f"{student}: the earlier submission is now in {shelf}")
+        files.move(staged, folder)
         self._result.collected.append(student)
         return True
 
@@ -231,14 +295,3 @@ class _Collector:
                 f"{student}: all {len(notebooks)} notebooks went to this one student. Is the zip really from {self._result.system}?"
             )
         return True
-
-    def _set_aside(self, student: str, folder: Path) -> Path:
-        shelf = Path("superseded", student, self._assignment.name)
-        target = next(shelf / str(n) for n in itertools.count(1) if not (self._course.root / shelf / str(n)).exists())
-        (self._course.root / shelf).mkdir(parents=True, exist_ok=True)
-        shutil.move(folder, self._course.root / target)
-        marked = self._course.folder("autograded", self._assignment.name, student)
-        # nbgrader marks again only what has a later time, and the time may be unknown.
-        if marked.exists() and not self._assignment.has_graders:
-            shutil.move(marked, self._course.root / target.with_name(f"{target.name}-autograded"))
-        return target

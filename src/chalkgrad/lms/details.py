@@ -9,7 +9,7 @@ from chalkgrad.gradebook.roster import Identity
 from chalkgrad.lms.cells import plain_id
 from chalkgrad.lms.matching import Claim, Match, Matcher, with_aliases
 from chalkgrad.lms.sheet import Person, read_sheet
-from chalkgrad.lms.times import TimeReader
+from chalkgrad.lms.times import TimeReader, time_columns
 
 
 @dataclass
@@ -21,16 +21,19 @@ class Details:
     members: dict[Person, Identity] = field(default_factory=dict)
     is_alone: bool = False
     """Whether a sheet of groups puts them in none."""
+    is_draft: bool | None = None
     problems: list[str] = field(default_factory=list)
 
 
 def read_details(
     claims: dict[str, Claim], times: Path | None, groups: Path | None, reader: TimeReader
-) -> dict[str, Details]:
-    """By the id in the download. A sheet that cannot be used stops everything before any file is placed."""
+) -> tuple[dict[str, Details], list[tuple[Matcher, list[int]]]]:
+    """By the id in the download. Also each sheet, with the columns in which it may excuse someone from this work."""
+    sheets = []
     details = {key: Details(claim.who) for key, claim in claims.items()}
     if groups:
         matcher, matches = _match(groups, claims, details)
+        sheets.append((matcher, list[int]()))
         if matcher.sheet.group_column in (None, matcher.sheet.id_column):
             raise ChalkgradError(f"{groups} needs a row for each student, with their id and a column called Group.")
         for key, match in matches.items():
@@ -42,17 +45,20 @@ def read_details(
                 details[key].is_alone = True
     if times:
         matcher, matches = _match(times, claims, details)
+        marks = [index for index, key in enumerate(matcher.sheet.keys) if key in ("grade", "mark", "score", "status")]
+        sheets.append((matcher, [*time_columns(matcher.sheet), *marks]))
         found = reader.column(matcher.sheet, [person.row for match in matches.values() for person in match.rows])
         for key, match in matches.items():
             if match.group and not details[key].group and not match.problem:
                 _add_group(details[key], matcher, match)
+            details[key].is_draft = match.is_draft
             own = {found[person.row] for person in match.rows if person.row in found}
             if len(own) == 1 and not match.problem:
                 details[key].time = own.pop()
             else:
                 problem = match.problem or ("several times for this group" if own else "no time in the row")
                 details[key].problems.append(f"no time is recorded, because {times.name} has {problem}")
-    return details
+    return details, sheets
 
 
 def _match(path: Path, claims: dict[str, Claim], details: dict[str, Details]) -> tuple[Matcher, dict[str, Match]]:

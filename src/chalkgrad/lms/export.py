@@ -1,45 +1,81 @@
 """`chalkgrad export`: from the gradebook to a sheet."""
 
+import contextlib
+from dataclasses import dataclass
 from pathlib import Path
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError, UsageError
-from chalkgrad.gradebook.roster import people_in
-from chalkgrad.gradebook.standing import Standing, standings
+from chalkgrad.files import replacing, write_whole
+from chalkgrad.gradebook.lateness import LateWork
+from chalkgrad.gradebook.standing import Standing, read_standings, standings
 from chalkgrad.gradebook.term import read_term
 from chalkgrad.lms.columns import choose_column
 from chalkgrad.lms.feedback import pack_feedback
-from chalkgrad.lms.fill import Exported, fill_sheet
+from chalkgrad.lms.fill import Exported, Filler
+from chalkgrad.lms.learn import count_drafts, learn_from
 from chalkgrad.lms.sheet import Sheet, read_sheet
-from chalkgrad.lms.table import write_rows
+from chalkgrad.lms.table import rows_as_file
+from chalkgrad.lms.undo import all_or_nothing
 from chalkgrad.notebooks.cells import CHECK_PREFIX
 
 Row = list[str | float]
 
 
-def export_marks(
-    course: Course, assignment: Assignment, output: Path, into: Path | None, title: str | None, pages: Path | None
-) -> Exported:
-    if len({path.resolve() for path in (output, into, pages) if path}) < 1 + bool(into) + bool(pages):
+@dataclass(frozen=True)
+class Options:
+    """As `chalkgrad export` spells them."""
+
+    into: Path | None = None
+    column: str | None = None
+    feedback: Path | None = None
+    drafts: bool = False
+    before_penalties: bool = False
+
+
+def export_marks(course: Course, assignment: Assignment, output: Path, options: Options) -> Exported:
+    paths = [path.resolve() for path in (output, options.into, options.feedback) if path]
+    if len(set(paths)) < len(paths):
         raise UsageError("--output, --into and --feedback must be different files, so that the original is kept.")
-    if title and not into:
-        raise UsageError("--column goes with --into.")
-    result = Exported()
-    sheet = _marks_sheet(into) if into else None
-    column = choose_column(sheet, assignment.name, title, course.names()) if sheet else None
-    everyone = list(standings(course, assignment))
-    if sheet and column:
-        result.notes.append(f"Filling {sheet.system}'s column {column.title!r}, out of {column.points:g}.")
-    _list_standings(everyone, result)
-    if sheet and column:
-        fill_sheet(course, assignment.name, sheet, column, everyone, result)
-        sheet.table.save(output)
-    else:
-        result.filled = sum(len(people_in(each.student, each.lms)) for each in everyone if each.scores)
-        write_rows(output, _table(everyone))
-    if pages:
-        pack_feedback(course, assignment, [each for each in everyone if each.scores], pages, result)
+    if (options.column or options.before_penalties) and not options.into:
+        raise UsageError("--column and --before-penalties go with --into.")
+    result, packed, filler = Exported(), Exported(), None
+    if options.into:
+        sheet = _marks_sheet(options.into)
+        column = choose_column(sheet, assignment.name, options.column, course.names())
+        filler = Filler(assignment.name, sheet, column, options.before_penalties, result)
+    with replacing(options.feedback) if options.feedback else contextlib.nullcontext() as pages:
+        # The pages come first, since they may be refused. They are made again if the sheet changes what they say.
+        before = _marked(standings(course, assignment)) if pages else []
+        if pages:
+            pack_feedback(course, assignment, before, pages, packed)
+        with all_or_nothing(course) as (gradebook, files):
+            if filler:
+                learn_from(course, gradebook, filler, files)
+            if options.drafts:
+                count_drafts(course, assignment.name, files)
+            late = LateWork(course, gradebook)
+            late.record_penalties(assignment.name)
+            everyone = list(read_standings(course, gradebook, assignment, late))
+            _list_standings(everyone, result)
+            if filler:
+                files.write(output, filler.filled(output, everyone, late))
+            else:
+                result.filled = sum(len(each.credits) for each in _marked(everyone))
+                files.write(output, rows_as_file(output, _table(everyone)))
+        after = _marked(everyone)
+        if pages and [(each.student, each.credits) for each in after] != [
+            (each.student, each.credits) for each in before
+        ]:
+            pack_feedback(course, assignment, after, pages, packed := Exported())
+    result.pages = packed.pages
+    result.notes += packed.notes
+    result.attention += packed.attention
     return result
+
+
+def _marked(everyone: list[Standing]) -> list[Standing]:
+    return [each for each in everyone if each.scores]
 
 
 def _marks_sheet(path: Path) -> Sheet:
@@ -72,8 +108,8 @@ def _list_standings(everyone: list[Standing], result: Exported) -> None:
         result.attention += [f"{each.student}: {line}" for line in each.attention]
         if waiting := _waiting_for_a_person(each):
             result.attention.append(f"{each.student}: still to mark by hand: {', '.join(waiting)}")
-        if each.scores and each.lateness:
-            result.notes.append(f"{each.student}: {each.lateness}; late penalty {each.scores.penalty:g}")
+        for student, own in each.credits.items() if each.scores else ():
+            result.notes += [f"{student}: {own.lateness}; late penalty {own.penalty:g}"] * bool(own.lateness)
     if undated := sum(each.is_undated for each in everyone):
         result.notes.append(
             f"Submissions with no time, which count as on time: {undated}. `collect --times` dates them."
@@ -92,16 +128,18 @@ def _table(everyone: list[Standing]) -> list[Row]:
     titles = [named.get(cell, cell) for cell in cells]
     rows: list[Row] = [["student", *titles, "late_penalty", "total", "out_of", "notes"]]
     for each in everyone:
-        marks: Row = [""] * (len(cells) + 3)
-        if scores := each.scores:
-            marks = [
-                "" if cell in scores.unmarked and not scores.cells[cell] else scores.cells.get(cell, 0)
-                for cell in cells
-            ]
-            marks += [scores.penalty, scores.total, scores.out_of]
         notes = each.attention + ["some answers are still to mark by hand"] * bool(_waiting_for_a_person(each))
-        notes += [str(each.lateness)] * bool(each.lateness) + [f"in {each.lms.get('group')}"] * ("members" in each.lms)
-        rows += [[student, *marks, "; ".join(notes)] for student in people_in(each.student, each.lms)]
+        notes += [f"in {each.lms.get('group')}"] * ("members" in each.lms)
+        for student, own in each.credits.items():
+            marks: Row = [""] * (len(cells) + 3)
+            if (scores := each.scores) and own.mark is not None:
+                marks = [
+                    "" if scores.is_unmarked(cell) and not scores.cells[cell] else scores.cells.get(cell, 0)
+                    for cell in cells
+                ]
+                marks += [own.penalty, own.mark, scores.out_of]
+            remarks = [str(own.lateness)] * bool(own.lateness) + ["excused"] * own.is_excused
+            rows.append([student, *marks, "; ".join(notes + remarks)])
     return rows
 
 
@@ -112,16 +150,20 @@ def export_term(course: Course, output: Path) -> Exported:
         ["student", "name", *titles, "total", "out_of", "percent", "late_days", "free_days_left", "notes"]
     ]
     for student in term.students:
-        marks: Row = ["" if work.mark is None else work.mark for work in student.work.values()]
+        marks: Row = [
+            "EX" if work.state == "excused" else "" if work.mark is None else work.mark
+            for work in student.work.values()
+        ]
         totals: Row = ["", "", ""]
         if student.share is not None:
             totals = [student.total, student.out_of, round(100 * student.share, 2)]
         notes = [f"{name}: {work.note}" for name, work in student.work.items() if work.note]
+        notes += [f"{name}: dropped" for name in student.dropped]
         notes += [f"falling behind: {reason}" for reason in student.behind]
         rows.append(
             [student.id, student.name, *marks, *totals, student.late_days, student.free_days_left, "; ".join(notes)]
         )
-    write_rows(output, rows)
+    write_whole(output, rows_as_file(output, rows))
     shares = ", ".join(f"{each.name} (out of {each.out_of:g}) {each.share:.1%}" for each in term.assignments)
     notes = [f"Weights so far: {shares}."]
     notes += [f"{each.id} is falling behind: {'; '.join(each.behind)}" for each in term.students if each.behind]

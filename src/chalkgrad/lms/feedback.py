@@ -7,7 +7,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from chalkgrad.course import Assignment, Course
-from chalkgrad.files import replacing
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.gradebook.standing import Standing
 from chalkgrad.kinds.protocol import kind_of
@@ -28,7 +27,7 @@ def pack_feedback(
 ) -> None:
     """The pages are written afresh, to agree with the sheet. A group's one page goes back under its one name."""
     list(kind_of(assignment).write_feedback(course, [each.student for each in marked], jobs=None))
-    with replacing(output) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
         for each in marked:
             folder = course.folder("feedback", assignment.name, each.student)
             files = {page.name: page.read_bytes() for page in sorted(folder.glob("*.html"))}
@@ -66,8 +65,9 @@ def _for_canvas(
 def _notebook(course: Course, assignment: Assignment, standing: Standing, scores: Scores) -> dict[str, Any]:
     """The marked notebook, with what only the gradebook has. That of an ordinary assignment holds its hidden tests."""
     lines = [f"# Feedback on {assignment.name}", f"**Score: {scores.total:g} / {scores.out_of:g}**"]
-    if standing.lateness:
-        lines.append(f"Handed in {standing.lateness}. Late penalty: {scores.penalty:g}.")
+    for student, own in standing.credits.items():
+        whose = f" for {student}, whose score is {own.mark:g}" * (len(standing.credits) > 1)
+        lines += [f"Handed in {own.lateness}. Late penalty{whose}: {own.penalty:g}."] * bool(own.lateness)
     if standing.marks is None:
         lines += [f"`{cell}`: {_verdict(scores, cell, None)}" for cell in sorted({*scores.cells, *scores.comments})]
         return {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [_text("feedback", lines)]}
@@ -85,7 +85,7 @@ def _notebook(course: Course, assignment: Assignment, standing: Standing, scores
 
 def _verdict(scores: Scores, cell: str, points: float | None) -> str:
     parts = []
-    if cell in scores.unmarked and not scores.cells[cell]:
+    if scores.is_unmarked(cell) and not scores.cells[cell]:
         parts.append("**Not marked yet.**")
     elif cell in scores.cells:
         parts.append(f"**Mark: {scores.cells[cell]:g}{'' if points is None else f' / {points:g}'}**")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from chalkgrad.gradebook.roster import Identity
-from chalkgrad.lms.cells import could_be_same_person, name_words, plain, plain_id, same_name
+from chalkgrad.lms.cells import could_be_same_person, name_words, plain, plain_id, same_name, split_name
 from chalkgrad.lms.sheet import Person, Sheet
 
 Key = TypeVar("Key", bound=Hashable)
@@ -27,6 +27,11 @@ class Match:
     problem: str = ""
     """Completes "the sheet has ...". If there is one, `rows` are only those in doubt."""
 
+    @property
+    def is_draft(self) -> bool | None:
+        known = [each.is_draft for each in self.rows if each.is_draft is not None and not self.problem]
+        return all(known) if known else None
+
 
 def _index(pairs: Iterable[tuple[str, Person]]) -> dict[str, list[Person]]:
     found = defaultdict(list)
@@ -36,7 +41,8 @@ def _index(pairs: Iterable[tuple[str, Person]]) -> dict[str, list[Person]]:
 
 
 def _name_key(name: str) -> str:
-    return " ".join(sorted(name_words(name)))
+    """Words keep their order, since Li Wei and Wei Li may be two people. A comma puts the last name first."""
+    return " ".join(name_words(" ".join(split_name(name))))
 
 
 class Matcher:
@@ -46,8 +52,9 @@ class Matcher:
         self._by_any = _index(
             (plain_id(key), each) for each in self.people for key in (self._id_cell(each), *each.aliases)
         )
-        self._by_name = _index((_name_key(each.name or self._id_cell(each)), each) for each in self.people)
-        self._garbled = [each for each in self.people if "*" in _name_key(each.name)]
+        downloaded = list(downloaded)
+        self._by_name = self._names_as_in({_name_key(each.name) for each in downloaded})
+        self._garbled = [name for name in self._by_name if "*" in name]
         self._group_rows = _index((plain(each.group), each) for each in self.people)
         ids = defaultdict(set)
         for each in downloaded:
@@ -58,6 +65,12 @@ class Matcher:
             share = len(own & self._by_id.keys()) / len(own)
             if system and (share > 0.5 if not sheet.system else system == sheet.system == "Brightspace" and share == 1):
                 self._has_ids_of.add(system)
+
+    def _names_as_in(self, downloaded: set[str]) -> dict[str, list[Person]]:
+        """A school may have its downloads put the last name first. Then it does so for everyone."""
+        usual = _index((_name_key(each.name or self._id_cell(each)), each) for each in self.people)
+        turned = _index((_name_key(f"{each.last} {each.first}"), each) for each in self.people)
+        return turned if len(downloaded & turned.keys()) > max(1, len(downloaded & usual.keys())) else usual
 
     def _id_cell(self, person: Person) -> str:
         return self.sheet.table.cell(person.row, self.sheet.id_column)
@@ -108,10 +121,9 @@ class Matcher:
         return not (is_anonymous or could_be_same_person(who.name, person.name))
 
     def _named(self, name: str) -> list[Person]:
-        garbled = [
-            each for each in self._garbled if same_name(name, each.name) or same_name(name, f"{each.last} {each.first}")
-        ]
-        return list(dict.fromkeys([*self._by_name.get(_name_key(name), []), *garbled]))
+        key = _name_key(name)
+        fitting = [key, *(each for each in self._garbled if same_name(key, each.replace("*", "?")))]
+        return [person for each in fitting for person in self._by_name.get(each, [])]
 
     def _team(self, name: str) -> Match | None:
         """A Moodle team's folder has the group's name, and a number that is no participant's."""

@@ -1,16 +1,19 @@
 """What the name of a file in an LMS's download says about whose it is."""
 
+import math
 import os
 import re
+import statistics
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import UTC
 
 from chalkgrad.errors import SubmissionError
 from chalkgrad.lms.times import TimeReader
 
 ATTEMPT_TIME = "%Y-%m-%d-%H-%M-%S"
 _MOODLE = re.compile(
-    r"(?P<prefix>(?P<name>[^/]*)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext))(?:_?/|_)(?P<file>.+)", re.S
+    r"(?P<prefix>(?P<name>[^/]*?)_(?:(?P<id>\d*)_)?assignsubmission_(?:file|onlinetext))(?:_?/|_)(?P<file>.+)", re.S
 )
 _BLACKBOARD = re.compile(
     r"(?P<prefix>(?P<name>[^/]+)_attempt_(?P<time>\d{4}(?:-\d\d){5}))(?:_(?P<file>.+)|\.txt)", re.S
@@ -20,6 +23,12 @@ _CANVAS = re.compile(
     r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)",
     re.S,
 )
+_CANVAS_NUMBERED_GROUP = re.compile(
+    r"(?P<prefix>(?P<name>(?P<stem>[^/]+?)_(?P<number>\d{1,3}))_(?P<late>)(?P<id>[1-9]\d*)_)"
+    r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)",
+    re.S,
+)
+_GROUP_WORD = re.compile(r"(?:team|group|grp|gruppe|groupe|grupo|pair|project)$", re.I)
 _BRIGHTSPACE = re.compile(
     r"(?P<prefix>(?P<id>\d+)-\d+ - (?P<name>[^/]+?) - (?P<time>(?:(?! - )[^/])*\d{4}(?:(?! - )[^/])*)(?:/| - ))(?P<file>.+)",
     re.S,
@@ -79,12 +88,37 @@ def _matches(pattern: re.Pattern[str], paths: list[str]) -> dict[str, re.Match[s
 
 
 def _moodle(paths: list[str]) -> dict[str, Upload]:
+    """The default group, of those who are in no other, has no number."""
     return {
         path: Upload(
-            "Moodle", m["id"], m["name"], m["file"], m[0].removesuffix(m["file"]).replace("onlinetext", "file")
+            "Moodle",
+            m["id"] or m["name"],
+            m["name"],
+            m["file"],
+            m[0].removesuffix(m["file"]).replace("onlinetext", "file"),
         )
         for path, m in _matches(_MOODLE, paths).items()
     }
+
+
+def _canvas_matches(paths: list[str]) -> dict[str, re.Match[str]]:
+    """`a_1_22_333_hw` is user 1's file `333_hw`, or user 22's `hw` for the group `a_1`.
+
+    One download's attachments are numbered close together, so those of the other files usually settle it.
+    """
+    plain, grouped = _matches(_CANVAS, paths), _matches(_CANVAS_NUMBERED_GROUP, paths)
+    grouped = {path: m for path, m in grouped.items() if path in plain and plain[path]["name"] == m["stem"]}
+    clear = [math.log(int(m["attachment"])) for path, m in plain.items() if m["attachment"] and path not in grouped]
+    typical = statistics.median(clear) if clear else None
+
+    def is_group(m: re.Match[str]) -> bool:
+        if _GROUP_WORD.search(m["stem"]) or not m["attachment"]:
+            return True
+        number, user, attachment = (int(m[key]) for key in ("number", "id", "attachment"))
+        is_closer = typical is None or abs(math.log(attachment) - typical) < abs(math.log(user) - typical)
+        return number < 100 <= user < attachment and is_closer
+
+    return plain | {path: m for path, m in grouped.items() if is_group(m)}
 
 
 def _canvas(paths: list[str]) -> dict[str, Upload]:
@@ -98,7 +132,7 @@ def _canvas(paths: list[str]) -> dict[str, Upload]:
             (m["attachment"] or "").zfill(20),
             bool(m["late"]),
         )
-        for path, m in _matches(_CANVAS, paths).items()
+        for path, m in _canvas_matches(paths).items()
     }
 
 
@@ -107,7 +141,7 @@ def _brightspace(paths: list[str]) -> dict[str, Upload]:
         """A file's name has no colon, so 11:59 PM is 1159 PM."""
         text = re.sub(r"(\d{4}\b.* \d\d?)[_.]?(\d\d\s*(?:[AP]M)?)$", r"\1:\2", text, flags=re.I)
         try:
-            return TimeReader("UTC").read(text).strftime(ATTEMPT_TIME)
+            return TimeReader(UTC).read(text).strftime(ATTEMPT_TIME)
         except ValueError:
             return ""
 

@@ -13,9 +13,10 @@ from chalkgrad.lms.table import Table, readings
 
 _ROWS_ABOVE_HEADER = 30
 _CANVAS_TITLE = re.compile(r"(.+?)\s*\(\d+\)")
-_BLACKBOARD_TITLE = re.compile(r"(.+?)\s*\[[^\]\d]*(\d[\d.,\s]*)[^\]]*\]\s*\|\d+")
+_BLACKBOARD_TITLE = re.compile(r"(.+?)\s*\[[^\]\d]*(\d[\d.,\s]*)([^\]]*)\]\s*\|\d+")
 _BRIGHTSPACE_TITLE = re.compile(r"(.+?)\s+Points\s+Grade(?:\s*<.*?MaxPoints:\s*([\d.,]+).*>|\s*<.*>)?", re.I)
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
+_DRAFT = re.compile("draft|entwurf|brouillon|borrador|bozza|rascunho|concept|utkast", re.I)
 _NUMBER_OR_DATE = re.compile(r"^\d+$|\d[-/.:]\d")
 # Titles in lower case, without spaces or punctuation. Where there are several, the earlier is preferred.
 _IDS = ("canvasuserid", "identifier", "id", "canvasid", "lmsuserid", "lmsid", "userid", "participant")
@@ -24,6 +25,17 @@ _ALIASES = (
     *("netid", "sid", "idnumber", "emailaddress", "email", "userid"),
 )
 _NAMES = ("fullname", "name", "studentname", "student", "vollständigername")
+_CANVAS_OWN = (
+    "student",
+    "lastname",
+    "firstname",
+    "id",
+    "sisuserid",
+    "sisloginid",
+    "integrationid",
+    "rootaccount",
+    "section",
+)
 _GROUPS = ("groupname", "group", "teamname", "team", "gruppe", "groupe", "grupo", "gruppo", "groep", "grupa", "grupp")
 
 
@@ -34,6 +46,8 @@ class Column:
     out_of: str
     points: float | None
     """None if `out_of` is no number, or could be two."""
+    display: str = ""
+    """Blackboard's word for how it shows the marks."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,8 @@ class Person:
     first: str
     last: str
     group: str
+    is_draft: bool | None = None
+    """Moodle's worksheet tells work that was uploaded and never submitted. None if the sheet does not say."""
 
     @property
     def name(self) -> str:
@@ -84,10 +100,10 @@ class Sheet:
     def _titled(self, pattern: re.Pattern[str]) -> dict[int, re.Match[str]]:
         return {index: match for index, title in enumerate(self.titles) if (match := pattern.fullmatch(title))}
 
-    def _add_column(self, index: int, title: str, out_of: str, is_english: bool = False) -> None:
+    def _add_column(self, index: int, title: str, out_of: str, is_english: bool = False, display: str = "") -> None:
         """In an English header, which no spreadsheet rewrites, 1,000 is a thousand."""
         decimal = "." if is_english and "," in out_of else self.decimal
-        self.columns.append(Column(index, title, out_of.strip(), number(out_of, decimal)))
+        self.columns.append(Column(index, title, out_of.strip(), number(out_of, decimal), display.strip()))
 
     def _canvas(self) -> None:
         names = [index for key in ("student", "lastname", "firstname") if (index := self.find(key)) is not None]
@@ -116,7 +132,7 @@ class Sheet:
             # Where the headers are translated, the username is still the third column.
             self.system, self.id_column = "Blackboard", self.keys.index("username") if "username" in self.keys else 2
             for index, match in columns.items():
-                self._add_column(index, match[1], match[2], is_english="total pts" in match[0].casefold())
+                self._add_column(index, match[1], match[2], "total pts" in match[0].casefold(), match[3])
 
     def _moodle(self) -> None:
         """Moodle translates its headers. In any language the grade stands before the maximum, which is in every row."""
@@ -152,6 +168,7 @@ class Sheet:
             alias for _, alias in {(cell(row, self.id_column), each) for row in rows for each in aliases[row]}
         )
         first, last = self.find("firstname", "givenname"), self.find("lastname", "surname", "familyname")
+        status = self.find("status", "statut", "estado", "stato") if self.system == "Moodle" else None
         people = []
         for row in rows:
             name = split_name(cell(row, self._name_column if self._name_column != self.id_column else None))
@@ -160,10 +177,18 @@ class Sheet:
             participant = _PARTICIPANT.fullmatch(text) if self.system == "Moodle" else None
             # What several people share, such as a dash for "none", identifies nobody.
             own = tuple(each for each in aliases[row] if holders[each] == 1 and each.strip("-0") and each.isprintable())
-            people.append(
-                Person(row, plain_id(participant[1] if participant else text), own, *name, cell(row, self.group_column))
-            )
+            is_draft = None if status is None else bool(_DRAFT.match(cell(row, status)))
+            lms_id = plain_id(participant[1] if participant else text)
+            people.append(Person(row, lms_id, own, *name, cell(row, self.group_column), is_draft))
         return people
+
+    def other_marks(self, column: Column) -> set[int]:
+        """The columns to leave out of an upload: an LMS takes their stale cells for changes, and reverts newer marks."""
+        others = {each.index for each in self.columns}
+        if self.system == "Canvas":
+            last = self.find("section") or 0
+            others |= {index for index, key in enumerate(self.keys) if index > last and key not in _CANVAS_OWN}
+        return set() if self.system == "Moodle" else others - {column.index}
 
     def fill(self, row: int, column: Column, mark: float) -> None:
         decimal = self.decimal or decimal_mark([column.out_of]) or "."

@@ -1,8 +1,8 @@
-"""A CSV file or a workbook as rows of text. Only the cells that are filled in change when it is written back."""
+"""A CSV file or a workbook as rows of text. Written back, the cells that were not filled in are as they were."""
 
+import codecs
 import csv
 import io
-import json
 import re
 import warnings
 import zipfile
@@ -11,8 +11,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from chalkgrad.errors import ChalkgradError, UsageError
-from chalkgrad.files import replacing, write_whole
 
 MAX_BYTES = 50 * 2**20
 MAX_CELLS = 2_000_000
@@ -24,23 +25,22 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-def write_rows(path: Path, rows: Sequence[Sequence[str | float]]) -> None:
+def rows_as_file(path: Path, rows: Sequence[Sequence[str | float]]) -> bytes:
     """A table of our own, as a workbook or as CSV. Text stays text: a spreadsheet must not read it as a formula."""
     if is_workbook(path):
-        _write_workbook(path, rows)
-        return
+        return _new_workbook(rows)
     text = io.StringIO()
     csv.writer(text).writerows(
         [_as_text(cell) if isinstance(cell, str) else f"{cell:g}" for cell in row] for row in rows
     )
-    write_whole(path, text.getvalue().encode("utf-8-sig", "replace"))
+    return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def _as_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
-def _write_workbook(path: Path, rows: Sequence[Sequence[str | float]]) -> None:
+def _new_workbook(rows: Sequence[Sequence[str | float]]) -> bytes:
     from openpyxl import Workbook
 
     book = Workbook()
@@ -51,8 +51,16 @@ def _write_workbook(path: Path, rows: Sequence[Sequence[str | float]]) -> None:
                 book.worksheets[0].cell(row, column, text).data_type = "s"
             elif value != "":
                 book.worksheets[0].cell(row, column, value)
-    with replacing(path) as partial:
-        book.save(partial)
+    return _saved(book)
+
+
+def _saved(book: Any) -> bytes:
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def _without(columns: set[int], row: list[str]) -> list[str]:
+    return [cell for index, cell in enumerate(row) if index not in columns]
 
 
 class Table:
@@ -68,13 +76,14 @@ class Table:
         self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
         self.rows[row][column] = text
 
-    def save(self, path: Path) -> None:
+    def as_file(self, path: Path, left_out: set[int]) -> bytes:
+        """In the format that the path's name asks for, without some columns."""
         raise NotImplementedError
 
 
 class _Text(Table):
-    def __init__(self, text: str, encoding: str, separator: str) -> None:
-        self._encoding, self._separator = encoding, separator
+    def __init__(self, text: str, encoding: str, has_mark: bool, separator: str) -> None:
+        self._encoding, self._mark, self._separator = encoding, "\ufeff" * has_mark, separator
         self.rows = []
         self._texts: list[str] = []
         lines = list(io.StringIO(text, newline=""))
@@ -86,41 +95,45 @@ class _Text(Table):
 
     def fill(self, row: int, column: int, text: str) -> None:
         super().fill(row, column, text)
-        # The row's own text is cut at its separators, so that the other cells keep even their quotes.
-        line = self._texts[row].rstrip("\r\n")
-        separator = re.escape(self._separator)
-        fields = re.findall(rf'((?: *"(?:[^"]|"")*")?[^{separator}]*){separator}', line + self._separator)
+        fields, ending = self._fields(self._texts[row])
         fields += [""] * (column + 1 - len(fields))
         fields[column] = f'"{text}"' if self._separator in text or fields[column][:1] == '"' else text
-        self._texts[row] = self._separator.join(fields) + self._texts[row][len(line) :]
+        self._texts[row] = self._separator.join(fields) + ending
 
-    def save(self, path: Path) -> None:
+    def _fields(self, text: str) -> tuple[list[str], str]:
+        """A row's own text is cut at its separators, so that the other cells keep even their quotes."""
+        line, separator = text.rstrip("\r\n"), re.escape(self._separator)
+        fields = re.findall(rf'((?: *"(?:[^"]|"")*")?[^{separator}]*){separator}', line + self._separator)
+        return fields, text[len(line) :]
+
+    def as_file(self, path: Path, left_out: set[int]) -> bytes:
         if is_workbook(path):
-            _write_workbook(path, self.rows)
-        else:
-            write_whole(path, "".join(self._texts).encode(self._encoding, "surrogateescape"))
+            return _new_workbook([_without(left_out, row) for row in self.rows])
+        lines = (self._separator.join(_without(left_out, each)) + end for each, end in map(self._fields, self._texts))
+        return (self._mark + "".join(lines)).encode(self._encoding, "surrogateescape")
 
 
 class _Worksheet(Table):
     def __init__(self, data: bytes, title: str, rows: list[list[str]]) -> None:
         self._data, self.worksheet, self.rows = data, title, rows
-        self._filled: dict[tuple[int, int], float] = {}
+        self._filled: dict[tuple[int, int], float | str] = {}
 
     def fill(self, row: int, column: int, text: str) -> None:
         super().fill(row, column, text)
-        self._filled[row + 1, column + 1] = float(text.replace(",", "."))
+        self._filled[row + 1, column + 1] = text if text.isalpha() else float(text.replace(",", "."))
 
-    def save(self, path: Path) -> None:
+    def as_file(self, path: Path, left_out: set[int]) -> bytes:
         if is_workbook(path):
-            book = _open_workbook(self._data)
+            # A formula would not follow the columns that move, so its value stands in for it.
+            book = _open_workbook(self._data, data_only=bool(left_out))
             for (row, column), mark in self._filled.items():
                 book[self.worksheet].cell(row, column, mark)
-            with replacing(path) as partial:
-                book.save(partial)
-            return
-        width = max(map(len, self.rows))
-        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(row + [""] * (width - len(row)) for row in self.rows if any(row))
+            for index in sorted(left_out, reverse=True):
+                book[self.worksheet].delete_cols(index + 1)
+            return _saved(book)
+        width, text = max(map(len, self.rows)), io.StringIO()
+        csv.writer(text).writerows(_without(left_out, row + [""] * (width - len(row))) for row in self.rows if any(row))
+        return text.getvalue().encode()
 
 
 def readings(path: Path) -> list[Table]:
@@ -140,12 +153,12 @@ def readings(path: Path) -> list[Table]:
         # openpyxl passes on whatever its parsers raise.
         except Exception as error:
             raise ChalkgradError(f"{path} is no workbook, or is damaged. Save it as .xlsx or CSV.") from error
-    # Goes by the byte-order mark. Bytes of any other code page pass through unchanged.
-    encoding = json.detect_encoding(data)
     csv.field_size_limit(MAX_BYTES)
     try:
-        text = data.decode(encoding, "surrogateescape")
-        return [_Text(text, encoding, separator) for separator in _SEPARATORS if separator in text]
+        # Bytes of a code page pass through unchanged, and are never taken for the wrong letters.
+        text, encoding = webencodings.decode(data, "utf-8", "surrogateescape")
+        has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return [_Text(text, encoding.codec_info.name, has_mark, each) for each in _SEPARATORS if each in text]
     except (csv.Error, UnicodeError):
         return []
 

@@ -1,40 +1,35 @@
-"""When work was handed in, from times as people and their LMSs spell them. What could be two times is refused."""
+"""Times, as people and their LMSs spell them. What could be two times is refused."""
 
-import functools
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil import parser
 
-from chalkgrad.errors import ChalkgradError, CourseError
+from chalkgrad.course import Course
+from chalkgrad.errors import ChalkgradError
 from chalkgrad.lms.sheet import Sheet
 
 # Read in the zone that is furthest ahead, a time is as early as it could have been.
 _EARLIEST_ZONE = timezone(timedelta(hours=14))
+_ALL_ZONES = timedelta(hours=14 + 12)
 # Only the abbreviations that mean one zone, in hours. Any other must be that of `lms_timezone`.
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
-_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "pl", "sv", "da", "nb", "fi", "cs", "tr", "ru")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./+-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"\d:\d\d|\d\s*[ap]\.?m\b|\dT\d", re.I)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
 class TimeReader:
-    def __init__(self, zone: str, day_first: bool | None = None) -> None:
-        try:
-            self._zone: tzinfo = ZoneInfo(zone) if zone else _EARLIEST_ZONE
-        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-            raise CourseError(
-                f"Chalkgrad.lms_timezone is {zone!r}, which is no time zone such as Europe/London."
-            ) from error
-        self._day_first = day_first
+    def __init__(self, zone: tzinfo | None, day_first: bool | None = None) -> None:
+        self._zone, self._day_first = zone or _EARLIEST_ZONE, day_first
         self.notes: dict[str, None] = {}
         """What had to be assumed, always in the students' favour."""
+        self.spans: dict[datetime, timedelta] = {}
+        """For each time that was read as early as it could have been, how much later it might be."""
 
     def column(self, sheet: Sheet, rows: list[int]) -> dict[int, datetime]:
         """The times in these rows of the sheet. One date such as 13/03/2026 settles the order for all."""
-        columns = _time_columns(sheet)
+        columns = time_columns(sheet)
         texts = {row: " ".join(sheet.table.cell(row, index) for index in columns).strip() for row in sheet.body}
         dates = [match for text in texts.values() if (match := _DAY_AND_MONTH.search(text))]
         orders = {int(each[1]) > 12: each[0] for each in dates if max(int(each[1]), int(each[3])) > 12}
@@ -50,9 +45,27 @@ class TimeReader:
         return times
 
     def read(self, text: str, day_first: bool | None = None) -> datetime:
-        """In UTC. A ValueError completes a sentence about the text."""
+        """When work was handed in, in UTC. A ValueError completes a sentence about the text."""
+        time, has_clock = self._as_written(text, day_first)
+        if not has_clock:
+            self.notes["A date without a time of day is read as the start of that day."] = None
+        return self.in_utc(time, timedelta() if has_clock else timedelta(hours=23, minutes=59))
+
+    def deadline(self, text: str, is_opening: bool = False) -> datetime:
+        """Nothing is assumed here, except that a bare date stands for the whole of that day."""
+        time, has_clock = self._as_written(text, self._day_first)
+        time = time if has_clock or is_opening else time.replace(hour=23, minute=59)
+        if time.tzinfo is None and self._zone is _EARLIEST_ZONE:
+            raise ValueError('has no zone. Set Chalkgrad.lms_timezone to the course\'s, such as "Europe/London"')
+        first, second = self._readings(time)
+        if has_clock and first != second:
+            raise ValueError("is skipped or repeated when the clocks change. Add its offset, such as -05:00")
+        return second
+
+    def _as_written(self, text: str, day_first: bool | None) -> tuple[datetime, bool]:
+        """The time, with a zone if the text gives one, and whether the text has a time of day."""
         if re.fullmatch(r"1\d{9}", text):
-            return datetime.fromtimestamp(int(text), UTC)
+            return datetime.fromtimestamp(int(text), UTC), True
         if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):
             text = str(_SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400)))
         text = _DAY_AND_MONTH.sub(lambda match: _iso_date(match, day_first), " ".join(text.split())[:100])
@@ -62,8 +75,6 @@ class TimeReader:
         time, abbreviation = _parse(text)
         if not 2000 <= time.year < 2100:
             raise ValueError("is no time in this century")
-        if not _CLOCK.search(text):
-            self.notes["A date without a time of day is read as the start of that day."] = None
         if time.tzinfo is None and abbreviation:
             local = [time.replace(tzinfo=self._zone, fold=fold) for fold in (0, 1)]
             if abbreviation in _ZONES:
@@ -71,13 +82,24 @@ class TimeReader:
             if not (named := [each for each in local if each.tzname() == abbreviation]):
                 advice = "Write its offset, such as -06:00, or set Chalkgrad.lms_timezone to that zone"
                 raise ValueError(f"is in the zone {abbreviation}, which could be several. {advice}")
-            time = named[0]
-        return self.in_utc(time)
+            time = named[0].replace(tzinfo=timezone(named[0].utcoffset() or timedelta()))
+        return time, bool(_CLOCK.search(text) or time.hour or time.minute)
 
-    def in_utc(self, time: datetime) -> datetime:
+    def _readings(self, time: datetime) -> list[datetime]:
+        """The earlier and the later, which differ where the clocks change."""
+        return sorted(time.replace(tzinfo=time.tzinfo or self._zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+
+    def in_utc(self, time: datetime, span: timedelta = timedelta()) -> datetime:
         if time.tzinfo is None and self._zone is _EARLIEST_ZONE:
             self.notes["Times without a zone are read as early as they could be. Set Chalkgrad.lms_timezone."] = None
-        return time.replace(tzinfo=time.tzinfo or self._zone).astimezone(UTC)
+            span += _ALL_ZONES
+        first, second = self._readings(time)
+        self.spans[first] = max(span + (second - first), self.spans.get(first, span))
+        return first
+
+
+def reader_for(course: Course, day_first: bool | None = None) -> TimeReader:
+    return TimeReader(course.zone if course.settings.lms_timezone else None, day_first)
 
 
 def _iso_date(match: re.Match[str], day_first: bool | None) -> str:
@@ -106,31 +128,28 @@ def _parse(text: str) -> tuple[datetime, str]:
         except (ValueError, OverflowError):
             return set()
 
-    times = parse(text) or parse(re.sub(r"[^\W\d]+(?:-\w+)?\.?|(?<=\d)\.(?= )", _in_english, text))
+    times = parse(text) or parse(_translated(text))
     if len(times) != 1:
         problem = "lacks its day, month or year" if times else "is no date and time that chalkgrad can read"
         raise ValueError(f"{problem}. Write it as 2026-03-02 23:59")
     return times.pop(), abbreviations[-1]
 
 
-def _in_english(word: re.Match[str]) -> str:
-    return _foreign_words().get(word[0].casefold().rstrip("."), word[0])
+def _translated(text: str) -> str:
+    """Moodle writes dates in the reader's language.
+
+    dateparser guesses at the order of numbers and at a zone's abbreviation, so it is given neither.
+    """
+    match = re.fullmatch(r"(.*?)( (?![AP]M|UHR)[A-Z]{2,5})?", text)
+    if not match or not re.search(r"\d{4}", text) or re.search(r"\d[./-]\d+[./-]\d", text):
+        return ""
+    import dateparser
+
+    time = dateparser.parse(match[1], settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
+    return f"{time}{match[2] or ''}" if time else ""
 
 
-@functools.cache
-def _foreign_words() -> dict[str, str]:
-    """Moodle writes dates in the reader's language. Months are translated, and weekdays and small words dropped."""
-    from babel.dates import get_day_names, get_month_names
-
-    words = dict.fromkeys(("", "de", "um", "uhr", "à", "às", "kl", "klo"), "")
-    for language in _LANGUAGES:
-        words |= {day.casefold(): "" for day in get_day_names(locale=language).values()}
-        months = get_month_names(locale=language)
-        words |= {months[number].casefold(): name for number, name in get_month_names(locale="en").items()}
-    return words
-
-
-def _time_columns(sheet: Sheet) -> list[int]:
+def time_columns(sheet: Sheet) -> list[int]:
     """The one column of times, or a column of dates and one of times of day."""
     width = max((len(sheet.table.rows[row]) for row in sheet.body), default=0)
     titles = [title.casefold() for title in sheet.titles] + [""] * width

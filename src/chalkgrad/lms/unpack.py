@@ -12,7 +12,7 @@ from chalkgrad.lms.archive import MAX_INNER_ENTRIES, Archive, path_inside
 from chalkgrad.lms.names import Upload
 
 # What Canvas, and then a browser, add to a name that they have seen before.
-_REPEAT = re.compile(r"(?:-\d+| ?\(\d+\))(?=\.[^./]+$)")
+_REPEAT = re.compile(r"(?<=[^/.])(?:-\d+| ?\(\d+\))(?=\.[^./]+$)")
 
 
 @dataclass
@@ -22,6 +22,8 @@ class Unpacked:
     files: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    packed: str = ""
+    """The latest of the dates that the zip gives its files."""
 
     @property
     def contents(self) -> str:
@@ -37,7 +39,7 @@ class Unpacked:
 def unpack(archive: Archive, uploads: dict[str, Upload], expected: list[str], limit_mb: int) -> Unpacked:
     """`expected` are the names of the assignment's notebooks."""
     result = Unpacked([])
-    latest = _latest(uploads, expected, result.notes)
+    latest = _latest(uploads, result.notes)
     result.uploads = list(latest.values())
     for name, upload in latest.items():
         try:
@@ -49,14 +51,23 @@ def unpack(archive: Archive, uploads: dict[str, Upload], expected: list[str], li
             result.problems.append(f"{upload.file} was not placed: {error}")
             continue
         for file, data in found.items():
-            # A student's own timestamp.txt must not pass for ours.
-            while file.partition("/")[0].lower() in (*RECEIPTS, LMS_RECORD) or result.files.get(file, data) != data:
+            while _is_taken(file, data, result.files):
                 file = f"also_{file}"
             result.files[file] = data
+    result.packed = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(
+        *max(archive.entries[each].date_time for each in latest)
+    )
     _name_notebooks(result.files, expected)
     if result.uploads[0].system == "Canvas":
         _restore_names(result.files, [upload.file for upload in result.uploads])
     return result
+
+
+def _is_taken(name: str, data: bytes, files: dict[str, bytes]) -> bool:
+    """Also by a folder, or in another letter case, which some disks ignore. A student's timestamp.txt is not ours."""
+    own = f"{name.casefold()}/"
+    others = [f"{each.casefold()}/" for each in (*RECEIPTS, LMS_RECORD, *files)]
+    return files.get(name) != data and any(own.startswith(each) or each.startswith(own) for each in others)
 
 
 def _earlier_names(name: str) -> list[str]:
@@ -64,25 +75,16 @@ def _earlier_names(name: str) -> list[str]:
     return [name, *_earlier_names(_REPEAT.sub("", name))] if _REPEAT.search(name) else [name]
 
 
-def _latest(uploads: dict[str, Upload], expected: list[str], notes: list[str]) -> dict[str, Upload]:
-    """Blackboard and Brightspace date each attempt. Canvas numbers each file."""
+def _latest(uploads: dict[str, Upload], notes: list[str]) -> dict[str, Upload]:
+    """Blackboard and Brightspace date each attempt. Canvas packs only the current one, and numbers each file."""
     ordered = dict(sorted(uploads.items(), key=lambda item: item[1].attempt))
     first, last = next(iter(ordered.values())), next(reversed(ordered.values()))
     if first.system == "Brightspace" and not first.attempt and len({each.prefix for each in uploads.values()}) > 1:
         raise SubmissionError(f"there are several attempts, and the date in {first.prefix!r} cannot be read")
-    if first.system != "Canvas":
-        if first.attempt != last.attempt:
-            notes.append("there are several attempts in the zip, and the latest is taken")
-        return {name: upload for name, upload in ordered.items() if upload.attempt == last.attempt}
-    # hw-1 replaces an earlier hw. With no hw, hw-1 and hw-2 may be what the student called two files.
-    kept: dict[str, str] = {}
-    for name, upload in ordered.items():
-        original = re.sub(r"-\d+(?=\.[^.]+$)", "", upload.file)
-        key = original if original in kept and upload.file not in expected else upload.file
-        if key in kept and key:
-            notes.append(f"{upload.file} is taken in place of the earlier {uploads[kept[key]].file}")
-        kept[key] = name
-    return {name: upload for name, upload in ordered.items() if name in kept.values()}
+    if first.system == "Canvas" or first.attempt == last.attempt:
+        return ordered
+    notes.append("there are several attempts in the zip, and the latest is taken")
+    return {name: upload for name, upload in ordered.items() if upload.attempt == last.attempt}
 
 
 def _unzipped(data: bytes, limit_mb: int, problems: list[str]) -> dict[str, bytes]:
@@ -94,11 +96,16 @@ def _unzipped(data: bytes, limit_mb: int, problems: list[str]) -> dict[str, byte
     return files
 
 
+def _rename(files: dict[str, bytes], name: str, target: str) -> None:
+    data = files.pop(name)
+    files[name if target in files or _is_taken(target, data, files) else target] = data
+
+
 def _name_notebooks(files: dict[str, bytes], expected: list[str]) -> None:
     """nbgrader looks for its own names. Where two files could take one, neither does, and `grade` goes by content."""
     notebooks = [name for name in files if name.lower().endswith(".ipynb")]
     if len(notebooks) == len(expected) == 1:
-        files[expected[0]] = files.pop(notebooks[0])
+        _rename(files, notebooks[0], expected[0])
         return
     spellings = {name.casefold(): name for name in expected}
     meant = {}
@@ -107,7 +114,7 @@ def _name_notebooks(files: dict[str, bytes], expected: list[str]) -> None:
         meant[name] = next((spellings[each] for each in earlier if each in spellings), None)
     for name, target in meant.items():
         if target and list(meant.values()).count(target) == 1:
-            files[target] = files.pop(name)
+            _rename(files, name, target)
 
 
 def _restore_names(files: dict[str, bytes], uploaded: list[str]) -> None:
@@ -116,10 +123,9 @@ def _restore_names(files: dict[str, bytes], uploaded: list[str]) -> None:
     for name in reversed(others):
         if name.endswith(".py"):
             # No module's name has a hyphen, so the suffix cannot be the student's own.
-            if (original := _earlier_names(name)[-1]) not in files:
-                files[original] = files.pop(name)
+            _rename(files, name, _earlier_names(name)[-1])
         elif name.lower().endswith((".csv", ".tsv", ".npy", ".npz", ".dat", ".txt")):
             original = _REPEAT.sub("", name)
             is_alone = sum(_REPEAT.sub("", other) == original for other in others) == 1
-            if is_alone and original.lower() not in RECEIPTS:
-                files.setdefault(original, files[name])
+            if is_alone and not _is_taken(original, files[name], files):
+                files[original] = files[name]

@@ -1,21 +1,27 @@
-"""`chalkgrad report` with no assignment: one self-contained page on the term so far."""
+"""`chalkgrad report` with no assignment: one page on the term so far, from which each mark leads to that work."""
 
 import statistics
 from pathlib import Path
 
 from chalkgrad.course import Course
 from chalkgrad.files import write_whole
-from chalkgrad.gradebook.term import FALL, LOW_TOTAL, read_term
+from chalkgrad.gradebook.term import FALL, LOW_TOTAL, Work, read_term
 from chalkgrad.pages.persistence import commonest_misconceptions, persistent_mistakes
+from chalkgrad.pages.report import _link, _page_name, write_report
 from chalkgrad.pages.templates import template
 
 
 def write_term_report(course: Course, output: Path | None = None) -> Path:
     term = read_term(course)
+    output = output or course.root / "reports" / "term.html"
+    reports = {each.name: write_report(course, course.assignment(each.name)) for each in term.assignments}
     shares = [each.share for each in term.students if each.share is not None]
     page = template("term_report.html").render(
         settings=course.settings,
         term=term,
+        show_time=course.show_time,
+        reports={name: _link(path, output) for name, path in reports.items()},
+        link=lambda name, work: _link(_place_of(course, name, work, reports[name]), output) if work.folder else "",
         median=statistics.median(shares) if shares else None,
         behind=sorted((each for each in term.students if each.behind), key=lambda each: each.share or 0),
         persistent=persistent_mistakes(term),
@@ -23,6 +29,13 @@ def write_term_report(course: Course, output: Path | None = None) -> Path:
         low_total=LOW_TOTAL,
         fall=FALL,
     )
-    output = output or course.root / "reports" / "term.html"
     write_whole(output, page)
     return output
+
+
+def _place_of(course: Course, name: str, work: Work, report: Path) -> Path:
+    """The class report's page on this work, or else nbgrader's feedback, or else what was handed in."""
+    pages = [report.with_name(f"{report.stem}_students") / _page_name(work.folder)] if work.marks else []
+    if work.state == "marked" and not work.marks:
+        pages = sorted(course.folder("feedback", name, work.folder).glob("*.html"))
+    return next((each for each in pages if each.exists()), course.folder("submitted", name, work.folder))

@@ -1,0 +1,77 @@
+"""An assignment's dates, and what they mean for one student. Times have a zone.
+
+Each function reads the whole roster. For many students at once, ask one `LateWork` and its `deadlines`.
+"""
+
+import itertools
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+
+from nbgrader import api
+
+from chalkgrad.course import Course
+from chalkgrad.errors import UsageError
+from chalkgrad.gradebook.database import open_gradebook
+from chalkgrad.gradebook.deadlines import Dates, Deadlines, for_gradebook
+from chalkgrad.gradebook.lateness import Lateness, LateWork, PenaltyChange, update_penalties
+from chalkgrad.gradebook.roster import Roster
+from chalkgrad.gradebook.term_tables import DATES, put
+
+
+@dataclass(frozen=True)
+class Cost:
+    is_open: bool
+    lateness: Lateness | None
+    """None if the work is on time."""
+    share_lost: float
+    """Of the marks, for work that earns them all."""
+
+
+def how_to_set_due_date(name: str) -> str:
+    return f'`chalkgrad schedule {name} --due "YYYY-MM-DD 23:59"`'
+
+
+def read_schedule(course: Course, student: str | None = None) -> dict[str, Dates]:
+    """Every assignment's dates: the class's, or a student's own, with their extensions."""
+    with open_gradebook(course) as gradebook:
+        deadlines = Deadlines(course, gradebook, Roster(course, gradebook))
+    return {name: deadlines.dates(name, student) for name in course.names()}
+
+
+def set_dates(course: Course, name: str, **changes: datetime | None) -> list[PenaltyChange]:
+    """Set any of `opens`, `due` and `closes`. None takes a date away, and those that are not named stay."""
+    name = course.assignment(name).name
+    with open_gradebook(course) as gradebook:
+        dates = replace(Deadlines(course, gradebook, Roster(course, gradebook)).dates(name), **changes)
+        given = [(label, time) for label, time in asdict(dates).items() if time]
+        if any(time.tzinfo is None for _, time in given):
+            raise ValueError("A date needs its zone.")
+        for (first, early), (second, late) in itertools.pairwise(given):
+            if early > late:
+                raise UsageError(
+                    f"Nothing was changed: --{first} ({course.show_time(early)}) "
+                    f"would be after --{second} ({course.show_time(late)})."
+                )
+        entry = gradebook.db.query(api.Assignment).filter_by(name=name).one_or_none()
+        gradebook.db.add(entry := entry or api.Assignment(name, course_id=gradebook.course_id))
+        entry.duedate = for_gradebook(dates.due)
+        put(gradebook, DATES, assignment=name, opens=for_gradebook(dates.opens), closes=for_gradebook(dates.closes))
+        changed = update_penalties(course, gradebook, course.names())
+        gradebook.db.commit()
+    return changed
+
+
+def free_days_left(course: Course, student: str) -> int:
+    with open_gradebook(course) as gradebook:
+        late = LateWork(course, gradebook)
+    return late.free_days_left(late.roster.person(student))
+
+
+def cost_of_handing_in(course: Course, name: str, student: str, time: datetime) -> Cost:
+    """In the place of whatever the student has handed in for it so far."""
+    with open_gradebook(course) as gradebook:
+        late = LateWork(course, gradebook)
+        points = next((each.max_score for each in gradebook.assignments if each.name == name), 0) or 1
+    lateness = late.if_handed_in(name, late.roster.person(student), time)
+    lost = late.penalty(late.roster.folder(name, student), lateness, points) or 0
+    return Cost(late.deadlines.is_open(name, student, time), lateness, lost / points)
