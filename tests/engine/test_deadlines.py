@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from dateutil import tz
 from support import configure
+from test_postgres import socket_folder  # noqa: F401
 
 from chalkgrad.course import Course
 from chalkgrad.files import write_files
@@ -209,3 +210,18 @@ def test_an_extension_that_the_released_version_granted_in_advance(term):
     assert grant_extensions(course, "hw", ["a"], 3).dates["a"].due == at("2025-03-04 12:00Z")
     with open_gradebook(course) as book:
         assert book.assignment_submissions("hw") == []
+
+
+@pytest.mark.end_to_end
+def test_the_terms_tables_on_postgresql(term, socket_folder):  # noqa: F811
+    course = term({}, {})
+    configure(course, f"c.CourseDirectory.db_url = 'postgresql+psycopg://chalk@/postgres?host={socket_folder}'")
+    write_files(course.folder("source", "hw"), {"p.ipynb": b"{}"})
+    write_files(course.folder("submitted", "hw", "a"), {"p.ipynb": b"{}"})
+    course = Course(course.root)
+    set_dates(course, "hw", due=at("2025-03-01 12:00Z"), closes=at("2025-03-02 12:00+01:00"))
+    grant_extensions(course, "hw", ["a"], 1.5)
+    assert read_schedule(course, "a")["hw"].closes == at("2025-03-03 23:00Z")
+    assert cost_of_handing_in(course, "hw", "a", at("2025-03-03 12:00Z")).lateness.days == 1
+    excuse(course, "hw", ["a"])
+    assert cost_of_handing_in(course, "hw", "a", at("2025-03-03 12:00Z")).lateness is None

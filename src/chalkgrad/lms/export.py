@@ -44,7 +44,8 @@ def export_marks(course: Course, assignment: Assignment, output: Path, options: 
         sheet = _marks_sheet(options.into)
         column = choose_column(sheet, assignment.name, options.column, course.names())
         filler = Filler(assignment.name, sheet, column, options.before_penalties, result)
-    with replacing(options.feedback) if options.feedback else contextlib.nullcontext() as pages:
+    zip_target = replacing(options.feedback) if options.feedback else contextlib.nullcontext()
+    with replacing(output) as partial, zip_target as pages, partial.open("wb") as file:
         # The pages come first, since they may be refused. They are made again if the sheet changes what they say.
         before = _marked(standings(course, assignment)) if pages else []
         if pages:
@@ -59,10 +60,11 @@ def export_marks(course: Course, assignment: Assignment, output: Path, options: 
             everyone = list(read_standings(course, gradebook, assignment, late))
             _list_standings(everyone, result)
             if filler:
-                files.write(output, filler.filled(output, everyone, late))
+                file.write(filler.filled(output, everyone, late))
             else:
                 result.filled = sum(len(each.credits) for each in _marked(everyone))
-                files.write(output, rows_as_file(output, _table(everyone)))
+                file.write(rows_as_file(output, _table(everyone)))
+            file.flush()
         after = _marked(everyone)
         if pages and [(each.student, each.credits) for each in after] != [
             (each.student, each.credits) for each in before

@@ -26,8 +26,8 @@ def pack_feedback(
     course: Course, assignment: Assignment, marked: list[Standing], output: Path, result: Exported
 ) -> None:
     """The pages are written afresh, to agree with the sheet. A group's one page goes back under its one name."""
-    list(kind_of(assignment).write_feedback(course, [each.student for each in marked], jobs=None))
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        list(kind_of(assignment).write_feedback(course, [each.student for each in marked], jobs=None))
         for each in marked:
             folder = course.folder("feedback", assignment.name, each.student)
             files = {page.name: page.read_bytes() for page in sorted(folder.glob("*.html"))}
