@@ -36,7 +36,7 @@ class Lateness:
     def __str__(self) -> str:
         free = f", {self.free_days} of them free" if self.free_days < self.days else ", paid with free late days"
         closed = ", after it closed" * self.is_after_closing
-        return f"{self.days} day{'s' * (self.days > 1)} late{free * bool(self.free_days)}{closed} (due {self.due})"
+        return f"{self.days} day{'s' * (self.days > 1)} late{free * bool(self.free_days)}{closed}"
 
 
 @dataclass(frozen=True)

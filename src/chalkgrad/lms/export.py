@@ -111,7 +111,8 @@ def _list_standings(everyone: list[Standing], result: Exported) -> None:
         if waiting := _waiting_for_a_person(each):
             result.attention.append(f"{each.student}: still to mark by hand: {', '.join(waiting)}")
         for student, own in each.credits.items() if each.scores else ():
-            result.notes += [f"{student}: {own.lateness}; late penalty {own.penalty:g}"] * bool(own.lateness)
+            if late := own.lateness:
+                result.notes.append(f"{student}: {late} (due {late.due}); late penalty {own.penalty:g}")
     if undated := sum(each.is_undated for each in everyone):
         result.notes.append(
             f"Submissions with no time, which count as on time: {undated}. `collect --times` dates them."
@@ -131,7 +132,7 @@ def _table(everyone: list[Standing]) -> list[Row]:
     rows: list[Row] = [["student", *titles, "late_penalty", "total", "out_of", "notes"]]
     for each in everyone:
         notes = each.attention + ["some answers are still to mark by hand"] * bool(_waiting_for_a_person(each))
-        notes += [f"in {each.lms.get('group')}"] * ("members" in each.lms)
+        group = [f"in {each.lms.get('group')}"] * ("members" in each.lms)
         for student, own in each.credits.items():
             marks: Row = [""] * (len(cells) + 3)
             if (scores := each.scores) and own.mark is not None:
@@ -141,7 +142,7 @@ def _table(everyone: list[Standing]) -> list[Row]:
                 ]
                 marks += [own.penalty, own.mark, scores.out_of]
             remarks = [str(own.lateness)] * bool(own.lateness) + ["excused"] * own.is_excused
-            rows.append([student, *marks, "; ".join(notes + remarks)])
+            rows.append([student, *marks, "; ".join(notes + remarks + group)])
     return rows
 
 
@@ -168,5 +169,6 @@ def export_term(course: Course, output: Path) -> Exported:
     write_whole(output, rows_as_file(output, rows))
     shares = ", ".join(f"{each.name} (out of {each.out_of:g}) {each.share:.1%}" for each in term.assignments)
     notes = [f"Weights so far: {shares}."]
+    notes += [f"{each.name} is due {course.show_time(each.due)}." for each in term.assignments if each.due]
     notes += [f"{each.id} is falling behind: {'; '.join(each.behind)}" for each in term.students if each.behind]
     return Exported(len(term.students), notes=notes, attention=term.attention)

@@ -67,7 +67,11 @@ def _notebook(course: Course, assignment: Assignment, standing: Standing, scores
     lines = [f"# Feedback on {assignment.name}", f"**Score: {scores.total:g} / {scores.out_of:g}**"]
     for student, own in standing.credits.items():
         whose = f" for {student}, whose score is {own.mark:g}" * (len(standing.credits) > 1)
-        lines += [f"Handed in {own.lateness}. Late penalty{whose}: {own.penalty:g}."] * bool(own.lateness)
+        lines += (
+            [f"Due {late.due}, and handed in {late}. Late penalty{whose}: {own.penalty:g}."]
+            if (late := own.lateness)
+            else []
+        )
     if standing.marks is None:
         lines += [f"`{cell}`: {_verdict(scores, cell, None)}" for cell in sorted({*scores.cells, *scores.comments})]
         return {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [_text("feedback", lines)]}
