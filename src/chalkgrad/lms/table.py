@@ -11,8 +11,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import webencodings
-
 from chalkgrad.errors import ChalkgradError, UsageError
 
 MAX_BYTES = 50 * 2**20
@@ -153,6 +151,8 @@ def readings(path: Path) -> list[Table]:
         # openpyxl passes on whatever its parsers raise.
         except Exception as error:
             raise ChalkgradError(f"{path} is no workbook, or is damaged. Save it as .xlsx or CSV.") from error
+    import webencodings
+
     csv.field_size_limit(MAX_BYTES)
     try:
         # Bytes of a code page pass through unchanged, and are never taken for the wrong letters.
