@@ -18,17 +18,19 @@ def tied_integers(rng):
     return rng.permuted([[2, 2, 0, -1], [1, 1, 1, 1], [0, -3, 1, 0]], axis=1) + rng.integers(-2, 3)
 
 
-def assert_right_on_last_axis(got, expected, rng, shapes=((3, 5), (6,), (2, 3, 4), (4, 4))):
+def assert_right_on_last_axis(got, expected, rng, shapes=((3, 5), (4, 4))):
     for shape in shapes:
         a = rng.normal(scale=2, size=shape)
         assert_close(got(a), expected(a), f"for shape {shape}")
 
 
 def assert_right_on_any_axis(got, expected, rng):
+    """Only this check has vectors and arrays of three axes, so that an answer for matrices alone loses no other."""
     for shape, axes in (((3, 5), (0, 1)), ((2, 3, 4), (0, 1, 2, -2)), ((6,), (0,))):
         a = rng.normal(scale=2, size=shape)
         for axis in axes:
             assert_close(got(a, axis=axis), expected(a, axis=axis), f"for shape {shape} and axis={axis}")
+    assert_right_on_last_axis(got, expected, rng, [(6,), (2, 3, 4)])
 
 
 def assert_stable(got, expected, rng):
@@ -36,10 +38,10 @@ def assert_stable(got, expected, rng):
     a = rng.uniform(-3, 3, size=(4, 5)) + [[997], [-997], [0], [0]]
     a[3] += rng.permutation([997, 997, -997, -950, 0])
     assert_close(got(a), expected(a))
-    assert_close(got(a[1]), expected(a[1]), "for a vector near -1000")
+    assert_close(got(a[[1, 1]]), expected(a[[1, 1]]), "when every row is near -1000")
     assert_close(got(a.T, axis=0), expected(a.T, axis=0), "with axis=0")
-    a = rng.uniform(-3, 3, size=4) + [-997, 997, 997, -997]
-    assert_close(got(a), expected(a), "for a vector that starts and ends far below its maximum")
+    a = rng.uniform(-3, 3, size=(2, 4)) + [-997, 997, 997, -997]
+    assert_close(got(a), expected(a), "for rows that start and end far below their maximum")
 
 
 @pytest.mark.exercise("logsumexp", points=1)
@@ -50,7 +52,7 @@ def test_logsumexp_values(student, reference, rng):
 
 @pytest.mark.exercise("logsumexp", points=0.75)
 def test_logsumexp_axis(student, reference, rng):
-    """Reduces whichever axis is asked for."""
+    """Reduces whichever axis is asked for, in an array of one axis or more."""
     assert_right_on_any_axis(student.logsumexp, reference.logsumexp, rng)
 
 
@@ -81,7 +83,7 @@ def test_softmax_values(student, reference, rng):
 
 @pytest.mark.exercise("softmax", points=0.75)
 def test_softmax_axis(student, reference, rng):
-    """Normalises along whichever axis is asked for."""
+    """Normalises along whichever axis is asked for, in an array of one axis or more."""
     assert_right_on_any_axis(student.softmax, reference.softmax, rng)
 
 
@@ -107,10 +109,15 @@ def test_softmax_integers(student, reference, rng):
 test_greatest_probability = formula("greatest_probability", points=2, k=range(3, 20), bound=(0.3, 2))
 
 
-@pytest.mark.exercise("log_softmax", points=1)
+@pytest.mark.exercise("log_softmax", points=0.5)
 def test_log_softmax_values(student, reference, rng):
-    """Gives log-probabilities along the last axis by default, and along any other when asked."""
+    """Gives log-probabilities along the last axis by default."""
     assert_right_on_last_axis(student.log_softmax, reference.log_softmax, rng)
+
+
+@pytest.mark.exercise("log_softmax", points=0.5)
+def test_log_softmax_axis(student, reference, rng):
+    """Normalises along whichever axis is asked for, in an array of one axis or more."""
     assert_right_on_any_axis(student.log_softmax, reference.log_softmax, rng)
 
 

@@ -106,17 +106,19 @@ def assert_parts(got, expected, *names):
 @pytest.mark.exercise("softmax", points=0.75)
 def test_softmax_values(student, reference, rng):
     """Gives the weights along the last axis by default."""
-    for shape in ((3, 5), (6,), (2, 3, 4)):
+    for shape in ((3, 5), (4, 4)):
         a = rng.normal(scale=2, size=shape)
         assert_close(student.softmax(a), reference.softmax(a))
 
 
 @pytest.mark.exercise("softmax", points=0.5)
 def test_softmax_along_any_axis(student, reference, rng):
-    """Gives the weights along any other axis on request."""
+    """Gives the weights along any other axis on request, in an array of one axis or more."""
     a = rng.normal(scale=2, size=(2, 3, 4))
     for axis in (0, 1, -2):
         assert_close(student.softmax(a, axis=axis), reference.softmax(a, axis), f"along axis {axis}")
+    for each in (a, a[0, 0]):
+        assert_close(student.softmax(each), reference.softmax(each), f"for shape {each.shape}")
 
 
 @pytest.mark.exercise("softmax", points=0.5)

@@ -654,8 +654,10 @@ plt.show()
 # - **meta-learning:** on ten fresh waves at every step. We fit their heads to five points, measure the error on others,
 #   and differentiate that error *through the fit*.
 #
-# The errors are medians over 200 new waves. Expect the last two encoders to beat both the first and an untrained one more
-# than tenfold. Every such wave is a combination of $\sin x$ and $\cos x$, but it takes more than one wave to reveal both.
+# The errors are medians over 200 new waves. Expect the last two encoders to beat both the first and an untrained one, here
+# more than tenfold. The factor varies with the random start, and may be as low as three.
+#
+# Every such wave is a combination of $\sin x$ and $\cos x$, but it takes more than one wave to reveal both.
 # Transfer needs a source task that is rich enough, as telling all the digits' views apart was. On waves that are three
 # times as fast, expect all of the gain to vanish. This takes a few seconds.
 

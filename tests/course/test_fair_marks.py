@@ -87,6 +87,20 @@ def test_an_answer_for_batches_alone_loses_only_that_edge(assignment, exercise, 
     assert len(lost(assignment, exercise, source, seeds=2)) == checks
 
 
+@pytest.mark.parametrize(
+    ("assignment", "exercise"),
+    [
+        ("09_softmax", "logsumexp"),
+        ("09_softmax", "softmax"),
+        ("09_softmax", "log_softmax"),
+        ("20_attention", "softmax"),
+    ],
+)
+def test_an_answer_for_matrices_alone_loses_only_that_edge(assignment, exercise):
+    source = around_the_reference(assignment, exercise, "N, K = args[0].shape; return right(*args, **options)")
+    assert len(lost(assignment, exercise, source, seeds=2)) == 1
+
+
 SIMPLIFIED_SMO = """
 def solve_dual(K, y, C, tol=1e-3):
     n, alpha, b, passes = len(y), np.zeros(len(y)), 0.0, 0
