@@ -23,6 +23,7 @@ from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.lateness import refresh_penalties
 from chalkgrad.gradebook.scores import Scores, read_scores
+from chalkgrad.kinds.ordinary.kind import clear_solutions
 from chalkgrad.pages.feedback import feedback_page
 from chalkgrad.pages.views import printable
 
@@ -47,7 +48,13 @@ def _generate(converter: GenerateAssignment) -> None:
     converter.assignments = {
         path: found for path, found in converter.assignments.items() if Path(path).resolve() not in ours
     }
-    GenerateAssignment.convert_notebooks(converter)
+    theirs = {Path(path).resolve() for path in converter.assignments}
+    try:
+        GenerateAssignment.convert_notebooks(converter)
+    finally:
+        # nbgrader copies Python files whole, with their solutions.
+        for each in (each for each in course.assignments() if each.source.resolve() in theirs):
+            clear_solutions(course, each)
     for name in names:
         converter.run_pre_convert_hook()
         # Formgrader calls this inside the Jupyter server, which must not run the reference or keep the graders loaded.

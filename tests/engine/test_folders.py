@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from chalkgrad import folders
 from chalkgrad.files import files_in, write_files
-from chalkgrad.gradebook import folders
 
 OLD, NEW = {"page": b"old", "gone": b"old"}, {"page": b"new", "attached/scan": b"new"}
 

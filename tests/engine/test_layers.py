@@ -28,7 +28,7 @@ LAYERS = [
     {"sandboxed", "selfcheck"},
     {"diagnosis"},
     {"core"},
-    {"course"},
+    {"course", "folders"},
     {"settings", "marks", "files"},
     {"errors", ""},
 ]

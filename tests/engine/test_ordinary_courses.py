@@ -177,6 +177,17 @@ def test_a_release_that_nbgrader_made_is_handed_out_and_mended_as_stubs(course, 
     assert (course.root / "source/ps1/layers.py").read_bytes() == LAYERS
 
 
+@pytest.mark.end_to_end
+def test_nbgraders_own_commands_pass_on_no_solved_module(course, chalkgrad):
+    write_master(course, DOUBLE, *graded(triples="from layers import triple\nassert triple(2) == 6"))
+    write_files(course.root, {"source/ps1/layers.py": LAYERS})
+    assert nbgrader(course.root, "generate_assignment", "ps1").returncode == 0
+    hand_in(course, "blank", "", {"layers.py": (course.root / "release/ps1/layers.py").read_bytes()})
+    chalkgrad("grade", "ps1", "--jobs", 1)
+    copies = [*course.root.glob("release/ps1/*.py"), *course.root.glob("autograded/*/ps1/*.py")]
+    assert len(copies) == 2 and not any(b"x + x" in path.read_bytes() for path in copies)
+
+
 def test_a_stub_keeps_the_files_encoding_and_follows_the_courses_delimiters():
     saved = "\ufeff# é\r\nif a:\r\n\t#<<<\r\n\tb = 1\r\n\t#>>>\r\nc = '<<<'\r\n".encode()
     stubs = stubs_of({"a.py": saved, "b.py": b"b = 1", "c.txt": saved}, Regions("<<<", ">>>", "..."))

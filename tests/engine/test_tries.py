@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from chalkgrad.marking.checker import CheckResult, Outcome
+from chalkgrad.marking.checker import CheckResult
 from chalkgrad.marking.tries import Dependencies, Try, best, carry_out, plans
 from chalkgrad.program.program import Moment, State
 from chalkgrad.recording import Exchange
@@ -24,10 +24,7 @@ def tried(outcomes, uses=Dependencies(), states=STATES[:1], points=1):  # noqa: 
             return None
         check = SimpleNamespace(points=points)
         results = [
-            CheckResult(
-                check, Outcome.PASSED if each == "+" else Outcome.FAILED, "", [Exchange(b"", b"", KINDS[each], "")]
-            )
-            for each in outcomes[label(plan)]
+            CheckResult(check, each == "+", "", [Exchange(b"", b"", KINDS[each], "")]) for each in outcomes[label(plan)]
         ]
         return Try(plan, results)
 

@@ -12,6 +12,7 @@ from chalkgrad.authoring.visible import visible_check
 from chalkgrad.authoring.worthless import worthless
 from chalkgrad.catalogue.mutants import mutants
 from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.compare import Fault
 from chalkgrad.core.forms import letters_in
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
@@ -190,7 +191,7 @@ class _Auditor:
                 self._report(f"the mistake {mistake.name} misses only an edge, but keeps under half", case(lost))
             if all(attempt.passed for attempt in attempts):
                 self._report(f"the mistake {mistake.name} gets full marks", f"seed {seed}")
-            elif any(attempt.overtime for attempt in attempts):
+            elif any(attempt.fault is Fault.TOO_SLOW for attempt in attempts):
                 self._report(f"the mistake {mistake.name} is too slow to try in every diagnosis", f"seed {seed}")
             elif named != {mistake.name}:
                 self._report(

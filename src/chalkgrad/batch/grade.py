@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from chalkgrad.batch.pool import LocalPool, Pool, results
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError, CourseError, SubmissionError, UsageError, described
-from chalkgrad.gradebook.folders import recover_folder
+from chalkgrad.folders import recover_folder
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
 from chalkgrad.kinds.job import Job, Marked
 from chalkgrad.kinds.protocol import kind_of

@@ -224,6 +224,5 @@ def _vague(got: np.ndarray, expected: np.ndarray, right: np.ndarray, gap: float)
         and (abs(ours - due) <= 1e-3 * abs(due) + 1e-5 * min(1, abs(expected).max())).all()
     ):
         general = "is close to the right one, but not close enough"
-        causes = "So small an error may come from an added constant, lost precision or stopping early"
-        found.append(Pattern(Cause.NEAR, general, ENOUGH_EVIDENCE, f"{general}: it is off by {gap:.2g}. {causes}"))
+        found.append(Pattern(Cause.NEAR, general, ENOUGH_EVIDENCE, f"{general}: it is off by {gap:.2g}"))
     return (pattern._replace(is_vague=True) for pattern in found)

@@ -120,144 +120,82 @@ def _clash_of_shapes(failure: RaisedIn, values: list[Any]) -> tuple[str, str] | 
     return None
 
 
-# What an error's type and message must match, the sentence for any student, and that with the message's numbers.
-_WORDINGS = [
-    (r"index (-?\d+) is out of bounds for axis (\d+) with size 0", "An empty axis is indexed.", "Axis {1} is empty."),
-    (
-        r"index (-?\d+) is out of bounds for axis (\d+) with size (\d+)",
-        "An index is past the end of its axis.",
-        "Axis {1} has length {2}, and indices start at 0, so there is no index {0}.",
+# What an error's type and message must match, and the sentence for any student.
+_WORDINGS = {
+    r"index (-?\d+) is out of bounds for axis (\d+) with size 0": "An empty axis is indexed.",
+    r"index (-?\d+) is out of bounds for axis (\d+) with size (\d+)": "An index is past the end of its axis.",
+    r"(?:list|tuple)(?: assignment)? index out of range": "An index is past the end of a list or tuple.",
+    r"array is (\d+)-dimensional, but (\d+) were indexed": "An array is given more indices than it has axes.",
+    r"invalid index to scalar|'(?:int|float|numpy\.\w+)' object is not subscriptable": "A single number is indexed.",
+    r"boolean index did not match": "A mask does not have the length of the axis that it selects from.",
+    r"indexing arrays could not be broadcast": "Arrays of indices are paired up, and their lengths differ.",
+    r"only integers, slices|used as indices must be|indices must be integers|cannot be interpreted as an integer": (
+        "An index or a size is not an integer."
     ),
-    (r"(?:list|tuple)(?: assignment)? index out of range", "An index is past the end of a list or tuple.", ""),
-    (
-        r"array is (\d+)-dimensional, but (\d+) were indexed",
-        "An array is given more indices than it has axes.",
-        "The array is given {1} indices, but its number of axes is {0}.",
+    r"axis (-?\d+) is out of bounds for array of dimension (\d+)": "An axis is named that the array does not have.",
+    r"cannot reshape array of size (\d+) into shape (.*)": "A reshape would change the number of entries.",
+    r"truth value of an (?:empty )?array": "An array stands where one True or False is needed, as after `if` or in `max`.",
+    r"arrays can be converted to Python scalars|element with a sequence\.$": "An array stands where one number is needed.",
+    r"inhomogeneous shape": "The parts of an array have different lengths.",
+    r"same number of dimensions|must match exactly|must have the same shape": "Arrays are joined whose shapes do not fit.",
+    r"too many values to unpack \(expected (\d+)": "There are more values than names to take them.",
+    r"not enough values to unpack \(expected (\d+), got (\d+)": "There are fewer values than names to take them.",
+    r"NoneType": "A value is `None`, which is what a function gives when it ends without a `return`.",
+    r"non-iterable|object is not iterable|iteration over a 0-d|has no len|len\(\) of unsized": (
+        "A single value is used as a sequence."
     ),
-    (
-        r"invalid index to scalar|'(?:int|float|numpy\.\w+)' object is not subscriptable",
-        "A single number is indexed.",
-        "",
+    r"Singular matrix": "The matrix is singular for this input, so it has no inverse.",
+    r"not positive definite": "The matrix is not positive definite for this input.",
+    r"(\d)-dimensional array given": "A matrix is needed, and the array has fewer than two axes.",
+    r"must be square": "A square matrix is needed.",
+    r"solve1?: Input operand|Incompatible dimensions": "The matrix and the right-hand side must have equally many rows.",
+    r"Cannot cast ufunc .*float.* to dtype\('u?int": "An update in place cannot store floats in an array of integers.",
+    r"Cannot cast array data from dtype\('float": "Integers are needed, and the array holds floats.",
+    r"Integers to negative integer powers": "numpy does not raise integers to a negative power.",
+    r"boolean (?:subtract|negative)": "numpy does not subtract or negate True and False.",
+    r"math domain error|expected a (?:positive|nonnegative) input": (
+        "`math` has no log of 0, and no log or root of a negative number."
     ),
-    (r"boolean index did not match", "A mask does not have the length of the axis that it selects from.", ""),
-    (r"indexing arrays could not be broadcast", "Arrays of indices are paired up, and their lengths differ.", ""),
-    (
-        r"only integers, slices|used as indices must be|indices must be integers|cannot be interpreted as an integer",
-        "An index or a size is not an integer.",
-        "An index or a size must be an integer. A float will not do even if it is whole, and / always gives a float.",
+    r"math range error|OverflowError": "The number is too large for a float, which ends near 1e308, or exp(709).",
+    r"ZeroDivisionError: .*negative power": "0 is raised to a negative power.",
+    r"ZeroDivisionError": "This divides by 0.",
+    r"zero-size array|empty sequence|argument is empty": "There is no largest or smallest entry, because there are none.",
+    r"negative dimensions": "The length of an axis comes out negative.",
+    r"RecursionError": "The calls nest deeper than Python allows: the recursion does not end, or the input is too deep for it.",
+    r"KeyError: (.*)": "A key is looked up that is not there.",
+    r"local variable '(\w+)'": "A variable is read before it has a value.",
+    r"'([\w.]+)' object is not callable": "Something is called that is no function.",
+    r"can't multiply sequence|can only concatenate list|operand type.*'list'": (
+        "A list is used in arithmetic, which only arrays can do."
     ),
-    (
-        r"axis (-?\d+) is out of bounds for array of dimension (\d+)",
-        "An axis is named that the array does not have.",
-        "There is no axis {0}: axes count from 0, and the array has {1}.",
+    r"ufunc '(?:bitwise_xor)'|for \^:": "In Python ^ is exclusive or, and not a power.",
+    r"unsupported operand type\(s\) for (.+?): '(.+)' and '(.+)'": "An operator is not defined for its operands.",
+    r"'([\w.]+)' object has no attribute '(\w+)'": "An attribute is read that the value does not have.",
+    r"does not require grad": "No gradient can flow back from this value: it was cut off from autograd's graph.",
+    r"Dimension out of range": "A `dim` is named that the tensor does not have.",
+    r"backward through the graph a second time": "The graph was freed by an earlier `backward`.",
+    r"mat1 and mat2 shapes": "The shapes in a matrix product do not fit.",
+    r"size of tensor a|could not be broadcast|could not broadcast": "The shapes cannot be broadcast together.",
+    r"matmul: |not aligned": "The shapes in a matrix product do not fit.",
+}
+# For some of those sentences, one that takes the message's own numbers and names.
+_WITH_DETAILS = {
+    "An empty axis is indexed.": "Axis {1} is empty.",
+    "An index is past the end of its axis.": "Axis {1} has length {2}, and indices start at 0, so there is no index {0}.",
+    "An array is given more indices than it has axes.": "The array is given {1} indices, but its number of axes is {0}.",
+    "An index or a size is not an integer.": (
+        "An index or a size must be an integer. A float will not do even if it is whole, and / always gives a float."
     ),
-    (
-        r"cannot reshape array of size (\d+) into shape (.*)",
-        "A reshape would change the number of entries.",
-        "A reshape keeps every entry, and {0} entries do not make the shape {1}.",
-    ),
-    (
-        r"truth value of an (?:empty )?array",
-        "An array stands where one True or False is needed, as after `if` or in `max`.",
-        "",
-    ),
-    (
-        r"arrays can be converted to Python scalars|element with a sequence\.$",
-        "An array stands where one number is needed.",
-        "",
-    ),
-    (r"inhomogeneous shape", "The parts of an array have different lengths.", ""),
-    (
-        r"same number of dimensions|must match exactly|must have the same shape",
-        "Arrays are joined whose shapes do not fit.",
-        "",
-    ),
-    (
-        r"too many values to unpack \(expected (\d+)",
-        "There are more values than names to take them.",
-        "There are more values than the {0} names that take them.",
-    ),
-    (
-        r"not enough values to unpack \(expected (\d+), got (\d+)",
-        "There are fewer values than names to take them.",
-        "There are {0} names to fill, and the values run out after {1}.",
-    ),
-    (r"NoneType", "A value is `None`, which is what a function gives when it ends without a `return`.", ""),
-    (
-        r"non-iterable|object is not iterable|iteration over a 0-d|has no len|len\(\) of unsized",
-        "A single value is used as a sequence.",
-        "",
-    ),
-    (r"Singular matrix", "The matrix is singular for this input, so it has no inverse.", ""),
-    (r"not positive definite", "The matrix is not positive definite for this input.", ""),
-    (r"(\d)-dimensional array given", "A matrix is needed, and the array has fewer than two axes.", ""),
-    (r"must be square", "A square matrix is needed.", ""),
-    (
-        r"solve1?: Input operand|Incompatible dimensions",
-        "The matrix and the right-hand side must have equally many rows.",
-        "",
-    ),
-    (
-        r"Cannot cast ufunc .*float.* to dtype\('u?int",
-        "An update in place cannot store floats in an array of integers.",
-        "",
-    ),
-    (r"Cannot cast array data from dtype\('float", "Integers are needed, and the array holds floats.", ""),
-    (r"Integers to negative integer powers", "numpy does not raise integers to a negative power.", ""),
-    (r"boolean (?:subtract|negative)", "numpy does not subtract or negate True and False.", ""),
-    (
-        r"math domain error|expected a (?:positive|nonnegative) input",
-        "`math` has no log of 0, and no log or root of a negative number.",
-        "",
-    ),
-    (r"math range error|OverflowError", "The number is too large for a float, which ends near 1e308, or exp(709).", ""),
-    (r"ZeroDivisionError: .*negative power", "0 is raised to a negative power.", ""),
-    (r"ZeroDivisionError", "This divides by 0.", ""),
-    (
-        r"zero-size array|empty sequence|argument is empty",
-        "There is no largest or smallest entry, because there are none.",
-        "",
-    ),
-    (r"negative dimensions", "The length of an axis comes out negative.", ""),
-    (
-        r"RecursionError",
-        "The calls nest deeper than Python allows: the recursion does not end, or the input is too deep for it.",
-        "",
-    ),
-    (r"KeyError: (.*)", "A key is looked up that is not there.", "There is no key {0}."),
-    (
-        r"local variable '(\w+)'",
-        "A variable is read before it has a value.",
-        "`{0}` has no value yet: no line that assigns it has run.",
-    ),
-    (
-        r"'([\w.]+)' object is not callable",
-        "Something is called that is no function.",
-        "A {0} is no function. Is a `*` missing, or a name used twice?",
-    ),
-    (
-        r"can't multiply sequence|can only concatenate list|operand type.*'list'",
-        "A list is used in arithmetic, which only arrays can do.",
-        "",
-    ),
-    (r"ufunc '(?:bitwise_xor)'|for \^:", "In Python ^ is exclusive or, and not a power.", ""),
-    (
-        r"unsupported operand type\(s\) for (.+?): '(.+)' and '(.+)'",
-        "An operator is not defined for its operands.",
-        "{0} is not defined between a {1} and a {2}.",
-    ),
-    (
-        r"'([\w.]+)' object has no attribute '(\w+)'",
-        "An attribute is read that the value does not have.",
-        "A value of type {0} has no `.{1}`.",
-    ),
-    (r"does not require grad", "No gradient can flow back from this value: it was cut off from autograd's graph.", ""),
-    (r"Dimension out of range", "A `dim` is named that the tensor does not have.", ""),
-    (r"backward through the graph a second time", "The graph was freed by an earlier `backward`.", ""),
-    (r"mat1 and mat2 shapes", "The shapes in a matrix product do not fit.", ""),
-    (r"size of tensor a|could not be broadcast|could not broadcast", "The shapes cannot be broadcast together.", ""),
-    (r"matmul: |not aligned", "The shapes in a matrix product do not fit.", ""),
-]
+    "An axis is named that the array does not have.": "There is no axis {0}: axes count from 0, and the array has {1}.",
+    "A reshape would change the number of entries.": "A reshape keeps every entry, and {0} entries do not make the shape {1}.",
+    "There are more values than names to take them.": "There are more values than the {0} names that take them.",
+    "There are fewer values than names to take them.": "There are {0} names to fill, and the values run out after {1}.",
+    "A key is looked up that is not there.": "There is no key {0}.",
+    "A variable is read before it has a value.": "`{0}` has no value yet: no line that assigns it has run.",
+    "Something is called that is no function.": "A {0} is no function. Is a `*` missing, or a name used twice?",
+    "An operator is not defined for its operands.": "{0} is not defined between a {1} and a {2}.",
+    "An attribute is read that the value does not have.": "A value of type {0} has no `.{1}`.",
+}
 
 
 def in_plain_words(failure: RaisedIn) -> tuple[str, str]:
@@ -275,7 +213,7 @@ def in_plain_words(failure: RaisedIn) -> tuple[str, str]:
     with contextlib.suppress(ValueError):
         if clash := _clash_of_shapes(failure, [value for _, value in operands]):
             return clash[0], listing + clash[1]
-    for pattern, general, particular in _WORDINGS:
+    for pattern, general in _WORDINGS.items():
         if match := re.search(pattern, message):
-            return general, listing + (particular.format(*match.groups()) or general)
+            return general, listing + _WITH_DETAILS.get(general, general).format(*match.groups())
     return f"It raises {type(error).__name__}.", listing.strip()

@@ -4,7 +4,6 @@ The evidence is an experiment: take the one property out of a failing call, and 
 """
 
 import functools
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -12,14 +11,12 @@ import numpy as np
 
 from chalkgrad.core.values import all_numbers, part_at
 from chalkgrad.diagnosis.findings import Cause, Finding
-from chalkgrad.diagnosis.patterns import slice_name
 from chalkgrad.explaining.arrays import has_ties, scale_of
 from chalkgrad.explaining.failed_answer import Agreement, FailedAnswer
 from chalkgrad.explaining.input_rules import InputRules
 from chalkgrad.explaining.named_calls import NamedCall
 from chalkgrad.explaining.seen_calls import CALLS_TRIED, SeenCall
 
-_EXACT = 1e-10
 _NOT_ZERO = 0.0737
 
 
@@ -81,35 +78,6 @@ def _changes(request: NamedCall, right: Sequence[SeenCall]) -> Iterator[_Change]
             )
 
 
-def _simplifications(request: NamedCall, rules: InputRules) -> Iterator[_Change]:
-    """Special cases in which a whole term or sum drops out."""
-    for (label, array), value in itertools.product(request.inputs.items(), (0, 1)):
-        if not array.ndim and array.dtype.kind == "f" and array != value:
-            sentence = f"The same call is right when `{label}` is {value}, so look at how other values are used."
-            yield _Change(sentence, {label: np.asarray(value, float)})
-    arrays = [(label, array) for label, array in request.inputs.items() if array.ndim and array.dtype.kind == "f"]
-    arrays.sort(key=lambda each: each[1].size)
-    for label, array in arrays[: min(6, len(arrays) - 1)]:
-        if array.any():
-            yield _Change(
-                f"The same call is right when `{label}` is all 0, so look at how it is used.", {label: 0 * array}
-            )
-    for label, array in arrays[-1:]:
-        if len(array) > 2:
-            sentence = f"The same call is right when `{label}` has mean 0, so look at how its mean is handled."
-            yield _Change(sentence, {label: array - array.mean(axis=0)})
-    for axes in rules.tied_axes(request)[:5]:
-        (label, axis), cut = axes[0], dict(request.inputs)
-        if cut[label].shape[axis] > 1:
-            one = slice_name(axis, cut[label].ndim)
-            for name, along in axes:
-                cut[name] = cut[name].take([0], along)
-            sentence = (
-                f"The same call is right when `{label}` is cut to one {one}, so look at how several are combined."
-            )
-            yield _Change(sentence, {name: cut[name] for name, _ in axes})
-
-
 def _changes_of_size(floats: dict[str, np.ndarray]) -> Iterator[_Change]:
     far = {
         label: array for label, array in floats.items() if array.size > 1 and scale_of(array) > 300 * np.ptp(array) > 0
@@ -143,7 +111,6 @@ def by_experiment(
     right: Sequence[SeenCall],
     all_wrong: Sequence[SeenCall],
     rules: InputRules,
-    may_simplify: bool,
 ) -> Finding | None:
     """A change that puts right the first failing call, and each of the next few to which it applies."""
     calls = [call for call in wrong if call.judged or call.raised][:CALLS_TRIED]
@@ -152,24 +119,18 @@ def by_experiment(
         return None
     # A change is the same change in another call if it has the same sentence.
     causes = functools.cache(lambda call: {each.sentence: each for each in _changes(call.request, right)})
-    special_cases = functools.cache(
-        lambda call: {each.sentence: each for each in _simplifications(call.request, rules)}
-    )
 
-    def holds(sentence: str, changes: Callable[[SeenCall], dict[str, Any]], rtol: float) -> bool:
+    def holds(sentence: str) -> bool:
         def mends(call: SeenCall) -> bool | None:
-            change = changes(call)[sentence]
-            return _mends(answer, call, rules.varied(call.request, change.inputs), rtol, may_grow=change.scales_up)
+            change = causes(call)[sentence]
+            return _mends(answer, call, rules.varied(call.request, change.inputs), may_grow=change.scales_up)
 
-        others = (call for call in calls[1:] if sentence in changes(call))
+        others = (call for call in calls[1:] if sentence in causes(call))
         return bool(mends(calls[0])) and all(mends(call) is not False for call in others)
 
     for sentence in causes(calls[0]):
         # A change of scale can also hide an error within the tolerance. Then calls without the cause fail too.
-        if holds(sentence, causes, 1) and _is_borne_out(sentence, causes, right, all_wrong):
-            return Finding.saying(Cause.CONDITION, sentence)
-    for sentence in special_cases(calls[0]) if may_simplify else ():
-        if holds(sentence, special_cases, _EXACT):
+        if holds(sentence) and _is_borne_out(sentence, causes, right, all_wrong):
             return Finding.saying(Cause.CONDITION, sentence)
     return None
 
@@ -182,10 +143,9 @@ def _is_borne_out(
     return rights >= wrongs
 
 
-def _mends(answer: FailedAnswer, call: SeenCall, request: NamedCall | None, rtol: float, may_grow: bool) -> bool | None:
+def _mends(answer: FailedAnswer, call: SeenCall, request: NamedCall | None, may_grow: bool) -> bool | None:
     """Whether `request`, which is the call's with a change, comes right. None if it cannot tell."""
-    judged = [each.at_most(rtol) for each in call.judged]
-    agreement = answer.agreement(request, judged) if request else Agreement.UNKNOWN
+    agreement = answer.agreement(request, call.judged) if request else Agreement.UNKNOWN
     if not request or agreement != Agreement.RIGHT:
         return None if agreement == Agreement.UNKNOWN else False
     path = next((path for path, _ in call.misses if path is not None), ())

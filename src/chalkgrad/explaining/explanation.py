@@ -155,9 +155,8 @@ class Explainer:
             is_related = found is not None
         findings += filter(None, [found])
         if not is_related and not explanation.mistake:
-            may_simplify = not first.raised and all(finding.cause is Cause.PART for finding in findings)
             all_wrong, rules = [call for call in self._all if call.is_wrong], self._rules_for(first)
-            when = by_experiment(answer, wrong, right, all_wrong, rules, may_simplify) if is_cheap else None
+            when = by_experiment(answer, wrong, right, all_wrong, rules) if is_cheap else None
             findings += filter(None, [when or by_comparison(all_wrong, right)])
 
     def _is_not_finite(self, call: SeenCall) -> bool:

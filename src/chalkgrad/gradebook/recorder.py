@@ -15,9 +15,9 @@ from nbgrader import api, utils
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import SubmissionError
 from chalkgrad.files import files_in
+from chalkgrad.folders import put_in_place, stage_folder
 from chalkgrad.gradebook import earlier_work
 from chalkgrad.gradebook.entries import NO_RESPONSE, MarkedNotebook
-from chalkgrad.gradebook.folders import put_in_place, stage_folder
 from chalkgrad.notebooks.attached import find_attached
 
 _MAX_ID_LENGTH = 128
@@ -48,7 +48,9 @@ class Recorder:
             }
             for kind in ("grade_cells", "solution_cells")
         )
-        self._data = assignment.data_files()
+        # As students got them: nbgrader copies these into the feedback, and a module in source/ may hold its solution.
+        released = files_in(assignment.release, links=True)
+        self._data = {name: released[name].read_bytes() for name in assignment.data_files() if name in released}
         self._students = set(self._db.scalars(sql.select(api.Student.id)))
         self._spellings = {student.casefold(): student for student in self._students}
         self._db.commit()

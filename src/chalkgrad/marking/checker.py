@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -26,21 +25,13 @@ from chalkgrad.settings import Settings
 MAX_RUNAWAYS = 2
 
 
-class Outcome(Enum):
-    """Set by the supervisor alone. Nothing that a student's process sends, or leaves unsaid, stands for one."""
-
-    PASSED = auto()
-    FAILED = auto()
-    OVERTIME = auto()
-    """The supervisor's own work on the check took too long."""
-
-
 @dataclass(frozen=True)
 class CheckResult:
     """One check on one answer."""
 
     check: Check
-    outcome: Outcome
+    passed: bool
+    """Set by the supervisor alone. Nothing that a student's process sends, or leaves unsaid, stands for it."""
     reason: str = ""
     calls: list[Exchange] = field(default_factory=list)
     detail: str = ""
@@ -55,20 +46,12 @@ class CheckResult:
         return self.check.points if share == 1 else math.floor(100 * share * self.check.points) / 100
 
     @property
-    def passed(self) -> bool:
-        return self.outcome is Outcome.PASSED
-
-    @property
-    def overtime(self) -> bool:
-        return self.outcome is Outcome.OVERTIME
-
-    @property
     def changed(self) -> Difference | None:
         """What to say if the answer changed an argument."""
         return next((changed_argument(call.changed) for call in self.calls if call.changed), None)
 
     def failing(self, found: Difference) -> "CheckResult":
-        return replace(self, outcome=Outcome.FAILED, reason=_as_reason(found.text), fault=found.fault, score=None)
+        return replace(self, passed=False, reason=_as_reason(found.text), fault=found.fault, score=None)
 
     def ended(self, kind: Kind) -> bool:
         return any(call.kind == kind for call in self.calls)
@@ -121,7 +104,7 @@ class Checker:
 
     def run(self, check: Check, ask: Ask, recording: Recording) -> CheckResult:
         calls, token = recording.calls, RECORDING.set(recording)
-        result = CheckResult(check, Outcome.PASSED, "", calls, seed=self.seed)
+        result = CheckResult(check, True, "", calls, seed=self.seed)
         try:
             with cpu_limit(self.seconds), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
                 check.run(**self.fixtures(check, ask, recording))
@@ -129,8 +112,7 @@ class Checker:
             failed = result.failing(Difference(getattr(error, "fault", Fault.VALUE), str(error)))
             return replace(failed, score=recording.score)
         except Overtime:
-            slow = Difference(Fault.TOO_SLOW, f"judging it took over {self.seconds:g} s")
-            return replace(result.failing(slow), outcome=Outcome.OVERTIME)
+            return result.failing(Difference(Fault.TOO_SLOW, f"judging it took over {self.seconds:g} s"))
         except CourseError:
             raise
         except (Exception, SystemExit, pytest.skip.Exception, pytest.exit.Exception) as error:
@@ -149,8 +131,8 @@ class Checker:
     ) -> list[CheckResult]:
         attempts: list[CheckResult] = []
         for check in self.scheme.checks[name]:
-            if sum(each.overtime or each.ended(Kind.RUNAWAY) for each in attempts) >= runaways:
-                attempts.append(CheckResult(check, Outcome.FAILED, "not run, because earlier checks had to be stopped"))
+            if sum(each.fault is Fault.TOO_SLOW for each in attempts) >= runaways:
+                attempts.append(CheckResult(check, False, "not run, because earlier checks had to be stopped"))
                 continue
             before_check()
             attempts.append(self.attempt(check, ask))

@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 
 from chalkgrad.marking.advice import Answer, advise, check_marks, on_own_inputs
-from chalkgrad.marking.checker import MAX_RUNAWAYS, Checker, CheckResult, Outcome
+from chalkgrad.marking.checker import MAX_RUNAWAYS, Checker, CheckResult
 from chalkgrad.marking.stand_ins import dependencies_of, is_inexact
 from chalkgrad.marking.tries import Dependencies, Plan, Try, best, carry_out, plans
 from chalkgrad.marks import CheckMark, ExerciseMark
@@ -121,7 +121,7 @@ class ExerciseMarker:
         item, answer = self._scheme.items[name], plan.state.definition(name)
         meaning_of = self._program.meanings(plan.state, self._scheme.checks) if item.kind is ItemKind.FORMULA else None
         if objection := item.objection(answer.source if answer else "", meaning_of):
-            return Try(plan, [CheckResult(check, Outcome.FAILED, objection) for check in self._scheme.checks[name]])
+            return Try(plan, [CheckResult(check, False, objection) for check in self._scheme.checks[name]])
         if item.kind is ItemKind.FORMULA:
             runner.load(self._program.alone(plan.state, name))
         else:

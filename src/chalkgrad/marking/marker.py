@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.core.words import in_words
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
@@ -133,10 +134,9 @@ class Marker:
         """Each slot's outputs, so that the person who marks sees figures that the code really draws."""
         cells = {place: slot.student or slot.released for place, slot in enumerate(slots)}
         sources = {place: cell.source.encode() for place, cell in cells.items() if cell and cell.kind == "code"}
-        # With no selfcheck.json, a check runs only its examples, and passes its variables on.
-        helper = {
-            str(PurePosixPath(workspace.folder, "selfcheck.py")): (self.assignment.source / "selfcheck.py").read_bytes()
-        }
+        # With an empty record, a check runs only its examples, and passes its variables on.
+        helper = {"selfcheck.py": (self.assignment.source / "selfcheck.py").read_bytes(), RECORD_FILE: b"{}"}
+        helper = {str(PurePosixPath(workspace.folder, name)): data for name, data in helper.items()}
         workspace = replace(workspace, files=workspace.files | helper, budget=Budget())
         return run_cells(workspace, sources, self.settings.rerun_time_limit)
 

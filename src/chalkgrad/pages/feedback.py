@@ -12,9 +12,9 @@ from markupsafe import Markup
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError
 from chalkgrad.files import write_whole
+from chalkgrad.folders import put_in_place, stage_folder
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.entries import UNEXPLAINED
-from chalkgrad.gradebook.folders import put_in_place, stage_folder
 from chalkgrad.gradebook.scores import Scores, read_scores
 from chalkgrad.marks import Marks, total
 from chalkgrad.notebooks.attached import attached_in

@@ -5,11 +5,12 @@ import ctypes
 import errno
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from chalkgrad.files import fill_scratch
 
-_LIBC = ctypes.CDLL(None)
+_LIBC = None if sys.platform == "win32" else ctypes.CDLL(None)
 # AT_FDCWD; and Linux's RENAME_EXCHANGE, which is also macOS's RENAME_SWAP.
 _WORKING_DIRECTORY, _EXCHANGE = -100, 2
 
@@ -54,6 +55,8 @@ def _aside(final: Path) -> Path:
 
 def _exchange(one: Path, other: Path) -> bool:
     """Python has no call for this."""
+    if _LIBC is None:
+        return False
     if hasattr(_LIBC, "renameat2"):
         return not _LIBC.renameat2(_WORKING_DIRECTORY, bytes(one), _WORKING_DIRECTORY, bytes(other), _EXCHANGE)
     return hasattr(_LIBC, "renamex_np") and not _LIBC.renamex_np(bytes(one), bytes(other), _EXCHANGE)
