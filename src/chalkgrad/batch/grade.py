@@ -110,8 +110,8 @@ def grade_students(
                 for student, count in count_unmarked(gradebook, assignment.name).items():
                     if student in run.marked:
                         run.marked[student] = run.marked[student]._replace(to_read=count)
-            for student, (old, new) in refresh_penalties(course, gradebook, assignment.name, options.student).items():
-                run.changes.append((student, f"late penalty {old:g} -> {new:g}"))
+            penalties = refresh_penalties(course, gradebook, assignment.name, options.student)
+            run.changes += [(each.student, str(each)) for each in penalties]
         follow_guides(course, assignment)
     if options.feedback:
         for written in kind.write_feedback(course, students, options.jobs, run.attention):

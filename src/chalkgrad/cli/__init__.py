@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
+import atexit
 import gc
 import os
 import sys
@@ -51,6 +52,8 @@ def _options(
 def main() -> None:
     os.environ.update(ONE_THREAD)
     gc.set_threshold(RARE_COLLECTIONS)
+    # Or Python would look through all that was imported for garbage, on its way out.
+    atexit.register(gc.freeze)
     # jsonschema would spend seconds on this optional grammar for IRIs, which no notebook schema uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:

@@ -184,8 +184,8 @@ def update_penalties(
 
 def refresh_penalties(
     course: Course, gradebook: api.Gradebook, name: str, student: str | None = None
-) -> dict[str, tuple[float, float]]:
-    """The same for one assignment, committed. Returns the old and the new penalty wherever it changed."""
+) -> list[PenaltyChange]:
+    """The same for one assignment, committed."""
     changes = update_penalties(course, gradebook, [name], student)
     gradebook.db.commit()
-    return {each.student: (each.old, each.new) for each in changes}
+    return changes
