@@ -344,7 +344,7 @@ def test_the_report_gives_names_and_who_handed_in_nothing(course, chalkgrad):
     members = [{"student": "s3", "name": "Cy Three"}, {"student": "s4", "name": "Di Four"}]
     record = {"system": "Canvas", "id": "7", "prefix": "team_7", "attempt": "", "members": members}
     (course.folder("submitted", LOGISTIC, "team") / "lms.json").write_text(json.dumps(record))
-    chalkgrad("grade", LOGISTIC, "--jobs", 1)
+    chalkgrad("grade", LOGISTIC, "--jobs", 1, "--marks-only")
     with Gradebook(f"sqlite:///{course.root}/gradebook.db") as gradebook:
         gradebook.update_or_create_student("s1", first_name="Al", last_name="<One>")
         gradebook.update_or_create_student("s2", first_name="Bo", last_name="Two")
@@ -354,6 +354,7 @@ def test_the_report_gives_names_and_who_handed_in_nothing(course, chalkgrad):
     chalkgrad("report", LOGISTIC)
     soup = BeautifulSoup((course.root / "reports/08_logistic.html").read_text(), "html.parser")
     assert [words(each) for each in soup.select("#absent li")] == ["Bo Two s2"]
+    assert "No failure has been explained yet" in soup.text and "Nobody made" not in soup.text
     assert words(soup.select_one("td.who")) == "Al <One> s1"
     totals = [words(each) for each in soup.select("details li")]
     assert totals == ["Al <One> s1 17.67 so far", "Cy Three & Di Four team 18 so far"]

@@ -203,7 +203,7 @@ def test_the_page_marks_what_is_shared_says_how_rare_it_is_and_leaves_out_the_re
 
     page = (course.root / "reports" / f"{LOGISTIC}-similar.html").read_text()
     assert "&lt;" in page and "<script" not in page.lower() and "by any method" not in page
-    assert "The same apart from names and layout. As close: 1 of the other 18 students." in page
+    assert "The same apart from names and layout. 1 of the other 18 students came as close." in page
     marked = "".join(each.text for each in BeautifulSoup(page, "html.parser")("mark"))
     assert "my_trail.append(" in marked and "ENDLESS SLOPE, UNTIL" in marked
     assert all(own in page and own not in marked for own in ("mine", "I think"))
@@ -220,7 +220,7 @@ def test_a_line_that_differs_is_not_marked():
     assert "db = (p - y).mean() * 1" in plain and "p = sigmoid(X @ w + b)" not in plain
 
 
-def test_once_marked_a_shared_mistake_is_named_whether_catalogued_or_not(course, chalkgrad):
+def test_once_marked_a_shared_mistake_is_named(course, chalkgrad):
     for student in "ab":
         answers = {"fit_logistic": WRONG_SOLVER, "logistic_nll": mistake("bias_penalised").source}
         hand_in(course, LOGISTIC, student, worked(**answers))

@@ -65,6 +65,7 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         kinds=[kind for kind in OUTCOMES if any(counts[kind] for counts in tally.outcomes.values())],
         misconceptions=commonest_first(tally.misconceptions),
         uncatalogued=commonest_first(tally.uncatalogued),
+        is_explained=any(check.advice for own in marks.values() for each in own.exercises for check in each.checks),
         attention=[(each.student, line) for each in everyone for line in _attention(each)],
     )
     write_whole(output, page)

@@ -48,9 +48,11 @@ def _described(shared: Shared, class_size: int) -> str:
     sentences = []
     if shared.degree < UNLIKE:
         sentences.append({0: same, 1: "Nearly the same", 2: "Nearly the same"}.get(shared.degree, "Partly the same"))
-        sentences.append(f"As close: {shared.others or 'none'} of the other {class_size - 2} students")
+        sentences.append(f"{shared.others or 'None'} of the other {class_size - 2} students came as close")
     if shared.has_rare_stretch:
-        sentences.append("They share a long stretch that is rare in this class and in no answer of the course's")
+        sentences.append(
+            "They share a long stretch that is rare in this class, and is not in the solutions or the catalogue"
+        )
     if shared.with_the_mistake is not None:
         sentences.append(f"Both are wrong in the same way, like {shared.with_the_mistake or 'none'} of the others")
     return ". ".join(sentences) + "."

@@ -125,17 +125,15 @@ class Evidence:
         return Group(students, links)
 
     def _shared(self, a: int, b: int) -> list[Shared]:
+        """An answer that most of the class has too would only make the case look stronger than it is."""
         found = []
         for question, alike in zip(self._questions, self._likenesses, strict=True):
-            if np.isfinite(weight := float(alike.ratio[a, b])):
+            if (weight := float(alike.ratio[a, b])) > 0:
                 degree = int(alike.degree[a, b])
                 mistakes = [work.mistakes.get(question.item.name) for work in self._works]
                 others = int(alike.within[degree, [a, b]].max()) - 2 if degree < UNLIKE else 0
                 alike_wrong = mistakes.count(mistakes[a]) - 2 if mistakes[a] and mistakes[a] == mistakes[b] else None
-                if degree == 0 or weight > 0:
-                    found.append(
-                        Shared(question, degree, others, alike_wrong, bool(alike.has_rare_stretch[a, b]), weight)
-                    )
+                found.append(Shared(question, degree, others, alike_wrong, bool(alike.has_rare_stretch[a, b]), weight))
         return sorted(found, key=lambda each: -each.weight)
 
 
