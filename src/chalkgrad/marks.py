@@ -133,6 +133,11 @@ def total(points: list[float]) -> float:
     return round(math.fsum(points), 6)
 
 
+def mark_text(mark: float) -> str:
+    """At most two decimals, wherever a person reads a mark. JSON and the gradebook keep their digits."""
+    return f"{mark:z.2f}".rstrip("0").rstrip(".")
+
+
 def shared_out(points: float, weights: list[float]) -> list[float]:
     """Hundredths of a point in proportion to the weights, or alike if all are 0, that add up to `points`."""
     weights = weights if any(weights) else [1.0] * len(weights)

@@ -29,7 +29,7 @@ from support import (
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.gradebook.standing import standings
-from chalkgrad.marks import NO_CAUSE, CheckMark, ExerciseMark, Marks, WrittenAnswer
+from chalkgrad.marks import NO_CAUSE, CheckMark, ExerciseMark, Marks, WrittenAnswer, mark_text
 from chalkgrad.notebooks.cells import Cell, Notebook
 from chalkgrad.notebooks.items import RubricItem
 from chalkgrad.pages.cells import pictures_in, text_html
@@ -38,7 +38,7 @@ from chalkgrad.pages.persistence import persistent_mistakes
 from chalkgrad.pages.results import results
 from chalkgrad.pages.tally import Tally, commonest_first
 from chalkgrad.pages.templates import template
-from chalkgrad.pages.views import exercise_html, exercise_text, mark_text, marks_text
+from chalkgrad.pages.views import exercise_html, exercise_text, marks_text
 
 FLAT_PENALTY = """
 from nbgrader.plugins import BasePlugin

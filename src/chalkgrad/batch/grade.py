@@ -16,7 +16,7 @@ from chalkgrad.folders import recover_folder
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
 from chalkgrad.kinds.job import Job, Marked
 from chalkgrad.kinds.protocol import kind_of
-from chalkgrad.marks import Marks
+from chalkgrad.marks import Marks, mark_text
 
 if TYPE_CHECKING:
     from chalkgrad.gradebook.recorder import Changed, Recorder
@@ -66,8 +66,11 @@ class Run:
         if "marks" in previous:
             before = {each["name"]: each["earned"] for each in previous["marks"]["exercises"]}
             moved = [each for each in marks.exercises if before.get(each.name, 0) != each.earned]
-            if details := ", ".join(f"{each.name} {before.get(each.name, 0):g} -> {each.earned:g}" for each in moved):
-                self.changes.append((student, f"{previous['marks']['earned']:g} -> {marks.earned:g} ({details})"))
+            if details := ", ".join(
+                f"{each.name} {mark_text(before.get(each.name, 0))} -> {mark_text(each.earned)}" for each in moved
+            ):
+                change = f"{mark_text(previous['marks']['earned'])} -> {mark_text(marks.earned)}"
+                self.changes.append((student, f"{change} ({details})"))
 
 
 def grade_class(course: Course, assignment: Assignment, options: Options, progress: Progress = lambda *_: None) -> Run:

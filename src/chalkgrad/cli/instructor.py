@@ -10,7 +10,8 @@ import typer
 from chalkgrad.cli.common import Jobs, Name, cores, count, finish, here, say, table
 from chalkgrad.cli.similar import similar
 from chalkgrad.errors import UsageError
-from chalkgrad.pages.views import mark_text, marks_text
+from chalkgrad.marks import mark_text
+from chalkgrad.pages.views import marks_text
 
 if TYPE_CHECKING:
     from chalkgrad.batch.grade import Options, Run

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from pygments.formatters import HtmlFormatter
 
 from chalkgrad.course import Assignment
-from chalkgrad.marks import ExerciseMark, Marks
+from chalkgrad.marks import ExerciseMark, Marks, mark_text
 from chalkgrad.notebooks.attached import KINDS, attached_in, ending
 from chalkgrad.notebooks.cells import Cell, Notebook, Role, mapping
 from chalkgrad.notebooks.items import Item
@@ -67,9 +67,8 @@ def _checks_html(exercise: ExerciseMark) -> str:
         verdict = '<b class="good">✓</b>' if check.passed else '<b class="bad">✗</b>'
         said = inline_html(": ".join(filter(None, [check.description, check.reason])))
         advice = f'<div class="soft">{lines_html(check.advice)}</div>' if check.advice else ""
-        rows.append(
-            f'<div class="check">{verdict}<span>{check.points * check.passed:g}/{check.points:g}</span><div>{said}{advice}</div></div>'
-        )
+        score = f"{mark_text(check.points * check.passed)}/{mark_text(check.points)}"
+        rows.append(f'<div class="check">{verdict}<span>{score}</span><div>{said}{advice}</div></div>')
     return "".join(rows)
 
 

@@ -17,6 +17,7 @@ from chalkgrad.gradebook.deadlines import Deadlines, for_gradebook, from_gradebo
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.scores import notebook_totals
 from chalkgrad.gradebook.term_tables import EXTENSIONS, remove, rows
+from chalkgrad.marks import mark_text
 
 _UNKNOWN = utils.parse_utc(UNKNOWN_TIME)
 
@@ -48,7 +49,7 @@ class PenaltyChange:
     due: str
 
     def __str__(self) -> str:
-        return f"late penalty {self.old:g} -> {self.new:g} ({self.assignment} is due {self.due})"
+        return f"late penalty {mark_text(self.old)} -> {mark_text(self.new)} ({self.assignment} is due {self.due})"
 
 
 def is_known(time: datetime | None) -> bool:

@@ -17,7 +17,7 @@ from chalkgrad.gradebook.lateness import Lateness, LateWork, is_known
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
 from chalkgrad.gradebook.roster import Roster, people_in
 from chalkgrad.gradebook.scores import Scores, read_scores
-from chalkgrad.marks import Marks, total
+from chalkgrad.marks import Marks, mark_text, total
 from chalkgrad.notebooks.built import read_release
 from chalkgrad.notebooks.choose import choose
 from chalkgrad.notebooks.recover import Recovery
@@ -92,7 +92,8 @@ def read_standings(
             attention.append(f"no mark, because {TIME_IN_DOUBT}")
         for cell, (given, points) in own.capped.items() if own else ():
             attention.append(
-                f"{cell} has a manual mark of {given:g} out of {points:g}, counted as {points:g}; mark it again"
+                f"{cell} has a manual mark of {mark_text(given)} out of {mark_text(points)}, "
+                f"counted as {mark_text(points)}; mark it again"
             )
         if own and lms.get("late") and not (due and time and time > due) and not deadlines.extension(name, student):
             if not due:

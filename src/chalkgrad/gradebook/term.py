@@ -13,7 +13,7 @@ from chalkgrad.gradebook.deadlines import Deadlines
 from chalkgrad.gradebook.lateness import Lateness, LateWork
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.standing import Standing, read_standings
-from chalkgrad.marks import Marks, total
+from chalkgrad.marks import Marks, mark_text, total
 from chalkgrad.settings import CONFIG_FILE
 
 LOW_TOTAL = 0.5
@@ -140,7 +140,7 @@ def _by_person(roster: Roster, name: str, everyone: list[Standing], attention: l
             work[person] = Work(None, "no mark", "handed in, but not marked", credit.lateness, folder=own.student)
         else:
             waiting = len(own.scores.unmarked)
-            notes = [f"{credit.lateness}, penalty {credit.penalty:g}"] * bool(credit.lateness)
+            notes = [f"{credit.lateness}, penalty {mark_text(credit.penalty)}"] * bool(credit.lateness)
             notes += [f"{waiting} to mark by hand"] * bool(waiting)
             work[person] = Work(
                 credit.mark, "marked", ", ".join(notes), credit.lateness, own.marks, waiting, own.student

@@ -17,6 +17,7 @@ from chalkgrad.lms.learn import count_drafts, learn_from
 from chalkgrad.lms.sheet import Sheet, read_sheet
 from chalkgrad.lms.table import rows_as_file
 from chalkgrad.lms.undo import all_or_nothing
+from chalkgrad.marks import mark_text
 from chalkgrad.notebooks.cells import CHECK_PREFIX
 
 Row = list[str | float]
@@ -112,7 +113,7 @@ def _list_standings(everyone: list[Standing], result: Exported) -> None:
             result.attention.append(f"{each.student}: still to mark by hand: {', '.join(waiting)}")
         for student, own in each.credits.items() if each.scores else ():
             if late := own.lateness:
-                result.notes.append(f"{student}: {late} (due {late.due}); late penalty {own.penalty:g}")
+                result.notes.append(f"{student}: {late} (due {late.due}); late penalty {mark_text(own.penalty)}")
     if undated := sum(each.is_undated for each in everyone):
         result.notes.append(
             f"Submissions with no time, which count as on time: {undated}. `collect --times` dates them."
@@ -167,7 +168,7 @@ def export_term(course: Course, output: Path) -> Exported:
             [student.id, student.name, *marks, *totals, student.late_days, student.free_days_left, "; ".join(notes)]
         )
     write_whole(output, rows_as_file(output, rows))
-    shares = ", ".join(f"{each.name} (out of {each.out_of:g}) {each.share:.1%}" for each in term.assignments)
+    shares = ", ".join(f"{each.name} (out of {mark_text(each.out_of)}) {each.share:.1%}" for each in term.assignments)
     notes = [f"Weights so far: {shares}."]
     notes += [f"{each.name} is due {course.show_time(each.due)}." for each in term.assignments if each.due]
     notes += [f"{each.id} is falling behind: {'; '.join(each.behind)}" for each in term.students if each.behind]

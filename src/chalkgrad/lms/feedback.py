@@ -11,6 +11,7 @@ from chalkgrad.gradebook.scores import Scores
 from chalkgrad.gradebook.standing import Standing
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.lms.fill import Exported
+from chalkgrad.marks import mark_text
 
 _HOW_TO_UPLOAD = {
     "Canvas": "Upload the feedback with Re-Upload Submissions. Canvas gives each file the name of the student's own, so "
@@ -64,11 +65,11 @@ def _for_canvas(
 
 def _notebook(course: Course, assignment: Assignment, standing: Standing, scores: Scores) -> dict[str, Any]:
     """The marked notebook, with what only the gradebook has. That of an ordinary assignment holds its hidden tests."""
-    lines = [f"# Feedback on {assignment.name}", f"**Score: {scores.total:g} / {scores.out_of:g}**"]
+    lines = [f"# Feedback on {assignment.name}", f"**Score: {mark_text(scores.total)} / {mark_text(scores.out_of)}**"]
     for student, own in standing.credits.items():
-        whose = f" for {student}, whose score is {own.mark:g}" * (len(standing.credits) > 1)
+        whose = f" for {student}, whose score is {mark_text(own.mark or 0)}" * (len(standing.credits) > 1)
         lines += (
-            [f"Due {late.due}, and handed in {late}. Late penalty{whose}: {own.penalty:g}."]
+            [f"Due {late.due}, and handed in {late}. Late penalty{whose}: {mark_text(own.penalty)}."]
             if (late := own.lateness)
             else []
         )
@@ -92,7 +93,7 @@ def _verdict(scores: Scores, cell: str, points: float | None) -> str:
     if scores.is_unmarked(cell) and not scores.cells[cell]:
         parts.append("**Not marked yet.**")
     elif cell in scores.cells:
-        parts.append(f"**Mark: {scores.cells[cell]:g}{'' if points is None else f' / {points:g}'}**")
+        parts.append(f"**Mark: {mark_text(scores.cells[cell])}{'' if points is None else f' / {mark_text(points)}'}**")
     return "\n\n".join([*parts, *filter(None, [scores.comments.get(cell)])])
 
 

@@ -12,6 +12,7 @@ from chalkgrad.lms.cells import is_excused, name_words, number, plain
 from chalkgrad.lms.columns import entry_in
 from chalkgrad.lms.matching import Claim, Match, Matcher
 from chalkgrad.lms.sheet import Column, Person, Sheet
+from chalkgrad.marks import mark_text
 
 _ABOVE_MAXIMUM = {
     "Moodle": "so Moodle will skip it. Raise the maximum, or lower the mark",
@@ -34,7 +35,9 @@ class Filler:
         self.name, self.column, self.result = name, column, result
         self._sheet, self._before_penalties = sheet, before_penalties
         self.has_new_teams = False
-        result.notes.append(f"Filling {sheet.system}'s column {column.title!r}, out of {column.points:g}.")
+        result.notes.append(
+            f"Filling {sheet.system}'s column {column.title!r}, out of {mark_text(column.points or 0)}."
+        )
 
     def match(self, roster: Roster, gone: Iterable[str] = ()) -> tuple[Matcher, dict[tuple[str, str], Match]]:
         """By folder and student. Work that is `gone` must not contest a row with the work that took its place."""
@@ -110,7 +113,9 @@ class Filler:
         sheet, result, points, text = self._sheet, self.result, self.column.points or 0, self._cell(person)
         mark, old = round(share * points, 2), number(entry_in(text), sheet.decimal or ".")
         if old is None and entry_in(text):
-            result.notes.append(f"{label}: the sheet has {text!r}, which is left as it was. The mark would be {mark:g}")
+            result.notes.append(
+                f"{label}: the sheet has {text!r}, which is left as it was. The mark would be {mark_text(mark)}"
+            )
             return
         result.filled += 1
         if mark != old or text != entry_in(text):
@@ -118,11 +123,11 @@ class Filler:
             result.changed += 1
             if old not in (None, mark):
                 result.replaced += 1
-                result.notes.append(f"{label}: {text} is replaced by {mark:g}")
+                result.notes.append(f"{label}: {text} is replaced by {mark_text(mark)}")
             if plain(sheet.table.cell(person.row, sheet.find("gradecanbechanged"))) == "no":
                 result.attention.append(f"{label}: the grade is locked or overridden in Moodle, which will skip it")
         if mark > points:
-            line = f"{label}: {mark:g} is above the maximum of {points:g}"
+            line = f"{label}: {mark_text(mark)} is above the maximum of {mark_text(points)}"
             if sheet.system in _ABOVE_MAXIMUM:
                 result.attention.append(f"{line}, {_ABOVE_MAXIMUM[sheet.system]}")
             else:

@@ -7,8 +7,9 @@ from collections.abc import Callable
 import jinja2
 from markupsafe import Markup
 
+from chalkgrad.marks import mark_text
 from chalkgrad.markup.formulas import FORMULA, formula_html
-from chalkgrad.pages.views import inline_html, lines_html, mark_text
+from chalkgrad.pages.views import inline_html, lines_html
 
 _CODE_OR_FORMULA = re.compile(rf"`[^`]+`|{FORMULA.pattern}")
 # "$5 or $6" is money. A formula's dollars touch it on both sides.

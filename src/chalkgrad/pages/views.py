@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 
-from chalkgrad.marks import CheckMark, ExerciseMark, Marks, WrittenAnswer
+from chalkgrad.marks import CheckMark, ExerciseMark, Marks, WrittenAnswer, mark_text
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -14,11 +14,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Students' exception messages and file names must not steer a terminal."""
     return _CONTROL.sub("?", text)
-
-
-def mark_text(mark: float) -> str:
-    """At most two decimals, wherever a person reads a mark. JSON and the gradebook keep their digits."""
-    return f"{mark:z.2f}".rstrip("0").rstrip(".")
 
 
 def causes(exercise: ExerciseMark) -> list[tuple[list[CheckMark], str]]:

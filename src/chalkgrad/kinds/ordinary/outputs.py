@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from chalkgrad.marks import CheckMark, total
+from chalkgrad.marks import CheckMark, mark_text, total
 from chalkgrad.notebooks.cells import Cell, mapping, text_of
 
 # Shell lines that only show something, or install a package, which the master's own run proves to be there.
@@ -80,7 +80,7 @@ def checks_of(cell: Cell, outputs: Any, token: str, meant_to_be_equal: Collectio
         if output.get("output_type") == "execute_result":
             with contextlib.suppress(ValueError):
                 if 0 <= (partial := float(text_of(mapping(output.get("data")).get("text/plain")))) < points:
-                    earned, reason = partial, f"the test gave {partial:g} of {points:g}"
+                    earned, reason = partial, f"the test gave {mark_text(partial)} of {mark_text(points)}"
             break
     if not reason:
         return (CheckMark("Passes the test cell", points, True),)
