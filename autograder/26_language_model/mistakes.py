@@ -65,6 +65,12 @@ def second_kept(tokens, pair, new):
     return scanned(tokens, pair, new, step=1)[0] + tokens[-1:]
 
 
+@mistake("merge_pair", "You match part of an id, as a search in text finds 5, 2 in 15, 2. Compare whole tokens.")
+def replaced_as_text(tokens, pair, new):
+    text = " ".join(map(str, tokens)).replace("{} {}".format(*pair), str(new))
+    return [int(word) for word in text.split()]
+
+
 @mistake("merge_pair", "You replace only the first occurrence. Go on to the end of the list.")
 def first_only(tokens, pair, new):
     for i in range(len(tokens) - 1):

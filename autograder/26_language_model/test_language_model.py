@@ -19,16 +19,22 @@ def assert_agrees(student, reference, name, *args):
 
 
 def some_ids(rng, count):
-    """Different ids, in rising order."""
-    return sorted(rng.choice(np.arange(20, 250), size=count, replace=False).tolist())
+    """Different ids of three digits, in rising order."""
+    return sorted(rng.choice(np.arange(100, 250), size=count, replace=False).tolist())
 
 
-@pytest.mark.exercise("commonest_pair", points=1.25)
+@pytest.mark.exercise("commonest_pair", points=1)
 def test_commonest_pair(student, reference, rng):
-    """Gives the commonest pair of neighbours, in their order, wherever it stands."""
+    """Gives the commonest pair of neighbours, in their order."""
     a, b, c, d, e, f = some_ids(rng, 6)
-    for tokens in ([a, d, c, a, b, d, c, a, e, a, f, d, c], [c, e, a, b, f, c, e]):
-        assert_agrees(student, reference, "commonest_pair", tokens)
+    assert_agrees(student, reference, "commonest_pair", [a, d, c, a, b, d, c, a, e, a, f, d, c, b])
+
+
+@pytest.mark.exercise("commonest_pair", points=0.25)
+def test_commonest_pair_at_the_ends(student, reference, rng):
+    """Counts the first pair and the last."""
+    a, b, c, d, e = some_ids(rng, 5)
+    assert_agrees(student, reference, "commonest_pair", [c, d, a, b, e, c, d])
 
 
 @pytest.mark.exercise("commonest_pair", points=0.5)
@@ -36,7 +42,7 @@ def test_commonest_pair_ties(student, reference, rng):
     """Gives the lowest first id in a tie, and then the lowest second id."""
     a, b, c, d, e = some_ids(rng, 5)
     assert_agrees(student, reference, "commonest_pair", [d, b, e, b, c, a])
-    assert_agrees(student, reference, "commonest_pair", [d, a, b, e, c, d, a, c, b, e])
+    assert_agrees(student, reference, "commonest_pair", [d, a, b, e, c, d, a, c, b, e, d])
 
 
 @pytest.mark.exercise("commonest_pair", points=0.25)
@@ -46,7 +52,7 @@ def test_commonest_pair_overlaps(student, reference, rng):
     assert_agrees(student, reference, "commonest_pair", [a, b, c, c, c, c, a, b])
 
 
-@pytest.mark.exercise("merge_pair", points=1.5)
+@pytest.mark.exercise("merge_pair", points=1.25)
 def test_merge(student, reference, rng):
     """Replaces each occurrence of the pair, and keeps every other token."""
     a, b, c, d, new = rng.permutation(some_ids(rng, 5)).tolist()
@@ -72,6 +78,13 @@ def test_merge_half_at_the_end(student, reference, rng):
     """Is right when the list ends in the pair's first id."""
     a, b, c, new = some_ids(rng, 4)
     assert_agrees(student, reference, "merge_pair", [b, a, b, c, a], (a, b), new)
+
+
+@pytest.mark.exercise("merge_pair", points=0.25)
+def test_merge_whole_ids(student, reference, rng):
+    """Tells an id from a longer one with the same digits."""
+    a, b, new = some_ids(rng, 3)
+    assert_agrees(student, reference, "merge_pair", [1000 + a, b, a, 10 * b, a, b, b], (a, b), new)
 
 
 @pytest.mark.exercise("merge_pair", points=0.25)

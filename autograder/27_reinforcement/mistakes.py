@@ -166,6 +166,15 @@ def signed_change(P, R, gamma):
 
 @mistake(
     "value_iteration",
+    "You take the greatest change, and then its size. Where the values fall, that is an end's 0. Take the sizes first.",
+    edge="all negative",
+)
+def size_of_the_greatest(P, R, gamma):
+    return swept(P, R, gamma, 5000, size=lambda change: np.abs(change.max()))
+
+
+@mistake(
+    "value_iteration",
     "You stop once one state's value stays put, as an end's does. All must have settled.",
     edge="end of an episode",
 )
@@ -221,6 +230,16 @@ def index_for_value(Q, state, action, reward, next_state, done, rate, gamma):
 @mistake("q_update", "You look past the end of the episode. Nothing follows its last reward.", edge="episode ended")
 def done_ignored(Q, state, action, reward, next_state, done, rate, gamma):
     return moved(Q, state, action, rate * (reward + gamma * Q[next_state].max() - Q[state, action]))
+
+
+@mistake(
+    "q_update",
+    "You shrink the entry before you read the target, which may be that same entry. Work out the target first.",
+    edge="stay where it was",
+)
+def shrunk_before_read(Q, state, action, reward, next_state, done, rate, gamma):
+    shrunk = moved(Q, state, action, -rate * Q[state, action])
+    return moved(shrunk, state, action, rate * (reward + (not done) * gamma * shrunk[next_state].max()))
 
 
 def terms(logits, states, actions):

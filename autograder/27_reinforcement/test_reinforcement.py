@@ -53,6 +53,12 @@ def world(rng, states=4, actions=3, gamma=None):
     return rng.dirichlet(np.ones(states), size=(states, actions)), R, gamma or rng.uniform(0.6, 0.8)
 
 
+def world_with_an_end(rng):
+    P, R, gamma = world(rng)
+    P[1], R[1] = np.eye(4)[1], 0
+    return P, R, gamma
+
+
 def thin_worlds(rng):
     P, R, gamma = world(rng, states=1)
     return (P, R + [0, 3, 6], gamma), world(rng, actions=1)
@@ -119,16 +125,14 @@ def test_optimal_far_sighted(student, reference, rng):
 @pytest.mark.exercise("value_iteration", points=0.25)
 def test_optimal_with_an_end(student, reference, rng):
     """Is right when a state is the end of an episode."""
-    P, R, gamma = world(rng)
-    P[1], R[1] = np.eye(4)[1], 0
-    assert_agrees(student, reference, "value_iteration", P, R, gamma, **ROUGHLY)
+    assert_agrees(student, reference, "value_iteration", *world_with_an_end(rng), **ROUGHLY)
 
 
 @pytest.mark.exercise("value_iteration", points=0.5)
 def test_optimal_negative(student, reference, rng):
-    """Is right when the rewards are all negative."""
-    P, R, gamma = world(rng)
-    assert_agrees(student, reference, "value_iteration", P, -R, gamma, **ROUGHLY)
+    """Is right when the rewards are all negative, or all but an end's."""
+    for P, R, gamma in (world(rng), world_with_an_end(rng)):
+        assert_agrees(student, reference, "value_iteration", P, -R, gamma, **ROUGHLY)
 
 
 @pytest.mark.exercise("value_iteration", points=0.25)
@@ -179,9 +183,9 @@ def test_explores_sizes_of_one(student, reference, rng):
         assert_agrees(student, reference, "epsilon_greedy", rng.normal(size=shape), rng.uniform(0.1, 0.4))
 
 
-def assert_learns(student, reference, rng, next_state, done):
-    """From state 2 by action 1, which is the best action in no state."""
-    Q = rng.uniform(1, 2, size=(4, 3)) + [3, 0, 3]
+def assert_learns(student, reference, rng, next_state, done, bonuses=(3, 0, 3)):
+    """From state 2 by action 1. With the usual bonuses, it is the best action in no state."""
+    Q = rng.uniform(1, 2, size=(4, 3)) + bonuses
     args = Q, 2, 1, rng.uniform(3, 5), next_state, done, rng.uniform(0.1, 0.4), rng.uniform(0.6, 0.9)
     assert_agrees(student, reference, "q_update", *args)
 
@@ -201,8 +205,9 @@ def test_q_update_done(student, reference, rng):
 
 @pytest.mark.exercise("q_update", points=0.25)
 def test_q_update_staying(student, reference, rng):
-    """Is right when the agent stays where it was."""
-    assert_learns(student, reference, rng, 2, False)
+    """Is right when the agent stays where it was, whether or not it took the best action."""
+    for bonuses in ((3, 0, 3), (0, 3, 0)):
+        assert_learns(student, reference, rng, 2, False, bonuses)
 
 
 def assert_gradient(student, reference, rng, states, offsets=0):

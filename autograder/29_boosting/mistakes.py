@@ -39,6 +39,17 @@ def greatest_error(X, y, weights):
     return least_error(notebook.all_splits(X), -y, weights)
 
 
+@mistake(
+    "best_stump",
+    "You face the stump by the left side's majority. The right side may have more to lose: compare both errors.",
+    edge="outweigh the other on both",
+)
+def faced_by_the_left(X, y, weights):
+    j, cut, _, _ = least_error(notebook.all_splits(X), y, weights)
+    left = 1 if (weights * y)[X[:, j] <= cut].sum() >= 0 else -1
+    return j, cut, left, -left
+
+
 @mistake("best_stump", "You cut between equal values, which no threshold can part.", edge="Values may repeat")
 def between_equal_values(X, y, weights):
     return least_error(cuts_by_position(X), y, weights)
@@ -47,6 +58,11 @@ def between_equal_values(X, y, weights):
 @mistake("staged_scores", "Each of your rows holds one stump's values. It should include all the stumps before it.")
 def not_added(stumps, X):
     return np.array([notebook.predict_stump(stump, X) for stump in stumps])
+
+
+@mistake("staged_scores", "You send a value that equals the threshold to the right. It goes left.", edge="may equal")
+def threshold_goes_right(stumps, X):
+    return np.cumsum([np.where(X[:, j] < cut, left, right) for j, cut, left, right in stumps], axis=0)
 
 
 @mistake("staged_scores", "Your running totals go along the examples. They should go along the stumps.")

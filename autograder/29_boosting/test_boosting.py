@@ -42,7 +42,10 @@ def signs(rng, rows):
 
 
 def weighted_problem(rng, left, columns=3, repeats=False):
-    """The best stump has this left side, is not perfect, and is not the best by a plain count of errors."""
+    """The best stump has this left side, is not perfect, and is not the best by a plain count of errors.
+
+    Each of its sides says what most of the weight there says.
+    """
     while True:
         X, y, weights = features(rng, 11, columns, repeats), signs(rng, 11), rng.dirichlet(np.full(11, 2))
         if repeats:
@@ -53,7 +56,9 @@ def weighted_problem(rng, left, columns=3, repeats=False):
         votes = np.where(left_sides(X), 1, -1)
         leads, counts = votes @ (weights * y), np.abs(votes @ y)
         best = winner(np.abs(leads))
-        if best is not None and np.sign(leads[best]) == left and counts[best] < counts.max() < len(y):
+        if best is None or left * leads[best] < abs(weights @ y) + 1e-3:
+            continue
+        if counts[best] < counts.max() < len(y):
             return X, y, weights
 
 
@@ -62,16 +67,24 @@ def assert_best_stump(student, reference, rng, **kind):
         assert_agrees(student, reference, "best_stump", *weighted_problem(rng, left, **kind))
 
 
-@pytest.mark.exercise("best_stump", points=1.25)
+@pytest.mark.exercise("best_stump", points=1)
 def test_best_stump_plus_on_the_left(student, reference, rng):
     """Finds the stump of least weighted error, when it has +1 on the left."""
     assert_agrees(student, reference, "best_stump", *weighted_problem(rng, 1))
 
 
-@pytest.mark.exercise("best_stump", points=1.25)
+@pytest.mark.exercise("best_stump", points=1)
 def test_best_stump_minus_on_the_left(student, reference, rng):
     """Finds the stump of least weighted error, when it has -1 on the left."""
     assert_agrees(student, reference, "best_stump", *weighted_problem(rng, -1))
+
+
+@pytest.mark.exercise("best_stump", points=0.5)
+def test_best_stump_one_majority(student, reference, rng):
+    """Faces the better way when one label outweighs the other on both sides."""
+    column, weights = np.sort(rng.normal(size=(3, 1)), axis=0), np.array([3, 2, 5]) + rng.uniform(0, 0.3, size=3)
+    for X in (column, -column):
+        assert_agrees(student, reference, "best_stump", X, np.array([1, -1, 1]), weights / weights.sum())
 
 
 @pytest.mark.exercise("best_stump", points=0.25)
@@ -90,10 +103,17 @@ def some_stumps(rng, count):
     return [(int(rng.integers(3)), *rng.normal(size=3).tolist()) for _ in range(count)]
 
 
-@pytest.mark.exercise("staged_scores", points=0.75)
+@pytest.mark.exercise("staged_scores", points=0.5)
 def test_staged_scores(student, reference, rng):
     """Gives the running totals of the stumps' values."""
     assert_agrees(student, reference, "staged_scores", some_stumps(rng, 4), rng.normal(size=(6, 3)))
+
+
+@pytest.mark.exercise("staged_scores", points=0.25)
+def test_staged_scores_on_a_threshold(student, reference, rng):
+    """Sends a value that equals a threshold to the left."""
+    stumps = some_stumps(rng, 2)
+    assert_agrees(student, reference, "staged_scores", stumps, np.outer([stump[1] for stump in stumps], np.ones(3)))
 
 
 @pytest.mark.exercise("staged_scores", points=0.25)

@@ -240,8 +240,8 @@ with check("top_p"):
 #
 # The first pair turns by a radian at each position, and later pairs more slowly.
 #
-# ![One vector with two pairs of entries, at the positions 0 to 3. The first pair swings round a circle, while the
-# second moves only a little.](attachment:rotary.png)
+# ![Two of a longer vector's pairs of entries, at the positions 0 to 3. The first pair swings round a circle, while a
+# later one moves only a little.](attachment:rotary.png)
 #
 # ### Exercise: `rotate` (3 points)
 

@@ -424,7 +424,8 @@ plt.show()
 # baseline is a running mean of each state's returns in earlier episodes.
 #
 # Expect nearly every run with a baseline to end above $-10$. Without one, some runs do as well, but others are thrown
-# early into a poor habit and stay there. It takes a few seconds.
+# early into a poor habit and stay there. It takes a few seconds, or longer if your `evaluate_policy` makes
+# many sweeps.
 
 # %%
 def reinforce(with_baseline, rng):

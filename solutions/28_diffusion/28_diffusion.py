@@ -219,7 +219,8 @@ with check("reverse_step"):
 #
 # The reverse steps make a model with the latent variables $x_1, \ldots, x_T$. As for a variational autoencoder, its
 # log-likelihood has a lower bound. Apart from a term at each end, the bound subtracts one KL divergence for each step:
-# of our reverse step, from the step $q(x_{t-1} \mid x_t, x_0)$ of someone who knows the clean example.
+# $\mathrm{KL}(q \,\Vert\, p)$, where $p$ is our reverse step and $q(x_{t-1} \mid x_t, x_0)$ is the step of someone who
+# knows the clean example.
 #
 # That informed step is exactly Gaussian. By Bayes' rule it is proportional to
 # $q(x_t \mid x_{t-1})\, q(x_{t-1} \mid x_0)$. Write out both exponents in one dimension, and collect the terms in

@@ -61,7 +61,7 @@ def best_stump(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple:
 
     X: (N, D)   y: (N,)   weights: (N,), positive and adding up to 1
     The split is one of `all_splits(X)`, and there is at least one. Of equally good stumps, any will do.
-    Values may repeat, even all through a feature, and D may be 1.
+    Values may repeat, even all through a feature, and D may be 1. One label may outweigh the other on both sides.
     Example: X = [[1], [2], [4]], y = [1, 1, -1] and any weights give (0, 3.0, 1, -1).
     """
     # BEGIN SOLUTION
@@ -93,7 +93,7 @@ with check("best_stump"):
 def staged_scores(stumps: list, X: np.ndarray) -> np.ndarray:
     """An array of shape (T, N), whose row t holds the scores that stumps 0 to t, together, give to the rows of X.
 
-    stumps: a list of T stumps   X: (N, D)   T or N may be 1.
+    stumps: a list of T stumps   X: (N, D)   T or N may be 1. A value may equal a threshold.
     Example: [(0, 2.0, 1.0, -1.0), (0, 4.0, 0.5, 3.0)] and X = [[1], [3], [5]] give [[1, -1, -1], [1.5, -0.5, 2]].
     """
     # BEGIN SOLUTION
