@@ -61,6 +61,7 @@ def upgrade(
     from chalkgrad.authoring.origin import read_origin
     from chalkgrad.course import Course
     from chalkgrad.gradebook.database import register
+    from chalkgrad.gradebook.rubrics import follow_guides
 
     course, needs_attention = here(), False
     for assignment in course.assignments(names):
@@ -72,6 +73,7 @@ def upgrade(
             done = upgrading.upgrade(course, assignment, origin, check)
             if done.changes and not check:
                 register(course, [assignment])
+                follow_guides(course, assignment)
         except CourseError as error:
             complain(f"{name}: {error}")
             needs_attention = True
