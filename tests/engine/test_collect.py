@@ -456,3 +456,50 @@ def test_collecting_again_takes_away_the_released_versions_1970(course, chalkgra
     chalkgrad("collect", LOGISTIC, "a.zip")
     with open_gradebook(course) as book:
         assert book.find_submission(LOGISTIC, "ann_1").timestamp is None and not stamp.exists()
+
+
+def test_a_translated_worksheet_from_excel_tells_namesakes_apart(course, chalkgrad):
+    configure(course, "c.Chalkgrad.lms_timezone = 'Europe/Berlin'")
+    add_ordinary(course, "ps1", "p.ipynb")
+    header = "ID;Vollständiger Name;E-Mail-Adresse;Bewertung;Bestwertung;Geändert (Abgabe);Geändert (Bewertung)\n"
+    for name, people in {"ps1": {1: "one", 2: "two"}, LOGISTIC: {11: "two", 12: "one"}}.items():
+        row = "Teilnehmer/in{};Li Wei;{}@example.org;;30,00;Montag, 2. März 2026, 21:30;-\n"
+        Path("w.csv").write_text(header + "".join(row.format(*each) for each in people.items()), "cp1252")
+        files = {f"Li Wei_{n}_assignsubmission_file/p.ipynb": email for n, email in people.items()}
+        chalkgrad("collect", name, write_zip("a.zip", files), "--times", "w.csv")
+    found = {student: submitted(course, student) for student in course.students(LOGISTIC)}
+    assert found == {"Li_Wei_1": b"one", "Li_Wei_2": b"two"}
+    assert submitted(course, "Li_Wei_1", "timestamp.txt").startswith(b"2026-03-02 20:30")
+    Path("w.csv").write_text("id;time\n11;2 марта 2026, 21:30\n", "cp1251")
+    assert "as CSV UTF-8" in chalkgrad("collect", LOGISTIC, "a.zip", "--times", "w.csv", status=1)
+
+
+def test_a_teams_name_before_a_members_makes_no_new_student(course, chalkgrad):
+    add_ordinary(course, "ps1", "p.ipynb")
+    chalkgrad("collect", "ps1", write_zip("a.zip", {"Ann Roe_1_assignsubmission_file/p.ipynb": RIGHT}))
+    Path("w.csv").write_text("Identifier,Full name,Group,Submitted\nParticipant 7,Ann Roe,Team A,2026-03-02 09:00Z\n")
+    write_zip("b.zip", {"Team A-Ann Roe_7_assignsubmission_file_/p.ipynb": RIGHT})
+    chalkgrad("collect", LOGISTIC, "b.zip", "--times", "w.csv")
+    assert course.students(LOGISTIC) == ["Ann_Roe"]
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("1-7 - Ann - Mar 2, 2026 905 AM/", "1-7 - Ann - Mar 3, 2026 905 AM/"),
+        ("HW_Ann_attempt_2026-03-02-09-05-00_", "HW_Ann_attempt_2026-03-03-09-05-00_"),
+    ],
+)
+def test_a_later_attempt_with_no_notebook_does_not_cost_the_notebook(course, chalkgrad, first, second):
+    configure(course, "c.Chalkgrad.lms_timezone = 'UTC'")
+    write_zip("a.zip", {f"{first}w.ipynb": RIGHT, f"{second}plot.png": b"x"})
+    assert "plot.png was not placed" in chalkgrad("collect", LOGISTIC, "a.zip", status=1)
+    (student,) = course.students(LOGISTIC)
+    assert submitted(course, student) == RIGHT
+    assert submitted(course, student, "timestamp.txt").startswith(b"2026-03-02 09:05")
+
+
+def test_what_was_typed_into_canvas_is_kept(course, chalkgrad):
+    write_zip("a.zip", {"ann_1_link.html": b"colab", "bo_2_text.html": b"ill", "cy_3_30_w.ipynb": RIGHT})
+    assert "(link.html)" in chalkgrad("collect", LOGISTIC, "a.zip", status=1)
+    assert (submitted(course, "ann_1", "link.html"), submitted(course, "bo_2", "text.html")) == (b"colab", b"ill")

@@ -108,7 +108,7 @@ def test_the_zip_has_the_courses_memory_limit_and_the_reference_is_tried_under_i
         re.sub(r"(?s)(def log_odds\(.*?BEGIN SOLUTION\n)", needs_room, assignment.script.read_text())
     )
     chalkgrad("build", LOGISTIC)
-    chalkgrad("gradescope", LOGISTIC, "--output", "upload.zip")
+    assert "at least 2448 MB" in chalkgrad("gradescope", LOGISTIC, "--output", "upload.zip")
     with zipfile.ZipFile("upload.zip") as upload:
         assert b"memory_limit_mb = 2048" in upload.read("course/nbgrader_config.py")
         assert tuple(map(int, upload.read("python-version").split(b"."))) >= (3, 13)

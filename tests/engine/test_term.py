@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+import zipfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -75,6 +76,10 @@ def test_a_group_has_its_longest_extension_and_each_member_their_own_free_days(m
     chalkgrad("export", AUTODIFF, "--output", "marks.csv", status=1)
     totals = {row["student"]: float(row["total"]) for row in read_csv("marks.csv")}
     assert (totals[STUDENT], totals["partner"]) == (0, full)
+    chalkgrad("export", AUTODIFF, "--output", "marks.csv", "--feedback", "f.zip", status=1)
+    with zipfile.ZipFile("f.zip") as packed:
+        text = packed.read(f"{AUTODIFF}.ipynb").decode()
+    assert "before each member's late penalty" in text and f"for {STUDENT}, whose score is 0" in text
     chalkgrad("extend", AUTODIFF, "partner", "--days", 1)
     assert row_of(marked).work[AUTODIFF].mark == full > 0
 
@@ -153,3 +158,10 @@ def test_a_mistake_persists_if_the_same_student_makes_it_again():
         Term([], [student("ann", shape, shape), student("bo", shape, nan), student("cy", nan)], [])
     )
     assert "shape" in found.text and (found.students, found.counts) == (["ann"], {"hw0": 2, "hw1": 1})
+
+
+def test_excused_work_needs_no_attention(marked, chalkgrad):
+    (marked.folder("submitted", AUTODIFF, STUDENT) / f"{AUTODIFF}.ipynb").write_text("")
+    assert any(f"{AUTODIFF}, {STUDENT}:" in line for line in read_term(marked).attention)
+    chalkgrad("excuse", AUTODIFF, STUDENT)
+    assert not any(f"{AUTODIFF}, {STUDENT}:" in line for line in read_term(marked).attention)

@@ -179,13 +179,14 @@ def gradescope(
     name: Name, output: Annotated[Path | None, typer.Option(metavar="ZIP", help="Default: NAME-gradescope.zip")] = None
 ) -> None:
     """Write an autograder zip for Gradescope."""
-    from chalkgrad.lms.gradescope import write_autograder
+    from chalkgrad.lms.gradescope import OVERHEAD_MB, write_autograder
 
     course = here()
     assignment = course.assignment(name)
     output = output or Path(f"{assignment.name}-gradescope.zip")
     points = write_autograder(course, assignment, output)
     say(f"Wrote {output}. Upload it under Configure Autograder, and set the autograder's points to {points:g}.")
+    say(f"Choose a container with at least {course.settings.memory_limit_mb + OVERHEAD_MB} MB of memory.")
 
 
 COMMANDS = (schedule, collect, extend, excuse, report, export, gradescope)

@@ -111,6 +111,8 @@ def read_standings(
             penalty = round(penalties[student, person], 4)
             mark = total([*own.cells.values(), -penalty]) if own else None
             credits[member] = Credit(mark, penalty, late.of(name, person), (name, person) in deadlines.excused)
+        if all(each.is_excused for each in credits.values()):
+            attention = []
         yield Standing(
             student, own, marks, attention, lms, roster.aliases(student), credits, bool(own and due and not time)
         )

@@ -65,7 +65,9 @@ def _for_canvas(
 
 def _notebook(course: Course, assignment: Assignment, standing: Standing, scores: Scores) -> dict[str, Any]:
     """The marked notebook, with what only the gradebook has. That of an ordinary assignment holds its hidden tests."""
-    lines = [f"# Feedback on {assignment.name}", f"**Score: {mark_text(scores.total)} / {mark_text(scores.out_of)}**"]
+    differ = len({own.penalty for own in standing.credits.values()}) > 1
+    score = f"{mark_text(scores.total + scores.penalty * differ)} / {mark_text(scores.out_of)}"
+    lines = [f"# Feedback on {assignment.name}", f"**Score: {score}**" + ", before each member's late penalty" * differ]
     for student, own in standing.credits.items():
         whose = f" for {student}, whose score is {mark_text(own.mark or 0)}" * (len(standing.credits) > 1)
         lines += (

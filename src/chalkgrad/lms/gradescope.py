@@ -29,6 +29,8 @@ _NEEDED = {"ipython", "landlock", "matplotlib", "msgpack", "numpy", "packaging",
 _NEEDED |= {"pytest", "traitlets"}
 # Colab's, so that what runs there is understood.
 _PYTHON = (3, 13)
+# What the marker and a student's Python need, beside the memory that the student's code may take.
+OVERHEAD_MB = 400
 
 
 def write_autograder(course: Course, assignment: Assignment, output: Path) -> float:

@@ -149,4 +149,7 @@ class Matcher:
 
 def with_aliases(who: Identity, person: Person) -> Identity:
     aliases = (each for each in person.aliases if plain_id(each) != plain_id(who.id))
-    return replace(who, aliases=tuple(dict.fromkeys((*aliases, *who.aliases))))
+    # An older Moodle gives each member a copy of a team's work, with the team's name before their own.
+    is_prefixed = person.group and person.name.isprintable() and same_name(who.name, f"{person.group} {person.name}")
+    name = person.name if is_prefixed and person.name else who.name
+    return replace(who, name=name, aliases=tuple(dict.fromkeys((*aliases, *who.aliases))))

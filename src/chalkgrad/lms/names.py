@@ -20,12 +20,12 @@ _BLACKBOARD = re.compile(
 )
 _CANVAS = re.compile(
     r"(?P<prefix>(?:(?P<name>[^/]*?)_)??(?P<late>(?:LATE|late)_)?(?P<id>[1-9]\d*|anon_[A-Za-z0-9]+)_)"
-    r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)",
+    r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
     re.S,
 )
 _CANVAS_NUMBERED_GROUP = re.compile(
     r"(?P<prefix>(?P<name>(?P<stem>[^/]+?)_(?P<number>\d{1,3}))_(?P<late>)(?P<id>[1-9]\d*)_)"
-    r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)",
+    r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
     re.S,
 )
 _GROUP_WORD = re.compile(r"(?:team|group|grp|gruppe|groupe|grupo|pair|project)$", re.I)
@@ -71,7 +71,7 @@ def _check_plausible(uploads: dict[str, Upload], paths: list[str]) -> None:
     meanings: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     for path, upload in uploads.items():
         meanings[upload.id,][upload.name] = path
-        if upload.system == "Canvas" and upload.file:
+        if upload.system == "Canvas" and int(upload.attempt):
             meanings[upload.id, upload.attempt][upload.file] = path
     for (lms_id, *_), found in meanings.items():
         if len(found) > 1:
@@ -127,7 +127,7 @@ def _canvas(paths: list[str]) -> dict[str, Upload]:
             "Canvas",
             m["id"],
             m["name"] or "",
-            m["file"] or "",
+            m["file"] or m["entry"],
             f"{m['prefix']}{m['attachment'] or 0}_",
             (m["attachment"] or "").zfill(20),
             bool(m["late"]),

@@ -16,6 +16,7 @@ _CANVAS_TITLE = re.compile(r"(.+?)\s*\(\d+\)")
 _BLACKBOARD_TITLE = re.compile(r"(.+?)\s*\[[^\]\d]*(\d[\d.,\s]*)([^\]]*)\]\s*\|\d+")
 _BRIGHTSPACE_TITLE = re.compile(r"(.+?)\s+Points\s+Grade(?:\s*<.*?MaxPoints:\s*([\d.,]+).*>|\s*<.*>)?", re.I)
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 _DRAFT = re.compile("draft|entwurf|brouillon|borrador|bozza|rascunho|concept|utkast", re.I)
 _NUMBER_OR_DATE = re.compile(r"^\d+$|\d[-/.:]\d")
 # Titles in lower case, without spaces or punctuation. Where there are several, the earlier is preferred.
@@ -161,6 +162,10 @@ class Sheet:
         columns = [index for index, key in enumerate(self.keys) if key in _ALIASES]
         if not self.system and self.id_column is not None:
             columns.append(self.id_column)
+        if self.system == "Moodle":
+            # Its titles are translated, and its first column of addresses is the students' own.
+            mails = [i for i in range(len(self.keys)) if any(_EMAIL.fullmatch(cell(row, i)) for row in self.body)]
+            columns += mails[:1]
         # Canvas gives its row of points no id, and Brightspace may leave either of its two empty.
         rows = [row for row in self.body if any(cell(row, index).strip("#") for index in (self.id_column, *columns))]
         aliases = {row: list(dict.fromkeys(cell(row, index).lstrip("#") for index in columns)) for row in rows}

@@ -16,6 +16,8 @@ _ALL_ZONES = timedelta(hours=14 + 12)
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./+-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"\d:\d\d|\d\s*[ap]\.?m\b|\dT\d", re.I)
+# Bytes that were not UTF-8, as in Excel's März. Those of another alphabet then spell no month, and are refused.
+_WESTERN_LETTERS = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
@@ -38,10 +40,12 @@ class TimeReader:
         day_first = next(iter(orders), None) if self._day_first is None else self._day_first
         times = {}
         for row in (row for row in rows if re.search(r"\d", texts[row])):
+            text = texts[row].translate(_WESTERN_LETTERS)
             try:
-                times[row] = self.read(texts[row], day_first)
+                times[row] = self.read(text, day_first)
             except ValueError as error:
-                raise ChalkgradError(f"{sheet.path}, row {row + 1}: {texts[row][:60]!r} {error}.") from error
+                advice = " If its letters look wrong here, save the sheet as CSV UTF-8." * (text != texts[row])
+                raise ChalkgradError(f"{sheet.path}, row {row + 1}: {text[:60]!r} {error}.{advice}") from error
         return times
 
     def read(self, text: str, day_first: bool | None = None) -> datetime:
@@ -153,7 +157,7 @@ def time_columns(sheet: Sheet) -> list[int]:
     """The one column of times, or a column of dates and one of times of day."""
     width = max((len(sheet.table.rows[row]) for row in sheet.body), default=0)
     titles = [title.casefold() for title in sheet.titles] + [""] * width
-    cells = {index: [sheet.table.cell(row, index) for row in sheet.body] for index in range(width)}
+    cells = {i: [sheet.table.cell(row, i).translate(_WESTERN_LETTERS) for row in sheet.body] for i in range(width)}
     cells.pop(sheet.id_column or 0, None)
     if (moodle := sheet.find("lastmodifiedsubmission")) is not None:
         return [moodle]

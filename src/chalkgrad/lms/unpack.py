@@ -13,6 +13,7 @@ from chalkgrad.lms.names import Upload
 
 # What Canvas, and then a browser, add to a name that they have seen before.
 _REPEAT = re.compile(r"(?<=[^/.])(?:-\d+| ?\(\d+\))(?=\.[^./]+$)")
+_MAY_BE_NOTEBOOK = re.compile(r"\.ipynb|\.(zip|json|py)$", re.I)
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Unpacked:
 def unpack(archive: Archive, uploads: dict[str, Upload], expected: list[str], limit_mb: int) -> Unpacked:
     """`expected` are the names of the assignment's notebooks."""
     result = Unpacked([])
-    latest = _latest(uploads, result.notes)
+    latest = _latest(uploads, result)
     result.uploads = list(latest.values())
     for name, upload in latest.items():
         try:
@@ -75,7 +76,7 @@ def _earlier_names(name: str) -> list[str]:
     return [name, *_earlier_names(_REPEAT.sub("", name))] if _REPEAT.search(name) else [name]
 
 
-def _latest(uploads: dict[str, Upload], notes: list[str]) -> dict[str, Upload]:
+def _latest(uploads: dict[str, Upload], result: Unpacked) -> dict[str, Upload]:
     """Blackboard and Brightspace date each attempt. Canvas packs only the current one, and numbers each file."""
     ordered = dict(sorted(uploads.items(), key=lambda item: item[1].attempt))
     first, last = next(iter(ordered.values())), next(reversed(ordered.values()))
@@ -83,8 +84,14 @@ def _latest(uploads: dict[str, Upload], notes: list[str]) -> dict[str, Upload]:
         raise SubmissionError(f"there are several attempts, and the date in {first.prefix!r} cannot be read")
     if first.system == "Canvas" or first.attempt == last.attempt:
         return ordered
-    notes.append("there are several attempts in the zip, and the latest is taken")
-    return {name: upload for name, upload in ordered.items() if upload.attempt == last.attempt}
+    taken = max((each.attempt for each in ordered.values() if _MAY_BE_NOTEBOOK.search(each.file)), default=last.attempt)
+    result.notes.append("there are several attempts in the zip, and the latest with a notebook is taken")
+    result.problems += [
+        f"{each.file} was not placed: it came later, in an attempt with no notebook"
+        for each in ordered.values()
+        if each.file and each.attempt > taken
+    ]
+    return {name: upload for name, upload in ordered.items() if upload.attempt == taken}
 
 
 def _unzipped(data: bytes, limit_mb: int, problems: list[str]) -> dict[str, bytes]:
