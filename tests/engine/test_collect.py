@@ -435,7 +435,7 @@ def test_a_failed_collect_leaves_everything_as_it_was(course, chalkgrad, monkeyp
         if b"big" in files.values():
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("chalkgrad.lms.collect.write_files", write_until_full)
+    monkeypatch.setattr("chalkgrad.lms.folder.write_files", write_until_full)
     before = snapshot(course)
     assert "No space left" in chalkgrad("collect", LOGISTIC, "b.zip", status=1)
     assert snapshot(course) == before

@@ -165,3 +165,14 @@ def test_excused_work_needs_no_attention(marked, chalkgrad):
     assert any(f"{AUTODIFF}, {STUDENT}:" in line for line in read_term(marked).attention)
     chalkgrad("excuse", AUTODIFF, STUDENT)
     assert not any(f"{AUTODIFF}, {STUDENT}:" in line for line in read_term(marked).attention)
+
+
+def test_the_class_report_does_not_wait_for_the_excused(marked, chalkgrad):
+    with open_gradebook(marked) as book:
+        book.add_student("was_ill")
+        book.add_student("was_away")
+    chalkgrad("excuse", LOGISTIC, "WAS_ILL")
+    chalkgrad("excuse", AUTODIFF, "was_away")
+    chalkgrad("report", LOGISTIC)
+    page = Path(f"reports/{LOGISTIC}.html").read_text()
+    assert "was_away" in page and "was_ill" not in page

@@ -2,10 +2,7 @@
 
 import contextlib
 import errno
-import itertools
-import json
 import re
-import shutil
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,19 +11,19 @@ from typing import Any
 
 from nbgrader import api
 
-from chalkgrad.course import LMS_RECORD, UNKNOWN_TIME, Assignment, Course, lms_record, receipts_in
+from chalkgrad.course import Assignment, Course, lms_record
 from chalkgrad.errors import ChalkgradError, SubmissionError, UsageError
-from chalkgrad.files import write_files
 from chalkgrad.gradebook.lateness import LateWork, redate
 from chalkgrad.gradebook.roster import Identity, Roster
 from chalkgrad.gradebook.schedule import how_to_set_due_date
 from chalkgrad.gradebook.standing import TIME_IN_DOUBT
 from chalkgrad.lms.archive import Archive
 from chalkgrad.lms.details import Details, read_details
+from chalkgrad.lms.download import uploads_in
 from chalkgrad.lms.excuses import remember_excuses
+from chalkgrad.lms.folder import Folder
 from chalkgrad.lms.matching import Claim
-from chalkgrad.lms.names import ATTEMPT_TIME, Upload, identify
-from chalkgrad.lms.shelf import reason_to_keep, set_aside
+from chalkgrad.lms.names import ATTEMPT_TIME, Upload
 from chalkgrad.lms.students import StudentIds
 from chalkgrad.lms.times import TimeReader, reader_for
 from chalkgrad.lms.undo import Undoable, all_or_nothing
@@ -42,8 +39,6 @@ _ONE_STUDENTS_FAULT = (
     errno.EEXIST,
     errno.ENOTDIR,
 )
-_TIMESTAMP = "timestamp.txt"
-_KNOWN = "Canvas, Moodle, Blackboard or Brightspace"
 
 
 @dataclass(frozen=True)
@@ -75,35 +70,11 @@ def collect_archive(
     except SubmissionError as error:
         raise ChalkgradError(f"{path} is refused: {error}.") from error
     with contextlib.closing(archive):
-        uploads, unplaced = _identify(archive, path)
+        uploads, unplaced = uploads_in(archive, path)
         with all_or_nothing(course) as (gradebook, files):
             result = _Collector(course, assignment, archive, gradebook, uploads, replace).run(sheets or Sheets(), files)
     result.attention[:0] = unplaced
     return result
-
-
-def _identify(archive: Archive, path: Path) -> tuple[dict[str, dict[str, Upload]], list[str]]:
-    """The uploads of each id in the download, and a line about each file that is nobody's."""
-    receipts = {}
-    for name in itertools.islice((name for name in archive.entries if re.search(r"-\d\d\.txt$", name)), 20):
-        with contextlib.suppress(SubmissionError):
-            receipts[name] = archive.read(name, 1).decode(errors="replace")[:300]
-    by_hand = "Put each student's files in submitted/STUDENT/NAME/ instead."
-    try:
-        uploads = identify(list(archive.entries), receipts)
-    except SubmissionError as error:
-        raise ChalkgradError(f"{path} is no download from {_KNOWN}: {error}. {by_hand}") from error
-    unplaced = [f"{name} was not placed: {reason}" for name, reason in archive.refused.items()]
-    if not uploads:
-        raise ChalkgradError(
-            " ".join([f"No file in {path} is named as {_KNOWN} names submissions.", by_hand, *unplaced[:3]])
-        )
-    # Brightspace adds an index of its own.
-    strays = [name for name in archive.entries if name not in uploads and Path(name).name != "index.html"]
-    by_person: dict[str, dict[str, Upload]] = defaultdict(dict)
-    for name, upload in uploads.items():
-        by_person[upload.id][name] = upload
-    return by_person, unplaced + [f"{name} was not placed: its name gives no student" for name in sorted(strays)]
 
 
 class _Collector:
@@ -188,8 +159,8 @@ class _Collector:
         if any(each.contents != work.contents for each in others):
             names = " and ".join(f"{each.who.name} ({each.who.id})" for each in rivals)
             raise SubmissionError(f"{names} handed in different work for it. Remove all but one from the zip")
-        folder = self._course.folder("submitted", self._assignment.name, student)
-        earlier, newest = lms_record(folder), work.uploads[-1]
+        folder = Folder(self._course, self._assignment, student, files)
+        earlier, newest = lms_record(folder.path), work.uploads[-1]
         result.attention += [f"{student}: {line}" for line in (*own.problems, *work.problems)]
         is_same = earlier.get("contents") == work.contents
         if not self._replace and earlier.get("system") == newest.system:
@@ -198,33 +169,31 @@ class _Collector:
                 result.unchanged.append(student)
                 return
             is_unordered = earlier["attempt"] == newest.attempt == "" and not is_same
-            if is_unordered and (reason := reason_to_keep(self._course, self._assignment, student, work, own.time)):
+            if is_unordered and (reason := folder.reason_to_keep(work, own.time)):
                 raise SubmissionError(f"{reason}. Add --replace to take it all the same")
         record = self._record(student, own, work, earlier, is_same)
-        time, paperwork = own.time, {}
+        time = own.time
         if newest.system != "Canvas" and newest.attempt and not record["time_from_sheet"]:
             time = reader.in_utc(datetime.strptime(newest.attempt, ATTEMPT_TIME))
         if time:
             record["time_within"] = reader.spans[time].total_seconds()
-            paperwork[_TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
-        paperwork[LMS_RECORD] = json.dumps(record).encode()
         if is_same:
-            # The work stays as it is, with any mending by the instructor.
-            for name, data in paperwork.items():
-                files.write(folder / name, data)
-            if (folder / _TIMESTAMP).exists() and (folder / _TIMESTAMP).read_bytes() == UNKNOWN_TIME.encode():
-                files.remove(folder / _TIMESTAMP)
-            if time or not (folder / _TIMESTAMP).exists():
+            folder.renew_paperwork(record, time)
+            if time or not folder.time():
                 self._times[student] = time
-            self._has_notebook(student, folder, work)
+            self._has_notebook(student, folder.path, work)
             result.unchanged.append(student)
-        elif self._place(student, folder, work, paperwork, files):
+        elif self._has_notebook(student, folder.stage(work, record, time), work) or not folder.path.exists():
+            if shelf := folder.take_staged():
+                result.notes.append(f"{student}: the earlier submission is now in {shelf}")
+            result.collected.append(student)
             if not time and not self._assignment.has_graders:
                 self._times[student] = None
             result.notes += [f"{student}: {line}" for line in work.notes]
             if earlier.get("time_from_sheet") and not time:
                 result.attention.append(f"{student}: the new submission has no time, so it is not late. Give --times")
         else:
+            folder.discard_staged()
             return
         result.dated |= {student: time} if time else {}
         result.groups |= {student: [each["student"] for each in record["members"]]} if "members" in record else {}
@@ -261,22 +230,6 @@ class _Collector:
         else:
             self._ids.enter(student, who, own.person)
         return record
-
-    def _place(self, student: str, folder: Path, work: Unpacked, paperwork: dict[str, bytes], files: Undoable) -> bool:
-        staged = folder.with_name(f".{folder.name}.partial")
-        shutil.rmtree(staged, ignore_errors=True)
-        files.make_folder(staged)
-        secret = {name: data for name, data in receipts_in(staged).items() if name != _TIMESTAMP}
-        write_files(staged, work.files | secret | paperwork)
-        if not self._has_notebook(student, staged, work) and folder.exists():
-            shutil.rmtree(staged)
-            return False
-        if folder.exists():
-            shelf = set_aside(self._course, self._assignment, student, files)
-            self._result.notes.append(f"{student}: the earlier submission is now in {shelf}")
-        files.move(staged, folder)
-        self._result.collected.append(student)
-        return True
 
     def _has_notebook(self, student: str, folder: Path, work: Unpacked) -> bool:
         """By the rule that `grade` goes by. Lists what is wrong."""

@@ -11,6 +11,7 @@ from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError
 from chalkgrad.files import digest, write_whole
 from chalkgrad.gradebook.database import open_gradebook
+from chalkgrad.gradebook.deadlines import Deadlines
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.standing import Standing, standings
 from chalkgrad.pages.feedback import Page, write_all
@@ -22,6 +23,7 @@ from chalkgrad.pages.templates import template
 def write_report(course: Course, assignment: Assignment, output: Path | None = None) -> Path:
     with open_gradebook(course) as gradebook:
         roster = Roster(course, gradebook)
+        excused = {person for name, person in Deadlines(course, gradebook, roster).excused if name == assignment.name}
     everyone = list(standings(course, assignment, roster))
     scores = {each.student: each.scores for each in everyone if each.scores}
     if not scores:
@@ -35,16 +37,17 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
     # The report has pages of its own: those in feedback/ may be stale, and are released to students.
     folder = output.with_name(f"{output.stem}_students")
     pages = [
-        Page(student, notebook, scores[student], folder / _page_name(student))
+        Page(student, notebook, scores[student], folder / page_name(student))
         for student in marks
         for notebook in [course.folder("autograded", assignment.name, student) / assignment.notebook_name]
     ]
     written = _renewed(pages, folder)
     links = {page.student: quote(os.fsencode(f"{folder.name}/{page.target.name}")) for page in written}
     others = [each for each in everyone if each.student not in links]
-    links |= {each.student: _link(_other_work(course, assignment, each), output) for each in others}
+    links |= {each.student: relative_link(_other_work(course, assignment, each), output) for each in others}
     credited = {person for each in everyone for person in roster.credited(assignment.name, each.student)}
-    absent = [person for person in roster.people if person not in credited and person not in course.excluded]
+    not_awaited = {*credited, *excused, *course.excluded}
+    absent = [person for person in roster.people if person not in not_awaited]
 
     totals, out_of = [each.total for each in scores.values()], max(each.out_of for each in scores.values())
     page = template("report.html").render(
@@ -95,7 +98,7 @@ def _full_name(roster: Roster, assignment: Assignment, student: str) -> str:
     return " & ".join(roster.name(each) or each for each in people) if people[1:] else roster.name(people[0])
 
 
-def _page_name(student: str) -> str:
+def page_name(student: str) -> str:
     """An id may be too long or too odd for an address."""
     return f"{student if re.fullmatch(r'[A-Za-z0-9_][A-Za-z0-9_.@-]*', student) else digest(student)[:16]}.html"
 
@@ -116,5 +119,5 @@ def _other_work(course: Course, assignment: Assignment, standing: Standing) -> P
     )
 
 
-def _link(path: Path, report: Path) -> str:
+def relative_link(path: Path, report: Path) -> str:
     return quote(os.fsencode(os.path.relpath(path.resolve(), report.parent.resolve()))) if path.exists() else ""

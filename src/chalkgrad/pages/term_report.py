@@ -7,7 +7,7 @@ from chalkgrad.course import Course
 from chalkgrad.files import write_whole
 from chalkgrad.gradebook.term import FALL, LOW_TOTAL, Work, read_term
 from chalkgrad.pages.persistence import commonest_misconceptions, persistent_mistakes
-from chalkgrad.pages.report import _link, _page_name, write_report
+from chalkgrad.pages.report import page_name, relative_link, write_report
 from chalkgrad.pages.templates import template
 
 
@@ -20,8 +20,10 @@ def write_term_report(course: Course, output: Path | None = None) -> Path:
         settings=course.settings,
         term=term,
         show_time=course.show_time,
-        reports={name: _link(path, output) for name, path in reports.items()},
-        link=lambda name, work: _link(_place_of(course, name, work, reports[name]), output) if work.folder else "",
+        reports={name: relative_link(path, output) for name, path in reports.items()},
+        link=lambda name, work: (
+            relative_link(_place_of(course, name, work, reports[name]), output) if work.folder else ""
+        ),
         median=statistics.median(shares) if shares else None,
         behind=sorted((each for each in term.students if each.behind), key=lambda each: each.share or 0),
         persistent=persistent_mistakes(term),
@@ -35,7 +37,7 @@ def write_term_report(course: Course, output: Path | None = None) -> Path:
 
 def _place_of(course: Course, name: str, work: Work, report: Path) -> Path:
     """The class report's page on this work, or else nbgrader's feedback, or else what was handed in."""
-    pages = [report.with_name(f"{report.stem}_students") / _page_name(work.folder)] if work.marks else []
+    pages = [report.with_name(f"{report.stem}_students") / page_name(work.folder)] if work.marks else []
     if work.state == "marked" and not work.marks:
         pages = sorted(course.folder("feedback", name, work.folder).glob("*.html"))
     return next((each for each in pages if each.exists()), course.folder("submitted", name, work.folder))
