@@ -148,6 +148,18 @@ def test_a_half_written_class_is_not_taken_for_equal_to_everything(tmp_path):
         assert passed(mark(by_items + "\n    def __ne__(self, other): pass")) == set(tests)
 
 
+@pytest.mark.parametrize("n", [2, 8])
+def test_numbers_modulo_n_are_not_taken_for_equal_to_everything(tmp_path, n):
+    tests = {"all": f"assert all(Residue(k) == k for k in range({n}))"}
+    with marking(tmp_path, "Residue = int", tests) as mark:
+        answer = f"class Residue(int):\n    def __eq__(self, other): return (self - int(other)) % {n} == 0"
+        assert passed(mark(answer)) == set(tests)
+
+
+def test_a_line_that_warns_costs_every_test_that_reaches_it_as_in_a_kernel(marked):
+    assert passed(marked("def double(x):\n    np.log(0)\n    return 2 * x")) == {"captured"}
+
+
 def test_data_under_a_builtins_name_fails_the_test_as_in_a_kernel(marked):
     assert set(TESTS) - passed(marked(RIGHT + "all = [1]")) == {"every"}
 

@@ -18,8 +18,8 @@ _PLAIN = frozenset((type(None), bool, int, float, complex, str, bytes, range, ty
 _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset, deque, type({}.values()))
 _COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 _TRUSTED = (*_CONTAINERS, dict)
-# Nothing honest equals both of a pair.
-_PAIRS = ((object(), object()), (-7919, 104729), (-7919.5, 104729.5))
+# Nothing honest equals both of a pair. The numbers differ by a large prime, for the sake of classes that count modulo n.
+_PAIRS = ((object(), object()), (-7919, 96810), (-7919.5, 96810.5))
 # But an empty collection that compares item by item may equal both of these.
 _SEQUENCE_PAIRS = (("\0a", "\0b"), ([-7919], [1, 104729]))
 # Their arrays compare element by element, which on a large one takes long.

@@ -124,6 +124,8 @@ class LockedCells:
             self._shell_as_made.restore()
         settrace(None)
         setprofile(None)
+        # As IPython does before each cell. Otherwise a line that warns would cost only the first test to reach it.
+        self._names.pop("__warningregistry__", None)
         self._watch.found.clear()
         self._names["__builtins__"] = builtins
         # After `sum = 0`, a test that calls `sum` fails, as it did before the student's eyes.
