@@ -144,3 +144,16 @@ def test_a_notebook_of_endless_loops_still_gets_its_other_marks(mark):
     )
     assert scores(marks) == dict.fromkeys(FULL, 0) | {"logistic_hessian": 3}
     assert "time limit of 5 s" in marks.attention[0]
+
+
+@pytest.mark.parametrize(
+    ("imports", "one"),
+    [
+        ("from tqdm.contrib import tmap", "sum(tmap(abs, [-1], desc='a'))"),
+        ("from tqdm.contrib.concurrent import thread_map", "thread_map(pow, [1], [2], max_workers=2)[0]"),
+        ("from tqdm.contrib.itertools import product", "sum(a * b for a, b in product([0, 1], [1], desc='a'))"),
+    ],
+)
+def test_a_progress_bar_that_maps_or_pairs_its_items_still_does(mark, imports, one):
+    answer = f"{imports}\ndef log_odds(p): return np.log(p / (1 - p)) * {one}"
+    assert scores(mark(worked(log_odds=answer))) == FULL

@@ -1,6 +1,7 @@
 """Packages that only show things do nothing here, so that a progress bar or a `clear_output` in an answer costs nothing."""
 
 import contextlib
+import itertools
 import numbers
 from collections.abc import Iterator
 from types import ModuleType
@@ -106,6 +107,8 @@ _SPECIAL: dict[str, Any] = {
     "tnrange": _counting,
     "tenumerate": lambda items, start=0, *args, **kwargs: enumerate(items, start),
     "tzip": lambda *items, **kwargs: zip(*items, strict=False),
+    **dict.fromkeys(("tmap", "thread_map", "process_map"), lambda *args, **kwargs: list(map(*args))),
+    "product": lambda *items, repeat=1, **kwargs: itertools.product(*items, repeat=repeat),
     # matplotlib asks an imported IPython for this.
     "version_info": (9, 0),
 }
