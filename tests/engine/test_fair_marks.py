@@ -116,6 +116,21 @@ def test_a_choice_or_a_value_is_one_guess(quiz):
             assert sum(scores(marked(answered(mean_square=wrong, **{name: each})))[name] for each in guesses) == 1
 
 
+@pytest.mark.parametrize(
+    ("result", "call", "earned"),
+    [
+        ("np.float32(np.mean(x**2))", "(mean_square(np.array([1e4])) + 1271) - 1e8", 1),
+        ("np.float32(np.mean(x**2))", "mean_square(np.array([0.1])) * 127200", 0),
+        ("np.float32(np.mean(x**2)) * times", "mean_square(np.ones(1), times=1271)", 1),
+        ("np.sum(x**2) * times", "mean_square(np.ones(1), times=1271)", 1),
+        ("np.sum(x**2) * times", "mean_square(np.ones(2), times=1271)", 0),
+    ],
+)
+def test_a_value_is_not_charged_for_the_function_that_works_it_out(quiz, result, call, earned):
+    notebook = answered(mean_square=f"def mean_square(x, times=1): return {result}", n_params=f"n_params = {call}")
+    assert scores(marked(notebook))["n_params"] == earned
+
+
 def marked_in_the_bundled_course(name, **answers):
     course = Course(ROOT)
     sampler, marker = Sampler(course.assignment(name)), Marker(course.assignment(name), course.settings)
@@ -145,6 +160,18 @@ def bernoulli_mle(x):
     loss = f"def bernoulli_log_likelihood(x, mu): return {body}"
     marks = marked_in_the_bundled_course("02_mle", bernoulli_log_likelihood=loss, bernoulli_mle=search)
     assert (exercise(marks, "bernoulli_mle").earned > 0) == is_made_good
+
+
+@pytest.mark.parametrize(
+    ("assignment", "name", "answer"),
+    [
+        ("09_softmax", "accepted_step", "accepted_step = 0.063"),
+        ("13_backprop", "least_gaussian_nll", "def least_gaussian_nll(mse): return 1.4189 + 0.5 * np.log(mse)"),
+    ],
+)
+def test_a_rounded_constant_in_the_bundled_course_is_named(assignment, name, answer):
+    mark = exercise(marked_in_the_bundled_course(assignment, **{name: answer}), name)
+    assert mark.earned == 0 and "rounding to" in mark.checks[0].advice
 
 
 def test_an_earlier_answer_in_float32_costs_a_later_one_nothing():

@@ -67,8 +67,7 @@ class ExerciseMarker:
         if self._scheme.items[name].is_secret:
             tries = [as_formula or self._only_try(name, uses)]
         elif not (tries := [self._first_try(name, uses)])[0].passed:
-            is_rough = any(is_inexact(self._counted[each], self._scheme) for each in uses.others)
-            uses = replace(uses, others_are_inexact=is_rough)
+            uses = replace(uses, others_are_inexact=self._any_is_inexact(uses.others))
             states = [tries[0].plan.state, *self._program.later_states(name, self._asked_for(tries[0]))]
             tries = carry_out(plans(states, uses), functools.partial(self._try, name), tries)
         counted = best(tries, uses)
@@ -77,12 +76,19 @@ class ExerciseMarker:
         return note
 
     def _only_try(self, name: str, uses: Dependencies) -> Try:
-        """A value that is worked out by calling a function with a slip is worked out with the reference's."""
+        """A value that is worked out by calling a function with a slip, or an inexact one, is worked out with the reference's.
+
+        If that raises, as when the student's own takes a further argument, no guess has been made yet.
+        """
         self._workspace.budget.start_exercise()
-        state, stand_ins = self._program.at_check(name), uses.failed + uses.callers
+        state = self._program.at_check(name)
+        stand_ins = uses.failed + uses.callers + (uses.others if self._any_is_inexact(uses.others) else ())
         is_worked_out = self._scheme.items[name].kind is ItemKind.VALUE and self._program.calls(name) & set(stand_ins)
         made = self._try(name, Plan(state, stand_ins)) if is_worked_out else None
-        return made or self._run(name, Plan(state), self._runner)
+        return made if made and not made.raised else self._run(name, Plan(state), self._runner)
+
+    def _any_is_inexact(self, names: tuple[str, ...]) -> bool:
+        return any(is_inexact(self._counted[each], self._scheme) for each in names)
 
     def _asked_for(self, made: Try) -> set[str]:
         """The names that the checks called, directly or in a scenario."""
@@ -145,7 +151,9 @@ class ExerciseMarker:
         notes, plan = [], counted.plan
         alone = max((each.score for each in tries if not each.plan.stand_ins), default=(0, -1))
         failed = self._failed_before(name)
-        if counted.score > alone and not set(plan.stand_ins).isdisjoint(uses.others):
+        if plan.stand_ins and self._scheme.items[name].is_secret:
+            notes.append(f"Worked out with a correct {_listed(plan.stand_ins)} in place of yours.")
+        elif counted.score > alone and not set(plan.stand_ins).isdisjoint(uses.others):
             notes.append(
                 f"This {'raises an error' if tries[0].raised else 'loses marks'} with your {_listed(plan.stand_ins)}, "
                 "so it was marked with the reference's. Does one of yours return a list where an array is due, or "
