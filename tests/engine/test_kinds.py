@@ -227,7 +227,7 @@ def test_code_that_a_person_marks_is_hidden_and_counted():
         (SCRIPT, "- 0.5 points: says", "- 1 point: says", "add up to 2.5, but it is worth 2"),
         (SCRIPT, "t = np.linspace(-2, 2)", "t = 1\n# Marking guide. Any.", "outside BEGIN SOLUTION"),
         (SCRIPT, 'shifted = "B"', 'shifted = "E"', "must be one of its options"),
-        (SCRIPT, "weights + 41", "'many'", "must be a number"),
+        (SCRIPT, "weights + 41", "object()", "cannot be compared"),
         (SCRIPT, "n * width**2 / 3", "sum([width**2 / 3 for _ in range(n)])", "would earn a student nothing"),
         (SCRIPT, '["choice"]\nshifted', '["value"]\nshifted', 'needs the tag "choice"'),
         (GRADERS, "width=(0.5, 4)", "width=4", "Each is (low, high)"),
