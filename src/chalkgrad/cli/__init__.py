@@ -10,21 +10,33 @@ from pathlib import Path
 import typer
 
 from chalkgrad import __version__
-from chalkgrad.cli import author, desk, instructor, lms, start
+from chalkgrad.cli import author, desk, instructor, lms, otter, start
 from chalkgrad.cli.common import complain
 from chalkgrad.errors import ChalkgradError, UsageError, described
 from chalkgrad.settings import ONE_THREAD, RARE_COLLECTIONS
 
 ON_WINDOWS = sys.platform == "win32"
 # They fork, or stop code with signals.
-_RUN_NOTEBOOKS = ("demo", "mark", "grade", "new", "build", "audit", "compose", "upgrade", "handout", "gradescope")
+_RUN_NOTEBOOKS = (
+    "demo",
+    "mark",
+    "grade",
+    "new",
+    "build",
+    "audit",
+    "compose",
+    "import",
+    "upgrade",
+    "handout",
+    "gradescope",
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": start.COMMANDS,
     "Mark": (*instructor.COMMANDS, *desk.COMMANDS),
     "In and out": lms.COMMANDS,
-    "Write assignments": author.COMMANDS,
+    "Write assignments": (*author.COMMANDS, otter.import_),
 }
 for panel, commands in _PANELS.items():
     for command in commands:

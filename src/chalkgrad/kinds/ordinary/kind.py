@@ -13,6 +13,7 @@ from chalkgrad.files import files_in, write_files
 from chalkgrad.kinds.job import JobMarker
 from chalkgrad.kinds.ordinary import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.imports import imported_by
+from chalkgrad.kinds.ordinary.prompts import with_prompts
 from chalkgrad.kinds.ordinary.rebuild import is_locked
 from chalkgrad.kinds.ordinary.recorded import Recorded, has_autotests, in_gradebook, points_in, read_step, renew
 from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of
@@ -48,6 +49,10 @@ def generate(course: Course, assignment: Assignment, check: bool) -> str:
             raise CourseError(
                 f"The release holds the solution of {min(solved)}. Run `chalkgrad build {assignment.name}`."
             )
+        if waiting := _prompts_needed(course, assignment):
+            raise CourseError(
+                f"The release of {min(waiting)} lacks its prompts. Run `chalkgrad build {assignment.name}`."
+            )
         return "has no graders, and its release is left as it is"
     cleared = clear_solutions(course, assignment)
     for name in _edited(assignment, renew(course, assignment, in_gradebook(course, assignment))):
@@ -70,9 +75,14 @@ def _stubs_needed(course: Course, assignment: Assignment) -> dict[str, bytes]:
     return stubs_of(modules, Regions.of(course.config))
 
 
+def _prompts_needed(course: Course, assignment: Assignment) -> dict[str, bytes]:
+    paths = (path for name in assignment.notebook_names if (path := assignment.release / name).is_file())
+    return {path.name: data for path in paths if (data := with_prompts(path, course.config))}
+
+
 def clear_solutions(course: Course, assignment: Assignment) -> list[str]:
-    """nbgrader copies Python files into the release as they are. Returns those that are now stubs."""
-    stubs = _stubs_needed(course, assignment)
+    """nbgrader copies Python files into the release as they are, and knows no prompts. Returns the files that changed."""
+    stubs = _stubs_needed(course, assignment) | _prompts_needed(course, assignment)
     for name in stubs:
         # Writing through a link would clear the solution itself.
         if (assignment.release / name).parent.resolve() != (assignment.release.resolve() / name).parent:

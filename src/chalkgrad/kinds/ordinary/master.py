@@ -12,6 +12,7 @@ from chalkgrad.kinds.ordinary import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.marked_notebook import MarkedCell
 from chalkgrad.kinds.ordinary.outputs import failure_in, remarks_in, skipped_line
 from chalkgrad.kinds.ordinary.rebuild import is_locked
+from chalkgrad.marks import total
 from chalkgrad.notebooks.cells import Role, mapping
 from chalkgrad.settings import activate_environment
 
@@ -32,7 +33,7 @@ def require_stocks_marks(assignment: Assignment, masters: dict[str, list[MarkedC
                     f"Do that in Python instead. {STOCK_INSTEAD}"
                 )
             hindrance = _hindrance(cell) or hindrance
-            if given and given.role is Role.CHECK and cell.score != float(given.nbgrader.get("points", 0)):
+            if given and given.role is Role.CHECK and cell.score != total([float(given.nbgrader.get("points", 0))]):
                 if hindrance:
                     raise CourseError(
                         f"Nothing was marked: {name} itself loses marks at {given.name} here, {hindrance}"
@@ -75,7 +76,7 @@ def _compare_with_stock(
         stock = _stocks_scores(assignment, masters, seconds)
         for (name, test), cell in lost.items():
             why = failure_in(cell.outputs) or "a warning, or partial credit"
-            if stock[name, test] > (cell.score or 0):
+            if total([stock[name, test]]) > (cell.score or 0):
                 raise CourseError(
                     f"Nothing was marked: {name} itself loses marks at {test} here ({why}), but not under nbgrader. "
                     f"It may need a shell line, an environment variable, or a file outside its folder. {STOCK_INSTEAD}"

@@ -1,0 +1,1 @@
+"""`chalkgrad import`: a master notebook for Otter Assign, as an ordinary nbgrader assignment."""
