@@ -503,3 +503,11 @@ def test_what_was_typed_into_canvas_is_kept(course, chalkgrad):
     write_zip("a.zip", {"ann_1_link.html": b"colab", "bo_2_text.html": b"ill", "cy_3_30_w.ipynb": RIGHT})
     assert "(link.html)" in chalkgrad("collect", LOGISTIC, "a.zip", status=1)
     assert (submitted(course, "ann_1", "link.html"), submitted(course, "bo_2", "text.html")) == (b"colab", b"ill")
+
+
+@pytest.mark.parametrize("time", ["02-Mar-26 21:30", "2026年03月02日 21:30"])
+def test_a_column_of_dates_is_found_however_they_are_spelt(course, chalkgrad, time):
+    configure(course, "c.Chalkgrad.lms_timezone = 'UTC'")
+    Path("t.csv").write_text(f"id,time\n1,{time}\n", "utf-8")
+    chalkgrad("collect", LOGISTIC, write_zip("a.zip", {"ann_1_10_w.ipynb": RIGHT}), "--times", "t.csv")
+    assert submitted(course, "ann_1", "timestamp.txt").startswith(b"2026-03-02 21:30")

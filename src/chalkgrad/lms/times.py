@@ -164,6 +164,7 @@ def time_columns(sheet: Sheet) -> list[int]:
     about_time = re.compile("time|date|when|submi|handed|turned|received|upload")
     date = re.compile(
         r"\d+[./-] ?\d+[./-] ?\d\d|[^\W\d]{3}.*\b\d{4}\b.*\d|\d.*[^\W\d]{3}.*\d{4}|[^\W\d]{3} \d.*\d:\d\d"
+        r"|\d-[^\W\d]{3}-\d\d|\d{4}[年년]"
     )
     found = [
         index
