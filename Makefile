@@ -4,17 +4,23 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile -rs
 
-.PHONY: demo learn marks test test-end-to-end lint lab bench constraints
+.PHONY: demo site learn marks test test-end-to-end lint lab bench constraints
 
 demo: .venv/.engine
 	$(BIN)/chalkgrad demo
 
+# Serves the demo's course, and prints a student's link and an instructor's. PORT=8001 picks another port.
+site: .venv/.engine
+	@test -d chalkgrad-demo || $(BIN)/chalkgrad demo
+	@cd chalkgrad-demo && ../$(BIN)/python ../scripts/demo_site.py $(PORT)
+
 # NAME=08_logistic picks the assignment. Otherwise `learn` opens the first, and `marks` takes the one saved last.
+# `marks` gives no key away, so that a second try is still worth making. KEYS=1 shows all.
 learn: .venv/.engine
 	@$(BIN)/python scripts/learn.py open $(NAME)
 
 marks: .venv/.engine
-	@$(BIN)/python scripts/learn.py mark $(NAME)
+	@$(BIN)/python scripts/learn.py mark $(NAME) $(if $(KEYS),,--hints)
 
 test: .venv/.dev
 	$(PYTEST) -m 'not end_to_end'

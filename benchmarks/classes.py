@@ -17,8 +17,8 @@ from chalkgrad.authoring.init import copy_course
 from chalkgrad.authoring.sample import Sampler, hand_in
 from chalkgrad.catalogue.mutants import mutants
 from chalkgrad.course import Course
+from chalkgrad.kinds.graded import GradedMarker
 from chalkgrad.kinds.job import Job
-from chalkgrad.marking.marker import Marker
 from chalkgrad.notebooks.submission import Submission
 
 ANSWER_SETS = 20
@@ -63,11 +63,11 @@ def _answer_sets(name: str) -> list[dict[str, str]]:
     """Students run what they hand in, so every cell ends. Otter would wait for ever, and stock's time-outs flatter us."""
     course = Course.bundled()
     sampler, settings = Sampler(course.assignment(name)), replace(course.settings, rerun_time_limit=_CELL_SECONDS)
-    with contextlib.closing(Marker(course.assignment(name), settings)) as marker:
+    with contextlib.closing(GradedMarker(course.assignment(name), settings)) as marker:
 
         def finishes(answers: dict[str, str]) -> bool:
             files = {f"{name}.ipynb": json.dumps(sampler.notebook(answers)).encode()}
-            return b"This cell was stopped" not in Job(Submission("", files), rerun=True).run(marker).notebook
+            return b"This cell was stopped" not in marker.run(Job(Submission("", files), rerun=True)).notebook
 
         drawn = ((_answers(sampler, seed) for seed in itertools.count(at, ANSWER_SETS)) for at in range(ANSWER_SETS))
         return [next(filter(finishes, each)) for each in drawn]

@@ -14,7 +14,7 @@ from chalkgrad.settings import activate_environment
 
 def main(options: list[str]) -> None:
     course = Course.around(Path.cwd())
-    register(course, [assignment for assignment in course.assignments() if not assignment.is_ordinary])
+    register(course, [assignment for assignment in course.assignments() if assignment.has_graders])
     lab = course.root / ".chalkgrad" / "lab"
     folders = {"root": lab / "exchange", "cache": lab / "cache", "assignment_dir": course.root / "fetched"}
     for folder in folders.values():

@@ -1,7 +1,7 @@
 """Learn alone: work on your own copy of the notebooks in my-work/, and have the hidden graders mark it.
 
 python scripts/learn.py open [NAME] [options for `jupyter lab`]
-python scripts/learn.py mark [NAME]
+python scripts/learn.py mark [NAME] [options for `chalkgrad mark`]
 """
 
 import filecmp
@@ -37,9 +37,8 @@ def main(action: str, arguments: list[str]) -> None:
     if not saved:
         sys.exit(f"Nothing is saved in {WORK}/ yet. Start with `make learn`.")
     # The notebook is the learner's own, so it needs no sandbox, and macOS has none.
-    os.execvp(
-        "chalkgrad", ["chalkgrad", "mark", "--no-sandbox", str(max(saved, key=lambda each: each.stat().st_mtime))]
-    )
+    latest = max(saved, key=lambda each: each.stat().st_mtime)
+    os.execvp("chalkgrad", ["chalkgrad", "mark", "--no-sandbox", *arguments, str(latest)])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from dataclasses import asdict, dataclass
+from collections.abc import Container
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 FORMAT = 1
@@ -55,7 +56,7 @@ class ExerciseMark:
 
 @dataclass(frozen=True)
 class WrittenAnswer:
-    """An answer that waits for a person to mark it."""
+    """An answer that has no mark yet: it waits for a person, or its mark is withheld."""
 
     name: str
     points: float
@@ -80,6 +81,8 @@ class Marks:
     repairs: tuple[str, ...] = ()
     attention: tuple[str, ...] = ()
     versions: Versions | None = None
+    withheld: tuple[WrittenAnswer, ...] = ()
+    """The exercises whose marks a student may not see yet. They are in no total."""
 
     @property
     def points(self) -> float:
@@ -93,9 +96,15 @@ class Marks:
     @property
     def answered(self) -> dict[str, bool]:
         """For each exercise and written answer, whether the student attempted it."""
-        return {each.name: each.answered for each in self.exercises} | {
-            each.name: each.answered for each in self.written
-        }
+        later = {each.name: each.answered for each in (*self.withheld, *self.written)}
+        return {each.name: each.answered for each in self.exercises} | later
+
+    def withholding(self, names: Container[str]) -> "Marks":
+        """Lines for the staff go too, since some appear only if an exercise has failed."""
+        held = (each for each in self.exercises if each.name in names)
+        withheld = tuple(WrittenAnswer(each.name, each.points, each.answered, each.bonus) for each in held)
+        shown = tuple(each for each in self.exercises if each.name not in names)
+        return replace(self, exercises=shown, withheld=withheld, attention=())
 
     def to_dict(self) -> dict[str, Any]:
         # `asdict` copies every string, which takes as long as marking an exercise.
@@ -105,7 +114,8 @@ class Marks:
         ]
         parts: dict[str, Any] = {"exercises": exercises, "written": _as_dicts(self.written)}
         parts |= {"versions": self.versions and asdict(self.versions)}
-        return {"format": FORMAT, "earned": self.earned, "points": self.points, **vars(self), **parts}
+        whole = {"format": FORMAT, "earned": self.earned, "points": self.points, **vars(self), **parts}
+        return whole | ({"withheld": _as_dicts(withheld)} if (withheld := whole.pop("withheld")) else {})
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Marks":
@@ -121,7 +131,9 @@ class Marks:
         )
         written = tuple(WrittenAnswer(**answer) for answer in data["written"])
         versions = Versions(**data["versions"]) if data.get("versions") else None
-        return cls(data["assignment"], exercises, written, tuple(data["repairs"]), tuple(data["attention"]), versions)
+        withheld = tuple(WrittenAnswer(**answer) for answer in data.get("withheld", ()))
+        notes = tuple(data["repairs"]), tuple(data["attention"])
+        return cls(data["assignment"], exercises, written, *notes, versions, withheld)
 
 
 def _as_dicts(values: tuple[CheckMark | WrittenAnswer, ...]) -> tuple[dict[str, Any], ...]:

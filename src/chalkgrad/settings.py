@@ -50,6 +50,8 @@ class Settings:
     late_penalty_per_day: float = _setting(Float(0.0, min=0, max=1))
     weights: dict[str, float] = _setting(Dict(Float(min=0), key_trait=Unicode()))
     drop_lowest: int = _setting(Integer(0, min=0))
+    attempts_per_hour: int = _setting(Integer(10, min=1, max=10**6))
+    attempt_that_counts: str = _setting(Enum(["latest", "best"], "latest"))
     gradescope_visibility: str = _setting(
         Enum(["visible", "hidden", "after_due_date", "after_published"], "after_published")
     )

@@ -65,6 +65,14 @@ def test_a_tiny_value_is_told_from_zero_unless_it_is_a_rounding_error(quiz, chal
     assert earned == [1] * len(earning) + [0] * len(losing)
 
 
+@pytest.mark.end_to_end
+def test_a_reference_may_loop_until_its_numbers_are_exactly_equal(quiz, chalkgrad):
+    loop = "while (doubled := x * 2).tolist() != [each * 2 for each in x.tolist()]:\n        pass\n    "
+    edit(SCRIPT, "return np.mean(x**2)", f"{loop}return np.mean(doubled**2) / 4")
+    chalkgrad("build")
+    assert scores(marked(answered())) == QUIZ
+
+
 def test_the_audit_tries_zero_the_negative_and_a_near_miss(quiz, chalkgrad):
     edit(GRADERS, "atol=1e-3", "atol=2")
     edit(GRADERS, "n=range(2, 30)", "n=range(2, 30), atol=1000")

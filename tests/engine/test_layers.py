@@ -12,6 +12,7 @@ import chalkgrad
 LAYERS = [
     {"__main__"},
     {"cli"},
+    {"site"},
     {"nbgrader_plugin", "pytest_plugin", "desk"},
     {"lms"},
     {"authoring"},

@@ -7,9 +7,11 @@ from pathlib import Path
 import psycopg
 import pytest
 from nbgrader.api import Gradebook
+from site_support import eventually, serving
 from support import LOGISTIC, configure, gradebook_scores, hand_in_class, require, worked
 
 from chalkgrad.authoring.sample import hand_in
+from chalkgrad.course import Course
 
 pytestmark = pytest.mark.end_to_end
 
@@ -52,3 +54,14 @@ def test_the_gradebook_on_postgresql(course, chalkgrad, socket_folder):
     assert "1 marked, 3 unchanged" in chalkgrad("grade", LOGISTIC)
     assert gradebook_scores(course) == on_sqlite | {"s00": 18.5}
     assert "Wrote 4 marks" in chalkgrad("export", LOGISTIC, "--output", "marks.csv", status=1)
+
+
+def test_the_site_on_postgresql(course, chalkgrad, socket_folder):
+    configure(course, f"c.CourseDirectory.db_url = 'postgresql+psycopg://chalk@/postgres?host={socket_folder}'")
+    with serving(Course(course.root)) as site:
+        (student,) = site.invite("ab1")
+        attempt = student.hand_in(worked(), LOGISTIC)["id"]
+        totals = eventually(lambda: gradebook_scores(course))
+        chalkgrad("publish", LOGISTIC, "--force")
+        assert totals == {"ab1": student.attempt(attempt)["marks"]["earned"]}
+        assert "Full marks" in student.open(f"/assignments/{LOGISTIC}/feedback").text

@@ -3,6 +3,7 @@
 Each hidden check gives a few small calls, and each catalogued mistake that would still pass gives one that exposes it.
 """
 
+import contextlib
 import warnings
 from typing import Any
 
@@ -51,7 +52,14 @@ def further_cases(
     def is_fair(case: Case) -> bool:
         right = [scheme.reference, *map(scheme.answers, scheme.alternatives.of(exercise))]
         passes = not any(tried(case, answers).misses for answers in right)
-        return passes and not any(map(_is_rounding, tried(case, scheme.with_other_rounding(exercise)).misses))
+        return passes and not turns_on_rounding(case)
+
+    def turns_on_rounding(case: Case) -> bool:
+        """It also does if, with other rounding, a loop that runs until nothing changes never ends."""
+        names = scheme.with_other_rounding(exercise).namespace.names
+        with contextlib.suppress(Overtime), cpu_limit(_SECONDS / 2), np.errstate(all="ignore"):
+            return any(map(_is_rounding, Trial(exercise, names).on_case(case, sources).misses))
+        return True
 
     with warnings.catch_warnings(action="ignore"):
         offered = []

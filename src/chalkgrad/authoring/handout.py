@@ -39,7 +39,7 @@ def write_handout(course: Course, assignment: Assignment, output: Path, edition:
     # Whatever lies in these reaches students with the next build, or is deleted by it.
     if any(target.resolve().is_relative_to(course.folder(step, "any").parent) for step in ("source", "release")):
         raise UsageError("Write the handout outside source/ and release/, whose files all go to students.")
-    data = _handout(course, assignment, edition, single_file)
+    data = handout_file(course, assignment, edition, single_file)
     try:
         write_whole(target, data)
     except OSError as error:
@@ -47,7 +47,7 @@ def write_handout(course: Course, assignment: Assignment, output: Path, edition:
     return target
 
 
-def _handout(course: Course, assignment: Assignment, edition: Edition, single_file: bool) -> bytes:
+def handout_file(course: Course, assignment: Assignment, edition: Edition, single_file: bool) -> bytes:
     files = {name: path.read_bytes() for name, path in files_in(assignment.release, links=True).items()}
     if not files or not files.keys() >= set(assignment.notebook_names):
         raise CourseError(f"{assignment.name} has no release. Run `chalkgrad build {assignment.name}`.")

@@ -96,15 +96,16 @@ class ClusterPool:
         self._run = uuid.uuid4().hex
         self._threads = ThreadPoolExecutor(_MAX_IN_FLIGHT)
         self._second_try = threading.Lock()
+        # A task, unlike scattered data, is computed again if the workers that hold it die. And a cluster that scales
+        # from zero starts no worker until it has one.
+        parcel = _Parcel(self._run, __version__, assignment.name, assignment.marking_files(), settings)
         try:
+            self._parcel = self._client.submit(_itself, parcel, pure=False)
             self.capacity()
             self._require_same_version()
         except BaseException:
             self._client.close()
             raise
-        # A task, unlike scattered data, is computed again if the workers that hold it die.
-        parcel = _Parcel(self._run, __version__, assignment.name, assignment.marking_files(), settings)
-        self._parcel = self._client.submit(_itself, parcel, pure=False)
 
     def _require_same_version(self) -> None:
         for address, version in self._client.run(importlib.metadata.version, "chalkgrad", on_error="return").items():

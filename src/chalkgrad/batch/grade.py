@@ -1,7 +1,6 @@
 """`chalkgrad grade`: marking whatever has changed, in parallel."""
 
 import contextlib
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -83,16 +82,27 @@ def grade_class(course: Course, assignment: Assignment, options: Options, progre
 
 
 def grade_students(
-    course: Course, assignment: Assignment, students: list[str], options: Options, progress: Progress = lambda *_: None
+    course: Course,
+    assignment: Assignment,
+    students: list[str],
+    options: Options,
+    progress: Progress = lambda *_: None,
+    pool: Pool | None = None,
 ) -> Run:
+    """With no `pool`, one is started if anything has to be marked."""
     run, kind = Run(assignment.name), kind_of(assignment)
     kind.prepare(course)
     with _only_run(course, assignment), contextlib.ExitStack() as stack:
         provenance = Provenance(course, assignment)
         current = {} if options.force else provenance.still_current(students, options.rerun, not options.marks_only)
-        start_pool = functools.partial(_start_pool, stack, course, assignment, options)
+
+        def own_pool(submissions: int) -> Pool:
+            started = start_pool(course, assignment, min(options.jobs, submissions), options.scheduler)
+            return stack.enter_context(contextlib.closing(started))
+
         # The workers get ready while nbgrader is imported.
-        pool = start_pool(len(students) - len(current)) if len(current) < len(students) else None
+        if not pool and len(current) < len(students):
+            pool = own_pool(len(students) - len(current))
         from chalkgrad.gradebook.database import open_gradebook
         from chalkgrad.gradebook.lateness import refresh_penalties
         from chalkgrad.gradebook.recorder import Recorder
@@ -105,7 +115,7 @@ def grade_students(
             run.skipped = len(current)
             run.attention += [(student, line) for student, each in current.items() for line in each.attention]
             if changed := [student for student in students if student not in current]:
-                pool = pool or start_pool(len(changed))
+                pool = pool or own_pool(len(changed))
                 kind.register(course, pool.points())
                 recorder = Recorder(course, gradebook, assignment)
                 for _ in _mark(course, provenance, options, changed, pool, recorder, run):
@@ -132,18 +142,12 @@ def _only_run(course: Course, assignment: Assignment) -> Iterator[None]:
         raise CourseError(f"Another `chalkgrad grade {assignment.name}` is still running.") from error
 
 
-def _start_pool(
-    stack: contextlib.ExitStack, course: Course, assignment: Assignment, options: Options, submissions: int
-) -> Pool:
-    pool: Pool
-    if options.scheduler:
+def start_pool(course: Course, assignment: Assignment, size: int, scheduler: str | None) -> Pool:
+    if scheduler:
         from chalkgrad.batch.cluster import ClusterPool
 
-        pool = ClusterPool(assignment, course.settings, options.scheduler)
-    else:
-        pool = LocalPool(assignment, course.settings, min(options.jobs, submissions))
-    stack.callback(pool.close)
-    return pool
+        return ClusterPool(assignment, course.settings, scheduler)
+    return LocalPool(assignment, course.settings, size)
 
 
 def _mark(

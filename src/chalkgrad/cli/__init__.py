@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from chalkgrad import __version__
-from chalkgrad.cli import author, desk, instructor, lms, otter, start
+from chalkgrad.cli import author, desk, instructor, lms, otter, site, start
 from chalkgrad.cli.common import complain
 from chalkgrad.errors import ChalkgradError, UsageError, described
 from chalkgrad.settings import ONE_THREAD, RARE_COLLECTIONS
@@ -29,6 +29,7 @@ _RUN_NOTEBOOKS = (
     "upgrade",
     "handout",
     "gradescope",
+    "serve",
 )
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -36,6 +37,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": start.COMMANDS,
     "Mark": (*instructor.COMMANDS, *desk.COMMANDS),
     "In and out": lms.COMMANDS,
+    "The site": site.COMMANDS,
     "Write assignments": (*author.COMMANDS, otter.import_),
 }
 for panel, commands in _PANELS.items():

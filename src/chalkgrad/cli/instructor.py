@@ -22,6 +22,7 @@ def mark(
     notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK", show_default=False)],
     as_json: Annotated[bool, typer.Option("--json", help="Print the marks as JSON.")] = False,
     student: Annotated[str, typer.Option(metavar="ID", help="Explain on the inputs that this student is shown.")] = "",
+    hints: Annotated[bool, typer.Option("--hints", help="Withhold what would give a key away.")] = False,
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="For your own notebook, on a host without one.")
     ] = False,
@@ -44,6 +45,7 @@ def mark(
     assignment = ordinary_assignment_of(submission, notebook, course) or assignment_of(submission, course)
     with contextlib.closing(kind_of(assignment).marker(settings)) as marker:
         marks = marker.marks(submission, alone=True)
+    marks = kind_of(assignment).hints(marks) if hints else marks
     say(json.dumps(marks.to_dict(), indent=2) if as_json else marks_text(marks))
 
 

@@ -1,10 +1,6 @@
 """The desk's routes. Each needs Jupyter's login, and all that can write is a POST, which Jupyter checks for XSRF."""
 
 import asyncio
-import html
-import json
-import mimetypes
-import string
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,18 +14,13 @@ from tornado import web
 from traitlets import Unicode
 
 from chalkgrad.course import Course, is_course
-from chalkgrad.errors import ChalkgradError, CourseError, UsageError
+from chalkgrad.desk import replies
+from chalkgrad.errors import UsageError
 
 if TYPE_CHECKING:
     from chalkgrad.desk.actions import Actions
 
 ADDRESS = "/chalkgrad/desk/"
-_STATIC = Path(__file__).with_name("static")
-_TYPES = {".css": "text/css", ".js": "text/javascript"}
-_PAGE_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'"
-)
 Result = TypeVar("Result")
 
 
@@ -109,47 +100,25 @@ class Page(_Handler):
     @web.authenticated
     @authorized
     def get(self) -> None:
-        values = {"xsrf": self.xsrf_token.decode(), "login": self.login}
-        page = string.Template((_STATIC / "desk.html").read_text("utf-8"))
-        self.set_header("Content-Security-Policy", f"{self.content_security_policy}; {_PAGE_POLICY}")
-        self.finish(page.substitute({key: html.escape(value) for key, value in values.items()}))
+        self.set_header("Content-Security-Policy", f"{self.content_security_policy}; {replies.PAGE_POLICY}")
+        self.finish(replies.page(self.xsrf_token.decode(), self.login))
 
 
 class Asset(_Handler):
     @web.authenticated
     def get(self, name: str) -> None:
-        if not (path := _STATIC / name).is_file():
-            raise web.HTTPError(404)
-        self.set_header("Content-Type", f"{_TYPES[path.suffix]}; charset=utf-8")
-        self.finish(path.read_bytes())
+        replies.send_asset(self, name)
 
 
 class AttachedFile(_Handler):
     @web.authenticated
     @authorized
     async def get(self, assignment: str, answer: str, number: str) -> None:
-        try:
-            suffix, data = await self.desk.run(lambda actions: actions.attached_file(assignment, answer, int(number)))
-        except (ChalkgradError, OSError) as error:
-            raise web.HTTPError(404) from error
-        # The copy's ending is a harmless one, and its own name might say whose it is.
-        name = f"{answer[:5]}-{number}{suffix}"
-        self.set_header("Content-Type", mimetypes.guess_type(name)[0] or "application/octet-stream")
-        self.set_header("Content-Disposition", f'inline; filename="{name}"')
-        self.set_header("X-Content-Type-Options", "nosniff")
-        self.finish(data)
+        await replies.send_attached(self, self.desk.run, assignment, answer, number)
 
 
 class Action(_Handler, APIHandler):
     @web.authenticated
     @authorized
     async def post(self, name: str) -> None:
-        body, login = self.get_json_body(), self.login
-        try:
-            reply = await self.desk.run(lambda actions: actions.do(name, body, login))
-        except (ChalkgradError, OSError) as error:
-            # The page sends again what met a locked gradebook or a folder in the middle of a regrade.
-            is_passing = isinstance(error, (CourseError, OSError))
-            self.set_status(503 if is_passing else 400 if isinstance(error, UsageError) else 409)
-            reply = {"message": error.strerror if isinstance(error, OSError) else str(error)}
-        self.finish(json.dumps(reply))
+        await replies.send_reply(self, self.desk.run, name, self.get_json_body(), self.login)

@@ -45,9 +45,11 @@ class Deadlines:
         self._course, self._roster = course, roster
         ours = {row.assignment: (row.opens, row.closes) for row in rows(gradebook, DATES)}
         self._dates: dict[str, Dates] = {}
+        self.points: dict[str, float] = {}
         for each in gradebook.assignments:
             opens, closes = ours.get(each.name, (None, None))
             self._dates[each.name] = Dates(*map(from_gradebook, (opens, each.duedate, closes)))
+            self.points[each.name] = each.max_score
         self.excused = {(name, roster.person(student)) for name, student in rows(gradebook, EXCUSES)}
         """Pairs of an assignment and a person."""
         self._extensions: dict[tuple[str, str], timedelta] = {}

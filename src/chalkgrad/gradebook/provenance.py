@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from chalkgrad import __version__
@@ -53,7 +54,9 @@ class Provenance:
 
     def current(self, student: str, rerun: bool = False) -> tuple[Submission, dict[str, Any]]:
         """What the student has handed in, and the stamp that marking it now would leave."""
-        folder = self._course.folder("submitted", self._assignment.name, student)
+        return self.of_folder(student, self._course.folder("submitted", self._assignment.name, student), rerun)
+
+    def of_folder(self, student: str, folder: Path, rerun: bool = False) -> tuple[Submission, dict[str, Any]]:
         if not os.access(folder, os.R_OK | os.X_OK):
             raise CourseError(f"{os.path.relpath(folder, self._course.root)} cannot be read; look at its permissions")
         paths, size_limit_mb = files_in(folder), self._course.settings.size_limit_mb

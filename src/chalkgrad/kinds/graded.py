@@ -1,14 +1,15 @@
 """An assignment with hidden graders. Imports come late: a worker must not load nbgrader, nor the main process pytest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.gradebook.entries import UNEXPLAINED, MarkedNotebook
 from chalkgrad.kinds.job import Job, Marked
-from chalkgrad.marks import Marks
+from chalkgrad.marks import CheckMark, Marks
 from chalkgrad.notebooks.attached import attached_in, with_attached
 from chalkgrad.notebooks.built import read_master
+from chalkgrad.notebooks.items import items
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.settings import Settings
 
@@ -39,6 +40,15 @@ class GradedMarker:
         self.marker.close()
 
 
+def _without_values(check: CheckMark) -> CheckMark:
+    """Of a formula. The catalogue's advice names a mistake, where a finding may say how far off the result is."""
+    from chalkgrad.core.compare import Fault
+
+    if check.passed or check.fault in (Fault.ERROR, Fault.TOO_SLOW):
+        return check
+    return replace(check, reason="it does not", advice=check.misconception, finding="")
+
+
 @dataclass(frozen=True)
 class Graded:
     assignment: Assignment
@@ -54,6 +64,19 @@ class Graded:
 
     def marker(self, settings: Settings) -> GradedMarker:
         return GradedMarker(self.assignment, settings)
+
+    def questions(self) -> list[str]:
+        return [*items(read_master(self.assignment))]
+
+    def hints(self, marks: Marks) -> Marks:
+        """The verdict on a value or a choice is its key, after a few guesses. So is whatever has since been removed."""
+        asked = items(read_master(self.assignment))
+        marks = marks.withholding({name for name in marks.answered if name not in asked or asked[name].is_assigned})
+        exercises = (
+            replace(each, checks=tuple(map(_without_values, each.checks))) if asked[each.name].is_secret else each
+            for each in marks.exercises
+        )
+        return replace(marks, exercises=tuple(exercises))
 
     def packages(self) -> list[str]:
         return self.assignment.packages

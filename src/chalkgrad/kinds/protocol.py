@@ -7,6 +7,7 @@ from chalkgrad.course import Assignment, Course
 from chalkgrad.kinds.graded import Graded
 from chalkgrad.kinds.job import JobMarker
 from chalkgrad.kinds.ordinary.kind import Ordinary
+from chalkgrad.marks import Marks
 from chalkgrad.settings import Settings
 
 
@@ -19,6 +20,12 @@ class AssignmentKind(Protocol):
 
     def marker(self, settings: Settings) -> JobMarker:
         """Raises if the assignment's own solution does not get full marks with it."""
+
+    def questions(self) -> list[str]:
+        """The names of all that earns marks."""
+
+    def hints(self, marks: Marks) -> Marks:
+        """As much of the marks as gives no key away, for a student who may still hand in."""
 
     def packages(self) -> list[str]:
         """The distributions that marking it needs, besides the course's."""

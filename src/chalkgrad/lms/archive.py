@@ -24,6 +24,8 @@ def path_inside(name: str) -> str:
     # Windows drops the dots and spaces that end a name, and starts afresh at a drive.
     if not parts or any(not part.strip(". ") or re.match(r"[A-Za-z]:", part) for part in parts):
         raise SubmissionError("its path leaves the folder")
+    if "\0" in name:
+        raise SubmissionError("its name holds a character that no file's can")
     if len(parts) > _MAX_DEPTH or any(len(part.encode()) > _MAX_NAME_BYTES for part in parts):
         raise SubmissionError("its path is too long")
     return "/".join(parts)

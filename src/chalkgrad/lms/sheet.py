@@ -226,6 +226,9 @@ def _candidates(path: Path, table: Table) -> Iterator[Sheet]:
     rows = [
         index for index, row in enumerate(table.rows[:_ROWS_ABOVE_HEADER]) if sum(map(bool, map(str.strip, row))) > 1
     ]
+    if not rows:
+        lone = (Sheet(path, table, index) for index in range(len(table.rows[:_ROWS_ABOVE_HEADER])))
+        yield from (sheet for sheet in lone if sheet.has_titled_ids)
     for index in rows:
         sheet = Sheet(path, table, index)
         if sheet.has_titled_ids or not any(_NUMBER_OR_DATE.search(title) for title in sheet.titles):

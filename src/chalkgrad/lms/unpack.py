@@ -52,9 +52,7 @@ def unpack(archive: Archive, uploads: dict[str, Upload], expected: list[str], li
             result.problems.append(f"{upload.file} was not placed: {error}")
             continue
         for file, data in found.items():
-            while _is_taken(file, data, result.files):
-                file = f"also_{file}"
-            result.files[file] = data
+            _add(result.files, file, data)
     result.packed = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(
         *max(archive.entries[each].date_time for each in latest)
     )
@@ -62,6 +60,30 @@ def unpack(archive: Archive, uploads: dict[str, Upload], expected: list[str], li
     if result.uploads[0].system == "Canvas":
         _restore_names(result.files, [upload.file for upload in result.uploads])
     return result
+
+
+def unpack_files(uploads: dict[str, bytes], expected: list[str], limit_mb: int) -> dict[str, bytes]:
+    """The same for files that came straight from the student, who is told of any that cannot be placed."""
+    files: dict[str, bytes] = {}
+    for name, upload in uploads.items():
+        problems: list[str] = []
+        try:
+            is_zip = name.lower().endswith(".zip")
+            found = _unzipped(upload, limit_mb, problems) if is_zip else {path_inside(name): upload}
+        except SubmissionError as error:
+            problems.append(f"{name} cannot be taken: {error}")
+        if problems:
+            raise SubmissionError(problems[0])
+        for file, data in found.items():
+            _add(files, file, data)
+    _name_notebooks(files, expected)
+    return files
+
+
+def _add(files: dict[str, bytes], name: str, data: bytes) -> None:
+    while _is_taken(name, data, files):
+        name = f"also_{name}"
+    files[name] = data
 
 
 def _is_taken(name: str, data: bytes, files: dict[str, bytes]) -> bool:

@@ -98,9 +98,9 @@ class Checker:
 
     def atol_for(self, check: Check) -> float | None:
         """A tiny right value may be 0 with a rounding error. Then it moves with the last digits of the arithmetic."""
-        return (
-            None if self.run(check, self.scheme.with_other_rounding(check.exercise).ask, Recording()).passed else ATOL
-        )
+        # Other rounding can keep a loop from ending, so it gets about as long as a student's answer does.
+        briefly, ask = replace(self, seconds=self.seconds / 6), self.scheme.with_other_rounding(check.exercise).ask
+        return None if briefly.run(check, ask, Recording()).passed else ATOL
 
     def run(self, check: Check, ask: Ask, recording: Recording) -> CheckResult:
         calls, token = recording.calls, RECORDING.set(recording)

@@ -6,6 +6,7 @@ import itertools
 import re
 from dataclasses import replace
 
+from chalkgrad.core.compare import Fault
 from chalkgrad.marking.advice import Answer, advise, check_marks, on_own_inputs
 from chalkgrad.marking.checker import MAX_RUNAWAYS, Checker, CheckResult
 from chalkgrad.marking.stand_ins import dependencies_of, is_inexact
@@ -127,7 +128,9 @@ class ExerciseMarker:
         item, answer = self._scheme.items[name], plan.state.definition(name)
         meaning_of = self._program.meanings(plan.state, self._scheme.checks) if item.kind is ItemKind.FORMULA else None
         if objection := item.objection(answer.source if answer else "", meaning_of):
-            return Try(plan, [CheckResult(check, False, objection) for check in self._scheme.checks[name]])
+            return Try(
+                plan, [CheckResult(check, False, objection, fault=Fault.ERROR) for check in self._scheme.checks[name]]
+            )
         if item.kind is ItemKind.FORMULA:
             runner.load(self._program.alone(plan.state, name))
         else:
@@ -143,8 +146,9 @@ class ExerciseMarker:
         return made
 
     def _failed_before(self, name: str) -> list[str]:
-        """The earlier exercises that this one uses, and that lost marks."""
-        earlier = itertools.takewhile(lambda each: each != name, self._counted)
+        """The earlier exercises that this one uses, and that lost marks. Naming a value or a choice would tell its verdict."""
+        before = itertools.takewhile(lambda each: each != name, self._counted)
+        earlier = (each for each in before if not self._scheme.items[each].is_assigned)
         return [each for each in earlier if not self._counted[each].passed and each in self._program.used_by(name)]
 
     def _note(self, name: str, counted: Try, tries: list[Try], uses: Dependencies) -> str:

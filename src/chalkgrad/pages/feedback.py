@@ -18,7 +18,7 @@ from chalkgrad.gradebook.entries import UNEXPLAINED
 from chalkgrad.gradebook.scores import Scores, read_scores
 from chalkgrad.marks import Marks, total
 from chalkgrad.notebooks.attached import attached_in
-from chalkgrad.notebooks.cells import Role
+from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook, Role
 from chalkgrad.pages.cells import CODE_STYLES, cell_html, pictures_in
 from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX, read_marked
 from chalkgrad.pages.results import results
@@ -37,7 +37,7 @@ class Page(NamedTuple):
     """Whether it is for the student. It then has its folder to itself, with the receipts that nbgrader needs."""
 
 
-def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bool = True) -> str:
+def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bool = True, banner: str = "") -> str:
     """`marked` is the student's notebook in `autograded/`. For the staff, the page has only the student's own cells."""
     try:
         notebook = read_marked(marked)
@@ -46,7 +46,21 @@ def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bo
         raise SubmissionError(f"{marked} is not as `chalkgrad grade` left it; grade it again with --force") from error
     if is_for_release and notebook.own_metadata.get(UNEXPLAINED):
         raise SubmissionError(f"its lost marks are not explained yet; run `chalkgrad grade {marks.assignment}`")
-    found, pictures = results(notebook, marks, scores), pictures_in(marked.parent)
+    return _rendered(student, notebook, marked.parent, marks, scores, is_for_release, banner)
+
+
+def attempt_page(student: str, marked: Path, marks: Marks, banner: str) -> str:
+    """With only these `marks`, and nothing from the gradebook."""
+    cells = {CHECK_PREFIX + each.name: each.earned for each in marks.exercises}
+    waiting = [each.name for each in (*marks.withheld, *marks.written) if each.answered]
+    scores = Scores(marks.points, cells=cells, unmarked=waiting)
+    return _rendered(student, read_marked(marked), marked.parent, marks, scores, True, banner)
+
+
+def _rendered(
+    student: str, notebook: Notebook, folder: Path, marks: Marks, scores: Scores, is_for_release: bool, banner: str
+) -> str:
+    found, pictures = results(notebook, marks, scores), pictures_in(folder)
     cells = []
     for cell in (cell for cell in notebook.cells if cell.name != NOTES and cell.role is not Role.CHECK):
         result = found.get(cell.name)
@@ -57,6 +71,7 @@ def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bo
     page = template("feedback.html").render(
         assignment=marks.assignment,
         student=student,
+        banner=banner,
         scores=scores,
         results=list(found.values()),
         open_points=total([each.points for each in found.values() if each.is_unmarked]),

@@ -55,7 +55,9 @@ class Result:
 def results(notebook: Notebook, marks: Marks, scores: Scores) -> dict[str, Result]:
     """By name, in the order of the marked notebook."""
     exercises = {each.name: each for each in marks.exercises}
-    asked: dict[str, ExerciseMark | WrittenAnswer] = {each.name: each for each in marks.written} | exercises
+    asked: dict[str, ExerciseMark | WrittenAnswer] = {
+        each.name: each for each in (*marks.written, *marks.withheld)
+    } | exercises
     found, question = {}, ""
     for cell in notebook.cells:
         if cell.role is Role.TEXT and not cell.name.startswith(OWN_PREFIX):
@@ -66,7 +68,7 @@ def results(notebook: Notebook, marks: Marks, scores: Scores) -> dict[str, Resul
             comment = scores.comments.get(name, "")
             found[name] = Result(
                 name=name,
-                title="" if exercise else question,
+                title=question if cell.role is Role.WRITTEN else "",
                 points=asked[name].points,
                 score=scores.cells.get(graded, 0.0),
                 base=scores.base(graded),

@@ -55,8 +55,9 @@ def notes(marks: Marks) -> list[str]:
 
 def marks_text(marks: Marks) -> str:
     blocks = ["\n".join(f"note  {note}" for note in notes(marks)), *map(exercise_text, marks.exercises)]
-    for answer in marks.written:
-        state = "Waits for a person to mark it." if answer.answered else "Not answered."
+    for answer in (*marks.withheld, *marks.written):
+        state = "Its mark is not shown yet." if answer in marks.withheld else "Waits for a person to mark it."
+        state = state if answer.answered else "Not answered."
         blocks.append(f"{answer.name}  {'?' if answer.answered else 0} / {_out_of(answer)}\n  {state}")
     blocks.append(f"{marks.assignment}: {mark_text(marks.earned)} / {mark_text(marks.points)} from the graders")
     return "\n\n".join(filter(None, blocks))

@@ -1,11 +1,12 @@
 """Ordinary assignments, which have no graders in `autograder/`: what nbgrader's own commands do for them."""
 
 import importlib.metadata
+import itertools
 import logging
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, CourseError
@@ -15,9 +16,19 @@ from chalkgrad.kinds.ordinary import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.imports import imported_by
 from chalkgrad.kinds.ordinary.prompts import with_prompts
 from chalkgrad.kinds.ordinary.rebuild import is_locked
-from chalkgrad.kinds.ordinary.recorded import Recorded, has_autotests, in_gradebook, points_in, read_step, renew
+from chalkgrad.kinds.ordinary.recorded import (
+    Recorded,
+    current,
+    has_autotests,
+    in_gradebook,
+    locked_sources,
+    points_in,
+    read_step,
+    renew,
+)
 from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of
-from chalkgrad.notebooks.cells import mapping
+from chalkgrad.marks import CheckMark, ExerciseMark, Marks
+from chalkgrad.notebooks.cells import Role, mapping
 from chalkgrad.settings import Settings, activate_environment
 
 _log = logging.getLogger(__name__)
@@ -168,6 +179,39 @@ class Ordinary:
         from chalkgrad.kinds.ordinary.marker import OrdinaryMarker
 
         return OrdinaryMarker(self.assignment, settings)
+
+    def _graded_cells(self) -> Iterator[tuple[str, bool]]:
+        """By their names in the marks and in the order of their running, with whether each has hidden tests."""
+        masters, releases = (read_step(self.assignment, step) for step in ("source", "release"))
+        recorded = current(self.assignment).tests
+        for name, release in releases.items():
+            tests = recorded.get(name) or locked_sources(masters[name], release)
+            prefix = f"{name.removesuffix('.ipynb')}/" * (len(releases) > 1)
+            for cell in (cell for cell in release.cells if cell.nbgrader.get("grade") or cell.nbgrader.get("task")):
+                yield (
+                    prefix + cell.name,
+                    cell.role is Role.CHECK and tests.get(cell.name, "").split() != cell.source.split(),
+                )
+
+    def questions(self) -> list[str]:
+        return [name for name, _ in self._graded_cells()]
+
+    def hints(self, marks: Marks) -> Marks:
+        """Code that a hidden test has called could repeat its inputs in a later test's error, so those get a bare verdict."""
+        cells = list(self._graded_cells())
+        visible = {name for name, is_hidden in cells if not is_hidden}
+        early = {name for name, _ in itertools.takewhile(lambda each: not each[1], cells)}
+        marks = marks.withholding(marks.answered.keys() - visible)
+
+        def bare(exercise: ExerciseMark) -> ExerciseMark:
+            reason = "run its cell in your notebook to see why"
+            checks = (
+                CheckMark(each.description, each.points, each.passed, reason * (not each.passed))
+                for each in exercise.checks
+            )
+            return replace(exercise, checks=tuple(checks), note="")
+
+        return replace(marks, exercises=tuple(each if each.name in early else bare(each) for each in marks.exercises))
 
     def packages(self) -> list[str]:
         installed, modules = importlib.metadata.packages_distributions(), imported_by(self.assignment)

@@ -1,0 +1,194 @@
+"""What every route shares: who is asking, the limits on a request, the guard against forgery, and errors as pages."""
+
+import asyncio
+import hmac
+import re
+import tempfile
+from collections import Counter
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any, ClassVar
+from urllib.parse import quote, urlsplit
+
+from tornado import httputil, web
+
+from chalkgrad.course import Assignment
+from chalkgrad.errors import ChalkgradError, CourseError, UsageError, described
+from chalkgrad.files import digest
+from chalkgrad.pages.templates import template
+from chalkgrad.site.accounts import STUDENT, Account
+from chalkgrad.site.handing_in import Refused
+from chalkgrad.site.progress import Progress
+from chalkgrad.site.service import Service
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'self'"
+NO_FRAMES = "frame-ancestors 'none'"
+_MAX_AT_ONCE = 30
+_MAX_FORM_BYTES = 2**20
+# A client that is cut off while it sends sees no reply, so a body that is somewhat too large is read and thrown away.
+_READ_AND_DROPPED = 4
+
+
+@web.stream_request_body
+class Handler(web.RequestHandler):
+    roles: ClassVar[tuple[str, ...] | None] = ()
+    """Who may use the route. None is anyone, signed in or not."""
+    takes_files: ClassVar[bool] = False
+    account: Account
+    _at_once: ClassVar[Counter[Account]] = Counter()
+
+    def initialize(self, service: Service, address: str) -> None:
+        self.service, self.address, self.prefix = service, address, urlsplit(address).path
+        self.cookie_name = f"chalkgrad-{digest(str(service.course.root))[:8]}"
+        self._body = tempfile.SpooledTemporaryFile(2**18)  # noqa: SIM115
+        self._refusal: Exception | None = None
+        self._token, self._is_counted, self._size = "", False, 0
+
+    def set_default_headers(self) -> None:
+        self.clear_header("Server")
+        self.set_header("Content-Security-Policy", f"{_POLICY}; {NO_FRAMES}")
+        self.set_header("Referrer-Policy", "no-referrer")
+        self.set_header("X-Content-Type-Options", "nosniff")
+        self.set_header("Cache-Control", "no-store")
+
+    def prepare(self) -> None:
+        """Runs before the body arrives, so that nothing is stored for someone who may not send it."""
+        megabytes = self.service.course.settings.size_limit_mb
+        self._limit = megabytes * 2**20 if self.takes_files else _MAX_FORM_BYTES
+        self._too_large = Refused(413, f"Nothing was taken: the limit is {self._limit // 2**20} MB.")
+        self.request.connection.set_max_body_size(_READ_AND_DROPPED * self._limit)  # type: ignore[union-attr]
+        length = self.request.headers.get("Content-Length", "")
+        length_is_hopeless = length.isdecimal() and float(length) > _READ_AND_DROPPED * self._limit
+        try:
+            self._admit()
+            if length.isdecimal() and float(length) > self._limit:
+                raise self._too_large
+        except Refused as refusal:
+            if self.request.method != "POST" or not hasattr(self, "submit") or length_is_hopeless:
+                raise
+            self._refusal = refusal
+
+    def _admit(self) -> None:
+        if self.roles is None:
+            return
+        scheme, _, bearer = self.request.headers.get("Authorization", "").partition(" ")
+        self._is_program = scheme.casefold() == "bearer"
+        self._token = bearer.strip() if self._is_program else self.get_cookie(self.cookie_name) or ""
+        if not (account := self.service.accounts.find(self._token)):
+            raise Refused(401, "Sign in by opening your personal link. If it no longer works, ask for a new one.")
+        self.account = account
+        if account.role not in self.roles:
+            raise Refused(403, f"This is not for someone with your role, {account.role}.")
+        if self._at_once[account] >= _MAX_AT_ONCE:
+            raise Refused(429, "You have too many requests open at once.", 1)
+        self._at_once[account] += 1
+        self._is_counted = True
+
+    def data_received(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._size > self._limit:
+            self._refusal = self._refusal or self._too_large
+        try:
+            if not self._refusal:
+                self._body.write(chunk)
+        except OSError as error:
+            self._refusal = error
+
+    async def post(self, *parts: str) -> None:
+        """Calls the route's `submit`, once the whole body has arrived and is known to be no forgery."""
+        if not hasattr(self, "submit"):
+            raise web.HTTPError(405)
+        if self._refusal:
+            raise self._refusal
+        request, self.arrived = self.request, datetime.now(UTC)
+        self._body.seek(0)
+        request.body = self._body.read()
+        if not self.is_api:
+            try:
+                kind = request.headers.get("Content-Type", "")
+                await asyncio.to_thread(
+                    httputil.parse_body_arguments, kind, request.body, request.body_arguments, request.files
+                )
+            except httputil.HTTPInputError as error:
+                raise Refused(400, "The form could not be read. Send it again.") from error
+        sent = request.headers.get("X-XSRFToken") or self.field("xsrf")
+        if not (self._is_program or hmac.compare_digest(sent.encode(), self.form_secret.encode())):
+            raise Refused(403, "Nothing was changed: the form did not come from this site. Reload the page.")
+        await self.submit(*parts)
+
+    @property
+    def is_api(self) -> bool:
+        return bool(re.match(f"({re.escape(self.prefix)})?(/desk)?/api/", self.request.path))
+
+    @property
+    def form_secret(self) -> str:
+        """Only a page that was served to this person holds it."""
+        return digest("form", self._token)
+
+    def field(self, name: str) -> str:
+        return self.get_body_argument(name, "")
+
+    def on_finish(self) -> None:
+        self._body.close()
+        self._count_out()
+
+    def on_connection_close(self) -> None:
+        super().on_connection_close()
+        self._count_out()
+
+    def _count_out(self) -> None:
+        if getattr(self, "_is_counted", False):
+            self._at_once[self.account] -= 1
+            self._is_counted = False
+
+    def link(self, *parts: str) -> str:
+        return f"{self.prefix}/{'/'.join(quote(part, safe='') for part in parts)}"
+
+    def assignment(self, name: str) -> Assignment:
+        if name not in self.service.course.names():
+            raise Refused(404, "There is no such assignment.")
+        return self.service.course.assignment(name)
+
+    async def progress(self, name: str, student: str = "", afresh: bool = False) -> Progress:
+        """A student's own, whoever is named. For the staff, that of the student or group that is named."""
+        now = getattr(self, "arrived", datetime.now(UTC))
+        student = self.account.id if self.account.role == STUDENT else student
+        return Progress(self.service, await self.service.term.get(afresh), self.assignment(name), student, now)
+
+    def html(self, page: str, **values: Any) -> str:
+        shared = {"link": self.link, "xsrf": self.form_secret, "when": self.service.course.show_time}
+        shared |= {"account": getattr(self, "account", None), "settings": self.service.course.settings}
+        return template(page, "chalkgrad.site").render(**shared, **values).encode(errors="replace").decode()
+
+    def show(self, page: str, **values: Any) -> None:
+        self.finish(self.html(page, **values))
+
+    def send_file(self, name: str, kind: str, data: bytes) -> None:
+        self.set_header("Content-Type", kind)
+        self.set_header("Content-Disposition", f"attachment; filename*=UTF-8''{quote(name, safe='')}")
+        self.finish(data)
+
+    def log_exception(self, *_: Any) -> None:
+        """Tornado would log the address, which may hold a token. `write_error` keeps what the staff need."""
+
+    def write_error(self, status_code: int, **details: Any) -> None:
+        error = details.get("exc_info", (None, None))[1]
+        if isinstance(error, Refused):
+            status_code, message = error.status, str(error)
+            if error.retry_seconds:
+                self.set_header("Retry-After", error.retry_seconds)
+        elif isinstance(error, ChalkgradError) and not isinstance(error, CourseError):
+            status_code, message = 400 if isinstance(error, UsageError) else 409, str(error)
+        elif isinstance(error, web.HTTPError) or error is None:
+            message = f"{HTTPStatus(status_code).phrase}."
+        else:
+            status_code = 503 if isinstance(error, (CourseError, OSError)) else 500
+            message = "The site could not do this, and nothing was handed in or changed. Try again, or tell the staff."
+            self.service.problems["A request failed"] = described(error, self.service.course.root)
+        self.set_status(status_code)
+        if status_code == 401:
+            self.set_header("WWW-Authenticate", "Bearer")
+        if self.is_api:
+            self.finish({"message": message})
+        else:
+            self.show("message.html", title=HTTPStatus(status_code).phrase, message=message)

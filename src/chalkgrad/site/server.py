@@ -1,0 +1,118 @@
+"""`chalkgrad serve`: the routes, and the process around them."""
+
+import asyncio
+import contextlib
+import os
+import re
+import resource
+import signal
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from urllib.parse import urlsplit
+
+from filelock import FileLock, Timeout
+from tornado import httpserver, iostream, netutil, web
+
+from chalkgrad.course import Course
+from chalkgrad.errors import CourseError
+from chalkgrad.running.process import can_sandbox
+from chalkgrad.site import staff_routes as staff
+from chalkgrad.site import student_routes as student
+from chalkgrad.site.accounts import checked_address, remember_address
+from chalkgrad.site.handler import Handler
+from chalkgrad.site.marking import sandboxed_course
+from chalkgrad.site.service import Service
+from chalkgrad.site.store import data_folder
+
+_NAME, _ID = "([^/]+)", "([0-9a-f]+)"
+ROUTES: dict[str, type[Handler]] = {
+    "/?": student.Home,
+    "/health": student.Health,
+    f"/signin/{_NAME}": student.SignIn,
+    "/signout": student.SignOut,
+    f"/assignments/{_NAME}": student.AssignmentPage,
+    f"/assignments/{_NAME}/handout": student.Handout,
+    f"/assignments/{_NAME}/attempts": student.HandIn,
+    f"/assignments/{_NAME}/feedback": student.FinalFeedback,
+    f"/assignments/{_NAME}/regrades": student.AskForRegrade,
+    f"/attempts/{_ID}": student.AttemptPage,
+    f"/api/assignments/{_NAME}/attempts": student.HandIn,
+    f"/api/attempts/{_ID}": student.AttemptPage,
+    "/staff": staff.StaffHome,
+    f"/staff/regrades/{_ID}": staff.ReplyToRegrade,
+    f"/staff/assignments/{_NAME}": staff.Manage,
+    f"/staff/commands/{_NAME}": staff.RunCommand,
+    "/staff/reports/(.+)": staff.Report,
+    "/desk/": staff.DeskPage,
+    r"/desk/static/(\w+\.(?:css|js))": staff.DeskAsset,
+    r"/desk/api/(\w+)": staff.DeskAction,
+    rf"/desk/file/{_NAME}/(\w+)/(\d{{1,3}})": staff.DeskAttachedFile,
+}
+_MAX_CONNECTIONS = 2000
+# How many attempts are sent to a cluster at a time.
+_CLUSTER_SLOTS = 32
+_FURTHER_THREADS = 12
+
+
+class _NotFound(Handler):
+    roles = None
+
+    def prepare(self) -> None:
+        raise web.HTTPError(404)
+
+
+class _Server(httpserver.HTTPServer):
+    def handle_stream(self, stream: iostream.IOStream, address: Any) -> None:
+        if len(self._connections) < _MAX_CONNECTIONS:
+            super().handle_stream(stream, address)
+        else:
+            reply = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 2\r\nConnection: close\r\n\r\nThe site is full."
+            stream.write(reply).add_done_callback(lambda _: stream.close())
+
+
+def serve(
+    course: Course, host: str, port: int, url: str | None, cores: int, scheduler: str | None, say: Callable[[str], None]
+) -> None:
+    if not can_sandbox(sandboxed_course(course).settings) and not scheduler:
+        raise CourseError("The site never runs code without the sandbox, which needs Linux 5.13 or later.")
+    # Each connection may hold a file as well as its socket.
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4 * _MAX_CONNECTIONS), most))
+    try:
+        with FileLock(data_folder(course) / ".site.lock", timeout=2):
+            slots = _CLUSTER_SLOTS if scheduler else max(2, cores)
+            asyncio.run(_serve(course, host, port, url and checked_address(url), slots, scheduler, say))
+    except Timeout as error:
+        raise CourseError("This course's site is already running.") from error
+
+
+async def _serve(
+    course: Course, host: str, port: int, url: str | None, slots: int, scheduler: str | None, say: Callable[[str], None]
+) -> None:
+    try:
+        sockets = netutil.bind_sockets(port, host, backlog=_MAX_CONNECTIONS)
+    except OSError as error:
+        raise CourseError(f"The site cannot listen on {host}, port {port}: {error.strerror}.") from error
+    address = url or f"http://{f'[{host}]' if ':' in host else host}:{sockets[0].getsockname()[1]}"
+    remember_address(course, address)
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(slots + _FURTHER_THREADS))
+    # Whatever was acknowledged is on the disk, and the workers end with this process, so there is nothing to wait for.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, os._exit, 0)
+    service = Service(course, slots, scheduler)
+    await service.term.get()
+    # A proxy may pass the prefix on, or take it off.
+    prefix, shared = f"(?:{re.escape(urlsplit(address).path)})?", {"service": service, "address": address}
+    application = web.Application(
+        [(prefix + route, handler, shared) for route, handler in ROUTES.items()],
+        default_handler_class=_NotFound,
+        default_handler_args=shared,
+        # An address may hold a token.
+        log_function=lambda handler: None,
+    )
+    _Server(application, idle_connection_timeout=30, body_timeout=600, max_body_size=2**62).add_sockets(sockets)
+    say(f"The site is at {address}/. Ctrl-C stops it.")
+    await service.run()
