@@ -115,6 +115,8 @@ def formula(
     allowed = [list(each) if isinstance(each, np.ndarray) else each for each in symbols.values()]
     arguments = draw or (lambda rng: [_drawn(each, rng) for each in allowed])
     try:
+        if not all(callable(each) or isinstance(each, tuple | range | list) for each in allowed):
+            raise ValueError("an answer could ignore a symbol that is fixed")
         len(arguments(np.random.default_rng(0)))
     except Exception as error:
         ways = "(low, high), a range, a list or a function of a generator"

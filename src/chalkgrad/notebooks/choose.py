@@ -130,8 +130,12 @@ def assignment_of(submission: Submission, course: Course) -> Assignment:
     for assignment in course.with_graders():
         path = assignment.release / assignment.notebook_name
         if path.exists():
-            named = notebook.own_metadata.get("assignment") == assignment.name or assignment.name in name
-            scores[assignment] = len(defined.intersection(read_notebook(path.read_bytes()).exercises)) + 1.5 * named
+            is_stamped = notebook.own_metadata.get("assignment") == assignment.name
+            answered = defined.intersection(exercises := read_notebook(path.read_bytes()).exercises)
+            # What a composed assignment gives its students may outnumber what it asks.
+            if is_stamped and answered == set(exercises):
+                return assignment
+            scores[assignment] = len(answered) + 1.5 * (is_stamped or assignment.name in name)
     if not any(scores.values()):
         raise SubmissionError(f"{name} cannot be marked: it answers none of this course's assignments.")
     return max(scores, key=scores.__getitem__)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from chalkgrad.notebooks.align import Aligner, words
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
+from chalkgrad.notebooks.items import items
 from chalkgrad.notebooks.modules import inlined, module_cells, modules_of
 from chalkgrad.notebooks.run_order import place, run_order
 from chalkgrad.notebooks.written import added_lines, written_answers
@@ -187,9 +188,9 @@ class _Rebuilding:
         ]
         self._superseded.update(each for other, each in later if other.saved.get("cell_type", "code") != "code")
         if rivals := [each.cell for _, each in later if each not in self._superseded]:
-            self._repairs.append(
-                f"`{name}` is defined more than once; the better of {winner.cell} and {rivals[-1]} was marked."
-            )
+            is_one_guess = items(self._released)[name].is_secret
+            marked = f"the answer in {winner.cell}" if is_one_guess else f"the better of {winner.cell} and {rivals[-1]}"
+            self._repairs.append(f"`{name}` is defined more than once; {marked} was marked.")
         elif cell.file:
             return cell, winner
         elif sum(each.statement.is_definition or bool(each.statement.error) for _, each in found) > 1:
