@@ -53,14 +53,16 @@ def test_a_student_and_a_marker_behind_nginx(quiz, browser, tmp_path):  # noqa: 
         assert page.url == f"{site.address}/" and page.evaluate("document.cookie") == ""
         page.get_by_role("link", name="quiz").click()
         work = answered(
-            mean_square="def mean_square(x):\n    raise ValueError('<img src=x onerror=alert(1)>')", unit="unit = ..."
+            mean_square="def mean_square(x):\n    raise ValueError('<img src=x onerror=alert(1)>')",
+            unit="unit = ...",
+            why="By Jensen.",
         )
         page.set_input_files(
             "[type=file]", {"name": "my work (2).ipynb", "mimeType": "text/plain", "buffer": as_bytes(work)}
         )
         page.get_by_role("button", name="Hand in").press("Enter")
         expect(page.get_by_text("Where marks were lost")).to_be_visible(timeout=120_000)
-        expect(page.get_by_label("Receipt")).to_contain_text("Not answered: unit")
+        expect(page.get_by_label("Receipt")).to_contain_text("Not answered: parabola, unit")
         assert page.locator("img[onerror]").count() == 0 and page.evaluate("document.body.scrollWidth") <= 360
 
         eventually(lambda: gradebook_scores(quiz, "quiz"))

@@ -116,7 +116,7 @@ def test_a_bad_invitation_replaces_no_link(quiz, chalkgrad):
 
 
 def test_publishing_stops_for_answers_that_wait_and_extensions_that_run(quiz, chalkgrad):
-    hand_in(quiz, "quiz", "ab1", answered())
+    hand_in(quiz, "quiz", "ab1", answered(why="By Jensen.", parabola="plt.plot(1)"))
     chalkgrad("grade", "quiz")
     chalkgrad("schedule", "quiz", "--due", f"{datetime.now(UTC) - timedelta(days=1):%Y-%m-%d %H:%M} UTC")
     chalkgrad("extend", "quiz", "ab1", "--days", "3")

@@ -55,11 +55,11 @@ class Folder:
 
     def take_staged(self) -> Path | None:
         """Returns where any earlier work now is, within the course."""
-        shelved = self._set_aside() if self.path.exists() else None
+        shelved = self.set_aside() if self.path.exists() else None
         self._files.move(self._staged, self.path)
         return shelved
 
-    def _set_aside(self) -> Path:
+    def set_aside(self) -> Path:
         target = next(self._shelf / str(n) for n in itertools.count(1) if not (self._shelf / str(n)).exists())
         self._files.move(self.path, target)
         marked = self._course.folder("autograded", self._assignment.name, self._student)

@@ -158,7 +158,8 @@ def readings(path: Path) -> list[Table]:
         # Bytes of a code page pass through unchanged, and are never taken for the wrong letters.
         text, encoding = webencodings.decode(data, "utf-8", "surrogateescape")
         has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return [_Text(text, encoding.codec_info.name, has_mark, each) for each in _SEPARATORS if each in text]
+        separators = [each for each in _SEPARATORS if each in text] or [","]
+        return [_Text(text, encoding.codec_info.name, has_mark, each) for each in separators]
     except (csv.Error, UnicodeError):
         return []
 

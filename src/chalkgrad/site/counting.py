@@ -14,7 +14,7 @@ from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.lateness import LateWork
 from chalkgrad.gradebook.provenance import Provenance
 from chalkgrad.kinds.job import Job, Marked
-from chalkgrad.lms.shelf import set_aside
+from chalkgrad.lms.folder import Folder
 from chalkgrad.lms.undo import Undoable
 from chalkgrad.marks import mark_text
 from chalkgrad.site.attempts import Attempt
@@ -104,7 +104,7 @@ def _place(course: Course, assignment: Assignment, attempt: Attempt, own: list[A
             files[LMS_RECORD] = json.dumps(identity).encode()
         staged = stage_folder(folder, files)
         if is_from_elsewhere:
-            set_aside(course, assignment, attempt.folder, Undoable())
+            Folder(course, assignment, attempt.folder, Undoable()).set_aside()
         put_in_place(staged, folder)
     if not was_placed.exists():
         write_whole(was_placed, "")
