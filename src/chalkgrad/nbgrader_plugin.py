@@ -21,8 +21,8 @@ from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError, described
 from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
-from chalkgrad.gradebook.lateness import refresh_penalties
-from chalkgrad.gradebook.scores import Scores, read_scores
+from chalkgrad.gradebook.lateness import LateWork, refresh_penalties
+from chalkgrad.gradebook.scores import Scores
 from chalkgrad.kinds.ordinary.kind import clear_solutions
 from chalkgrad.pages.feedback import feedback_page
 from chalkgrad.pages.views import printable
@@ -135,7 +135,7 @@ class FeedbackExporter(HTMLExporter):
             if name not in self._scores:
                 with open_gradebook(course) as gradebook:
                     refresh_penalties(course, gradebook, name)
-                    self._scores[name] = read_scores(gradebook, name)
+                    self._scores[name] = LateWork(course, gradebook).scores(name)
             if student not in self._scores[name]:
                 raise SubmissionError(f"the gradebook has no marks for them. Run `chalkgrad grade {name}`.")
             page = feedback_page(student, Path(filename), self._scores[name][student])

@@ -80,6 +80,8 @@ def test_a_group_has_its_longest_extension_and_each_member_their_own_free_days(m
     with zipfile.ZipFile("f.zip") as packed:
         text = packed.read(f"{AUTODIFF}.ipynb").decode()
     assert "before each member's late penalty" in text and f"for {STUDENT}, whose score is 0" in text
+    page = (marked.folder("feedback", AUTODIFF, STUDENT) / f"{AUTODIFF}.html").read_text()
+    assert f"partner: <b>{full:g}</b>, with no penalty" in page and "<b>0</b>, after" in page
     chalkgrad("extend", AUTODIFF, "partner", "--days", 1)
     assert row_of(marked).work[AUTODIFF].mark == full > 0
 

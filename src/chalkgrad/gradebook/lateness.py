@@ -15,7 +15,7 @@ from chalkgrad.course import UNKNOWN_TIME, Course
 from chalkgrad.errors import CourseError
 from chalkgrad.gradebook.deadlines import Deadlines, for_gradebook, from_gradebook, later
 from chalkgrad.gradebook.roster import Roster
-from chalkgrad.gradebook.scores import notebook_totals
+from chalkgrad.gradebook.scores import Scores, notebook_totals, read_scores
 from chalkgrad.gradebook.term_tables import EXTENSIONS, remove, rows
 from chalkgrad.marks import mark_text
 
@@ -137,6 +137,23 @@ class LateWork:
             people = self.roster.credited(name, folder) if (name, folder) in self.roster.records else []
             score = totals.get(row.id, 0.0)
             yield folder, row, {each: self.penalty(folder, self.of(name, each), score) for each in people}
+
+    def losses(self, name: str) -> dict[str, dict[str, float]]:
+        """What each person loses over all the notebooks, by folder."""
+        sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        for folder, _, lost in self.penalties(name):
+            for person, penalty in lost.items():
+                sums[folder][person] += penalty or 0
+        return sums
+
+    def scores(self, name: str) -> dict[str, Scores]:
+        """The gradebook's, with the members' own penalties, for which nbgrader has no room."""
+        scores = read_scores(self._gradebook, name)
+        for folder, lost in self.losses(name).items():
+            counted = {each: round(lost[each], 4) for each in lost if (name, each) not in self.deadlines.excused}
+            if folder in scores and len(set(counted.values())) > 1:
+                scores[folder].members = [(self.roster.name(each) or each, own) for each, own in counted.items()]
+        return scores
 
     def record_penalties(self, name: str, student: str | None = None) -> list[PenaltyChange]:
         """nbgrader has room for one penalty, so a group's is the least among its members. The caller commits."""

@@ -26,6 +26,8 @@ class Scores:
     extra: dict[str, float] = field(default_factory=dict)
     """The extra credit that is included in `cells`."""
     full_name: str = ""
+    members: list[tuple[str, float]] = field(default_factory=list)
+    """Each member's name and late penalty, where those of a group differ. `penalty` is then the least."""
     rubric: dict[str, tuple[RubricItem, ...]] = field(default_factory=dict)
     """The items that a marker applied at the desk."""
 

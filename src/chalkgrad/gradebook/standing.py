@@ -1,7 +1,6 @@
 """Where each student stands now, for the report and the export."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -16,7 +15,7 @@ from chalkgrad.gradebook.deadlines import from_gradebook
 from chalkgrad.gradebook.lateness import Lateness, LateWork, is_known
 from chalkgrad.gradebook.provenance import Provenance, is_other_work
 from chalkgrad.gradebook.roster import Roster, people_in
-from chalkgrad.gradebook.scores import Scores, read_scores
+from chalkgrad.gradebook.scores import Scores
 from chalkgrad.marks import Marks, mark_text, total
 from chalkgrad.notebooks.built import read_release
 from chalkgrad.notebooks.choose import choose
@@ -66,7 +65,7 @@ def read_standings(
     course: Course, gradebook: api.Gradebook, assignment: Assignment, late: LateWork
 ) -> Iterator[Standing]:
     name, roster, deadlines = assignment.name, late.roster, late.deadlines
-    scores = read_scores(gradebook, name)
+    scores = late.scores(name)
     students = sorted({*course.students(name), *scores})
     if not students:
         raise ChalkgradError(f"Nothing has been handed in for {name}.")
@@ -75,10 +74,7 @@ def read_standings(
         for each in gradebook.assignment_submissions(name)
         if is_known(each.timestamp)
     }
-    penalties: dict[tuple[str, str], float] = defaultdict(float)
-    for folder, _, lost in late.penalties(name):
-        for person, penalty in lost.items():
-            penalties[folder, person] += penalty or 0
+    losses = late.losses(name)
     provenance, due = Provenance(course, assignment), deadlines.dates(name).due
     for student in students:
         own, marks, attention = _current(course, assignment, provenance, student, scores.get(student))
@@ -108,7 +104,7 @@ def read_standings(
         credits = {}
         for member in people_in(student, lms):
             person = roster.person(member)
-            penalty = round(penalties[student, person], 4)
+            penalty = round(losses[student][person], 4)
             mark = total([*own.cells.values(), -penalty]) if own else None
             credits[member] = Credit(mark, penalty, late.of(name, person), (name, person) in deadlines.excused)
         if all(each.is_excused for each in credits.values()):

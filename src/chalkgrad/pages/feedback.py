@@ -15,7 +15,8 @@ from chalkgrad.files import write_whole
 from chalkgrad.folders import put_in_place, stage_folder
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.entries import UNEXPLAINED
-from chalkgrad.gradebook.scores import Scores, read_scores
+from chalkgrad.gradebook.lateness import LateWork
+from chalkgrad.gradebook.scores import Scores
 from chalkgrad.marks import Marks, total
 from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook, Role
@@ -122,7 +123,7 @@ def write_pages(
     A student whose page cannot be written is added to `attention`. With no such list, that is an error at the end.
     """
     with open_gradebook(course) as gradebook:
-        scores = read_scores(gradebook, assignment.name)
+        scores = LateWork(course, gradebook).scores(assignment.name)
     pages, failures, written = [], [], 0
     for student in students:
         marked = course.folder("autograded", assignment.name, student) / assignment.notebook_name
