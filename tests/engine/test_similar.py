@@ -10,9 +10,10 @@ from bs4 import BeautifulSoup
 from support import LOGISTIC, ROOT, fixed_course, gradebook_scores, mistake, sampler, worked
 
 from chalkgrad.authoring.sample import hand_in
+from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.similarity.excerpts import excerpt
 from chalkgrad.similarity.leaks import like_the_reference
-from chalkgrad.similarity.page import compare
+from chalkgrad.similarity.page import _described, compare
 from chalkgrad.similarity.pairs import Evidence
 from chalkgrad.similarity.questions import attempts, read_questions
 from chalkgrad.similarity.traits import code_outline
@@ -192,6 +193,8 @@ def test_the_page_marks_what_is_shared_says_how_rare_it_is_and_leaves_out_the_re
     for number, (student, answers) in enumerate(({f"s{n}": {} for n in range(13)} | planted).items()):
         hand_in(course, LOGISTIC, student, notebook(honest(number, fit_logistic=None) | answers))
     hand_in(course, LOGISTIC, "unreadable", {})
+    with open_gradebook(course) as gradebook:
+        gradebook.add_student("code_a", first_name="Ada", last_name="<Byron>")
     printed = chalkgrad("similar", LOGISTIC, "--export", tmp_path / "moss", status=1)
     assert set(re.findall(r"compare    (.*?): ", printed)) == {
         "code_a, code_b and code_c",
@@ -203,7 +206,8 @@ def test_the_page_marks_what_is_shared_says_how_rare_it_is_and_leaves_out_the_re
 
     page = (course.root / "reports" / f"{LOGISTIC}-similar.html").read_text()
     assert "&lt;" in page and "<script" not in page.lower() and "by any method" not in page
-    assert "The same apart from names and layout. 1 of the other 18 students came as close." in page
+    assert "The same apart from names and layout. None of the 17 students outside this group came as close." in page
+    assert "Ada &lt;Byron&gt; (code_a), code_b and code_c" in page
     marked = "".join(each.text for each in BeautifulSoup(page, "html.parser")("mark"))
     assert "my_trail.append(" in marked and "ENDLESS SLOPE, UNTIL" in marked
     assert all(own in page and own not in marked for own in ("mine", "I think"))
@@ -212,6 +216,19 @@ def test_the_page_marks_what_is_shared_says_how_rare_it_is_and_leaves_out_the_re
     assert "np.hypot" in exported and "plt" not in exported and compile(exported, "exported", "exec")
     assert "not empty" in chalkgrad("similar", LOGISTIC, "--export", tmp_path / "moss", status=2)
     assert gradebook_scores(course) == {}
+
+
+def test_how_rare_an_answer_is_counts_only_those_outside_the_group():
+    ring = {f"r{number}": honest(100, fit_logistic=OWN) for number in range(4)}
+    (group,) = weighed(30, **ring).groups()
+    classmates = [honest(number) for number in range(26)]
+    shared = {each.question.item.name: each for each in group.links[0][2]}
+    assert len(shared) > 3 and any(each.others for each in shared.values())
+    for name, each in shared.items():
+        outline = each.question.outline
+        assert each.others == sum(outline(own.get(name, "")) == outline(ring["r0"][name]) for own in classmates)
+    assert "rare" in _described(shared["fit_logistic"], 26)
+    assert "rare" not in _described(shared["fit_logistic"]._replace(others=6), 26)
 
 
 def test_a_line_that_differs_is_not_marked():

@@ -1,11 +1,15 @@
 """Comparing a class, and the page that shows each group's answers side by side."""
 
+import functools
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.files import write_whole
+from chalkgrad.gradebook.database import open_gradebook
+from chalkgrad.gradebook.roster import Roster
+from chalkgrad.pages.report import full_name
 from chalkgrad.pages.templates import template
 from chalkgrad.similarity.excerpts import excerpt
 from chalkgrad.similarity.leaks import Borrowed, borrowed, like_the_reference
@@ -42,20 +46,26 @@ def listing(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _described(shared: Shared, class_size: int) -> str:
+def _described(shared: Shared, outsiders: int) -> str:
     """What two answers have in common, and how rare that is."""
     same = "The same words" if shared.question.is_text else "The same apart from names and layout"
     sentences = []
     if shared.degree < UNLIKE:
         sentences.append({0: same, 1: "Nearly the same", 2: "Nearly the same"}.get(shared.degree, "Partly the same"))
-        sentences.append(f"{shared.others or 'None'} of the other {class_size - 2} students came as close")
+        sentences.append(f"{shared.others or 'None'} of the {outsiders} students outside this group came as close")
     if shared.has_rare_stretch:
-        sentences.append(
-            "They share a long stretch that is rare in this class, and is not in the solutions or the catalogue"
-        )
+        rare = "" if shared.others else "is rare in this class, and "
+        sentences.append(f"They share a long stretch that {rare}is not in the solutions or the catalogue")
     if shared.with_the_mistake is not None:
-        sentences.append(f"Both are wrong in the same way, like {shared.with_the_mistake or 'none'} of the others")
+        sentences.append(
+            f"Both are wrong in the same way, like {shared.with_the_mistake or 'nobody'} outside this group"
+        )
     return ". ".join(sentences) + "."
+
+
+def _named(roster: Roster, assignment: Assignment, student: str) -> str:
+    name = full_name(roster, assignment, student)
+    return student if name in ("", student) else f"{name} ({student})"
 
 
 def write_page(course: Course, assignment: Assignment, comparison: ClassComparison) -> Path:
@@ -68,13 +78,17 @@ def write_page(course: Course, assignment: Assignment, comparison: ClassComparis
         for work in comparison.works
         if borrowed(question, work.answers.get(name, ""))
     )
+    with open_gradebook(course) as gradebook:
+        roster = Roster(course, gradebook)
+    named = functools.partial(_named, roster, assignment)
     page = template("page.html", "chalkgrad.similarity").render(
         name=assignment.name,
         found=comparison,
         most=MAX_SHOWN,
         holders=holders,
+        named=named,
         excerpt=excerpt,
-        listing=listing,
+        listing=lambda students: listing([named(each) for each in students]),
         described=_described,
     )
     write_whole(path, page)

@@ -33,9 +33,9 @@ class Shared(NamedTuple):
     degree: int
     """0 if they are the same but for names and layout. See `rarity`."""
     others: int
-    """How many other students come as close."""
+    """How many students outside their group come as close."""
     with_the_mistake: int | None
-    """If both are wrong in the same way, how many other students are."""
+    """If both are wrong in the same way, how many outside their group are."""
     has_rare_stretch: bool
     weight: float
 
@@ -120,19 +120,22 @@ class Evidence:
         return [(a, b) for a, b in pairs[order].tolist()]
 
     def _group(self, pairs: list[tuple[int, int]]) -> Group:
-        students = [self._works[each].student for each in sorted({each for pair in pairs for each in pair})]
-        links = [(self._works[a], self._works[b], self._shared(a, b)) for a, b in pairs]
-        return Group(students, links)
+        members = sorted({each for pair in pairs for each in pair})
+        outsiders = np.delete(np.arange(len(self._works)), members)
+        links = [(self._works[a], self._works[b], self._shared(a, b, outsiders)) for a, b in pairs]
+        return Group([self._works[each].student for each in members], links)
 
-    def _shared(self, a: int, b: int) -> list[Shared]:
+    def _shared(self, a: int, b: int, outsiders: np.ndarray) -> list[Shared]:
         """An answer that most of the class has too would only make the case look stronger than it is."""
         found = []
         for question, alike in zip(self._questions, self._likenesses, strict=True):
             if (weight := float(alike.ratio[a, b])) > 0:
                 degree = int(alike.degree[a, b])
                 mistakes = [work.mistakes.get(question.item.name) for work in self._works]
-                others = int(alike.within[degree, [a, b]].max()) - 2 if degree < UNLIKE else 0
-                alike_wrong = mistakes.count(mistakes[a]) - 2 if mistakes[a] and mistakes[a] == mistakes[b] else None
+                as_close = alike.degree[[a, b]][:, outsiders] <= degree
+                others = int(as_close.sum(axis=1).max()) if degree < UNLIKE else 0
+                is_same_mistake = mistakes[a] and mistakes[a] == mistakes[b]
+                alike_wrong = sum(mistakes[each] == mistakes[a] for each in outsiders) if is_same_mistake else None
                 found.append(Shared(question, degree, others, alike_wrong, bool(alike.has_rare_stretch[a, b]), weight))
         return sorted(found, key=lambda each: -each.weight)
 

@@ -39,8 +39,6 @@ class Likeness:
     ratio: np.ndarray
     """The log of the likelihood ratio."""
     degree: np.ndarray
-    within: np.ndarray
-    """By degree and student: how many students, that one included, come so close."""
     has_rare_stretch: np.ndarray
 
 
@@ -68,13 +66,12 @@ def likeness(question: Question, answers: list[Outline], mistakes: list[str], tw
     # The members of a ring must not vouch for one another.
     ring = is_twin.sum(axis=1)
     size = answered.sum() - ring + 1 + imagined.sum()
-    ratio, within = np.zeros(degree.shape, np.float32), []
+    ratio = np.zeros(degree.shape, np.float32)
     for level, share in enumerate(_SHARE_OF_COPIES):
         is_close = degrees <= level
         close = (is_close @ holders)[of_student]
         outside = close - ((degree <= level) & is_twin).sum(axis=1) + (is_close @ imagined)[of_student]
         ratio += share * _surprise(degree <= level, is_twin, outside, size, _unseen(close[answered]))
-        within.append(close)
     kinds = np.unique(mistakes, return_inverse=True)[1]
     is_same = np.equal.outer(kinds, kinds) & np.array([bool(each) for each in mistakes])
     ratio += _SHARE_WITH_ONLY_THE_MISTAKE * _surprise(is_same, is_twin, (is_same & ~is_twin).sum(axis=1), size, 1.0)
@@ -92,7 +89,7 @@ def likeness(question: Question, answers: list[Outline], mistakes: list[str], tw
     stretch = np.minimum(stretch, _MOST_EVIDENCE)[pairs]
     with np.errstate(divide="ignore"):
         evidence = np.log(np.maximum(ratio, stretch > 0)) + stretch
-    return Likeness(evidence.astype(np.float16), degree, np.array(within, int), stretch > 0)
+    return Likeness(evidence.astype(np.float16), degree, stretch > 0)
 
 
 def _table(versions: list[Outline]) -> tuple[np.ndarray, list[Trait]]:
