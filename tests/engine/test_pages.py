@@ -36,7 +36,7 @@ from chalkgrad.pages.cells import pictures_in, text_html
 from chalkgrad.pages.histogram import histogram
 from chalkgrad.pages.persistence import persistent_mistakes
 from chalkgrad.pages.results import results
-from chalkgrad.pages.tally import Tally, commonest_first
+from chalkgrad.pages.tally import Tally, commonest_first, joined
 from chalkgrad.pages.templates import template
 from chalkgrad.pages.views import exercise_html, exercise_text, marks_text
 
@@ -336,6 +336,19 @@ def test_uncatalogued_failures_are_grouped_by_their_explanation():
     groups = [(group.text, group.students, group.points_lost) for group in commonest_first(tally.uncatalogued)]
     assert groups == [("It is twice the right one.", ["a", "b"], 4), ("The sign is wrong.", ["c"], 2)]
     assert not tally.misconceptions
+
+
+def test_the_same_students_fill_one_row_for_an_exercise_however_many_explanations_they_got():
+    tally = Tally()
+    slip = (CheckMark("A", 1, False, "no", "Small.", "Small."), CheckMark("B", 3, False, "no", "Large.", "Large."))
+    for student, checks in {"a": slip, "b": slip, "c": (CheckMark("A", 4, False, "no", "Own.", "Own."),)}.items():
+        exercises = tuple(ExerciseMark(name, checks) for name in "fg")
+        tally.add(student, Marks("x", exercises), Scores(8, cells={"check_f": 0, "check_g": 0}))
+    rows = [(each.exercise, each.text, each.students, each.points_lost) for each in joined(tally.uncatalogued).values()]
+    assert rows == [
+        *((name, "Large.", ["a", "b"], 8) for name in "fg"),
+        *((name, "Own.", ["c"], 4) for name in "fg"),
+    ]
 
 
 def test_the_report_gives_names_and_who_handed_in_nothing(course, chalkgrad):

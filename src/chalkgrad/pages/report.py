@@ -16,7 +16,7 @@ from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.standing import Standing, standings
 from chalkgrad.pages.feedback import Page, write_all
 from chalkgrad.pages.histogram import histogram
-from chalkgrad.pages.tally import OUTCOMES, Tally, commonest_first
+from chalkgrad.pages.tally import OUTCOMES, Tally, commonest_first, joined
 from chalkgrad.pages.templates import template
 
 
@@ -55,7 +55,7 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         handed_in=len(everyone),
         scores=scores,
         links=links,
-        full_names={student: _full_name(roster, assignment, student) for student in (*links, *absent)},
+        full_names={student: full_name(roster, assignment, student) for student in (*links, *absent)},
         absent=absent,
         median=statistics.median(totals),
         mean=statistics.fmean(totals),
@@ -67,7 +67,7 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
         outcomes=tally.outcomes,
         kinds=[kind for kind in OUTCOMES if any(counts[kind] for counts in tally.outcomes.values())],
         misconceptions=commonest_first(tally.misconceptions),
-        uncatalogued=commonest_first(tally.uncatalogued),
+        uncatalogued=commonest_first(joined(tally.uncatalogued)),
         is_explained=any(check.advice for own in marks.values() for each in own.exercises for check in each.checks),
         attention=[(each.student, line) for each in everyone for line in _attention(each)],
     )
@@ -92,7 +92,7 @@ def _renewed(pages: list[Page], folder: Path) -> list[Page]:
     return [page for page in pages if page.student in sources]
 
 
-def _full_name(roster: Roster, assignment: Assignment, student: str) -> str:
+def full_name(roster: Roster, assignment: Assignment, student: str) -> str:
     """A group's folder goes by its members."""
     people = roster.credited(assignment.name, student)
     return " & ".join(roster.name(each) or each for each in people) if people[1:] else roster.name(people[0])

@@ -1,7 +1,7 @@
 """Counting how a class did in each exercise, and who went wrong in the same way."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.marks import NO_CAUSE, CheckMark, ExerciseMark, Marks
@@ -66,6 +66,15 @@ class Tally:
 
 def _outcome(is_full: bool, score: float, answered: bool) -> str:
     return "full marks" if is_full else "some marks" if score else "no marks" if answered else "not answered"
+
+
+def joined(groups: _Groups) -> _Groups:
+    """One slip is often explained differently by each check that it fails. The costliest explanation speaks for them."""
+    found: _Groups = {}
+    for group in commonest_first(groups):
+        key = (group.exercise, *group.students)
+        found.setdefault(key, replace(group, points_lost=0.0)).points_lost += group.points_lost
+    return found
 
 
 def commonest_first(groups: _Groups) -> list[Group]:
