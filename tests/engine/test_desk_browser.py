@@ -42,7 +42,8 @@ def lab(course, tmp_path):
 def test_two_markers(course, lab, browser):  # noqa: F811
     root, token = lab
     expect.set_options(timeout=PATIENCE_MS)
-    contexts, outside = [browser.new_context(), browser.new_context(viewport={"width": 390, "height": 800})], []
+    phone = {"viewport": {"width": 390, "height": 800}, "timezone_id": "Asia/Tokyo", "locale": "en-US"}
+    contexts, outside = [browser.new_context(), browser.new_context(**phone)], []
     for context in contexts:
         context.set_default_timeout(PATIENCE_MS)
         context.route(
@@ -120,6 +121,7 @@ def test_two_markers(course, lab, browser):  # noqa: F811
     assert recorded(course, "student-h") == (0.75, False, HOSTILE)
     bob.keyboard.press("u")
     expect(bob.locator("#history")).to_contain_text("undone by bob")
+    expect(bob.locator("#history")).to_contain_text("GMT+9")
     assert recorded(course, "student-h") == (1.25, False, None)
 
     ann.locator("#names").check()

@@ -19,7 +19,9 @@ const rounded = (value) => Math.round(value * 1e6) / 1e6;
 const number = (value) => String(Math.round(value * 100) / 100).replace("-", "−");
 /** With a decimal point or a decimal comma. Anything else is NaN. */
 const numberIn = (text) => (/^[-+−]?(\d+[.,]?\d*|[.,]\d+)$/.test(text.trim()) ? Number(text.replace(",", ".").replace("−", "-")) : NaN);
-const when = (time) => new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+const when = (time) => new Date(time * 1000).toLocaleString([], {
+  year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
+});
 const waits = (answer) => ["unmarked", "review"].includes(answer.state);
 
 function element(tag, properties, ...children) {
