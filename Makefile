@@ -40,10 +40,10 @@ lab: .venv/.engine
 bench: .venv/.engine .venv-otter/.otter
 	$(BIN)/python -m benchmarks --otter .venv-otter/bin/otter
 
-# Pins the newest versions that pyproject.toml allows.
+# Pins the newest versions that pyproject.toml allows. Not PyTorch's: the right build of it depends on the machine.
 constraints: $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade --quiet \
-		--no-header --no-annotate --output-file constraints.txt
+	$(BIN)/uv pip compile pyproject.toml --extra cluster --extra dev --universal --python-version 3.11 \
+		--upgrade --quiet --no-header --no-annotate --output-file constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=...")'

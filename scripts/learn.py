@@ -10,6 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from chalkgrad.authoring.needs import unmet_need
 from chalkgrad.course import Course
 from chalkgrad.settings import activate_environment
 
@@ -26,6 +27,8 @@ def main(action: str, arguments: list[str]) -> None:
         for assignment in course.assignments():
             if not (WORK / assignment.name).exists():
                 shutil.copytree(assignment.release, WORK / assignment.name)
+            if need := unmet_need(assignment):
+                print(need, flush=True)
         name = (named or course.names())[0]
         os.chdir(WORK)
         # Given the notebook as a file, JupyterLab would show that assignment's folder and no other.

@@ -14,3 +14,6 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: .ci/run
+        env:
+          # The usual build for Linux brings gigabytes of GPU libraries.
+          TORCH_INDEX: ${{ vars.TORCH_INDEX }}

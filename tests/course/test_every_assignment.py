@@ -7,9 +7,10 @@ import subprocess
 import nbformat
 import pytest
 from nbclient import NotebookClient
-from support import ROOT, as_bytes, unpack_released_course
+from support import ROOT, as_bytes, require, unpack_released_course
 
 from chalkgrad.authoring.build import pending_changes
+from chalkgrad.authoring.needs import unmet_need
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.course import Course
 from chalkgrad.files import files_in
@@ -20,18 +21,32 @@ from chalkgrad.notebooks.cells import Role
 from chalkgrad.notebooks.submission import Submission
 
 COURSE = Course(ROOT)
-each_assignment = pytest.mark.parametrize("assignment", COURSE.assignments(), ids=COURSE.names())
+READY = [each for each in COURSE.assignments() if not unmet_need(each)]
+each_assignment = pytest.mark.parametrize(
+    "assignment",
+    [
+        pytest.param(each, id=each.name, marks=[pytest.mark.end_to_end] if each.packages else [])
+        for each in COURSE.assignments()
+    ],
+    indirect=True,
+)
+
+
+@pytest.fixture
+def assignment(request):
+    require(request.param in READY, ", ".join(request.param.packages))
+    return request.param
 
 
 @pytest.mark.end_to_end
 def test_the_audit_passes_no_mark_wavers_and_under_3_percent_of_mistakes_get_a_tick():
     done = subprocess.run(["chalkgrad", "audit", "--seeds", "3"], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, [line for line in done.stdout.splitlines() if "FAIL" in line] or done.stderr
-    assert done.stdout.count("audit passed") == len(COURSE.names())
+    assert done.stdout.count("audit passed") == len(READY)
     assert re.findall(r"wavers .*", done.stdout) == []
     counts = re.findall(r"(\d+) of (\d+) mistakes pass the visible", done.stdout)
     slips, mistakes = (sum(map(int, column)) for column in zip(*counts, strict=True))
-    assert len(counts) == len(COURSE.names()) and slips < 0.03 * mistakes, re.findall(r"slips .*", done.stdout)
+    assert len(counts) == len(READY) and slips < 0.03 * mistakes, re.findall(r"slips .*", done.stdout)
 
 
 @each_assignment

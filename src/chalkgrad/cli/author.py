@@ -53,12 +53,13 @@ def build(
     assignments = course.assignments(names)
 
     from chalkgrad.authoring.build import pending_changes
+    from chalkgrad.authoring.needs import with_needs_met
     from chalkgrad.gradebook.database import register
     from chalkgrad.gradebook.rubrics import follow_guides
     from chalkgrad.kinds.ordinary.kind import generate
 
     failed = False
-    for assignment in assignments:
+    for assignment in with_needs_met(assignments, bool(names), say):
         try:
             if assignment.has_graders:
                 changes = pending_changes(course, assignment)
@@ -91,7 +92,9 @@ def audit(
     for assignment in assignments:
         assignment.require_graders("there is nothing to audit")
     from chalkgrad.authoring import audit as auditing
+    from chalkgrad.authoring.needs import with_needs_met
 
+    assignments = with_needs_met(assignments, bool(names), say)
     failed = False
     for assignment, findings in auditing.audit(assignments, course.settings, seeds, mutants, jobs or cores()):
         columns = ["exercise", "points", "mistakes", "alternatives", *["caught", "survived", "harmless"] * mutants]

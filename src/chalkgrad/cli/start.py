@@ -46,9 +46,12 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("chalkgra
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)], names: Names = None) -> None:
     """Copy the course, or some of its assignments, into a folder with a gradebook."""
     from chalkgrad.authoring.init import copy_course
+    from chalkgrad.authoring.needs import unmet_need
 
     course = copy_course(folder, names)
     say(f"{folder} now holds: {', '.join(course.names())}.")
+    for need in filter(None, map(unmet_need, course.assignments())):
+        say(need)
     say("It has the solutions, so keep it private. Hand out release/NAME/, and mark with `chalkgrad grade NAME`.")
 
 
@@ -58,13 +61,14 @@ def upgrade(
 ) -> None:
     """Bring this course up to the installed one, keeping your edits."""
     from chalkgrad.authoring import upgrade as upgrading
+    from chalkgrad.authoring.needs import unmet_need, with_needs_met
     from chalkgrad.authoring.origin import read_origin
     from chalkgrad.course import Course
     from chalkgrad.gradebook.database import register
     from chalkgrad.gradebook.rubrics import follow_guides
 
     course, needs_attention = here(), False
-    for assignment in course.assignments(names):
+    for assignment in with_needs_met(course.assignments(names), bool(names), say):
         name = assignment.name
         try:
             if (origin := read_origin(course, assignment)) is None:
@@ -89,6 +93,8 @@ def upgrade(
         needs_attention |= bool(done.problem or (check and done.changes))
     if not names and (absent := [name for name in Course.bundled().names() if name not in course.names()]):
         say(f"Not in this course: {', '.join(absent)}. Add one with `chalkgrad init . NAME`.")
+        for need in filter(None, map(unmet_need, Course.bundled().assignments(absent))):
+            say(need)
     finish(needs_attention)
 
 
