@@ -234,7 +234,7 @@ def test_a_group_shares_its_attempts_and_a_changed_grader_marks_everyone_again(q
         assert second.attempt(attempt["id"])["marks"] == attempt["marks"]
         assert instructor.send("/staff/assignments/quiz", groups="a, c").status_code == 400
         group = eventually(lambda: gradebook_scores(quiz, "quiz").keys() - {"collected"}).pop()
-        chalkgrad("export", "--output", "term.csv", status=1)
+        chalkgrad("export", "--output", "term.csv")
         assert {line.split(",")[0] for line in Path("term.csv").read_text().splitlines() if ",9" in line} == {
             "a",
             "b",
