@@ -2686,7 +2686,10 @@ def is_near(ours: Any, known: Any, right: Any, share: float) -> bool:
     first, second, due = all_numbers(ours), all_numbers(known), all_numbers(right)
     if len(first) != len(second) or not np.isfinite(second).all():
         return False
-    error = abs(second - due).max() if len(second) == len(due) else abs(second).max() * share
+    error = abs(second - due).max(initial=0) if len(second) == len(due) else abs(second).max(initial=0) * share
+    if not error:
+        # The mistake's fault, if it shows here, is in its text or its form.
+        return not difference(ours, known)
     return bool(abs(first - second).max() <= share * error)
 
 

@@ -15,7 +15,8 @@ from chalkgrad.course import Course
 from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.extensions import excuse, grant_extensions
-from chalkgrad.gradebook.schedule import cost_of_handing_in, free_days_left, read_schedule, set_dates
+from chalkgrad.gradebook.lateness import LateWork
+from chalkgrad.gradebook.schedule import read_schedule, set_dates
 from chalkgrad.gradebook.term import best_to_drop, read_term
 
 GROUP = '{"system": "Canvas", "id": "1", "prefix": "", "attempt": "", "group": "pair", "members": [{"student": "a"}, {"student": "b"}]}'  # noqa: E501
@@ -151,6 +152,11 @@ def test_dates_are_typed_and_shown_in_the_courses_zone(term, chalkgrad):
     assert "b: 1 day late (due 2026-03-02 23:58 PST); late penalty 1" in chalkgrad("export", "hw", "--output", "a.csv")
 
 
+def late_work(course):
+    with open_gradebook(course) as gradebook:
+        return LateWork(course, gradebook)
+
+
 def test_what_a_hand_in_would_cost(term):
     settings = {"lms_timezone": "America/New_York", "late_days": 1, "late_penalty_per_day": 0.1}
     course = term({"first": 10, "hw": 10}, {("first", "b"): (10, at("2025-10-02 12:00Z"))}, **settings)
@@ -160,18 +166,20 @@ def test_what_a_hand_in_would_cost(term):
     )
 
     def cost(student, time):
-        found = cost_of_handing_in(course, "hw", student, at(time))
-        return found.is_open, found.lateness and (found.lateness.days, found.lateness.free_days), found.share_lost
+        late = late_work(course)
+        lateness = late.if_handed_in("hw", student, at(time))
+        days = lateness and (lateness.days, lateness.free_days, lateness.is_after_closing)
+        return days, late.share_lost("hw", student, lateness)
 
-    assert [free_days_left(course, each) for each in "ab"] == [1, 0]
-    assert cost("a", "2025-10-19 23:59Z") == (False, None, 0)
-    assert cost("a", "2025-11-02 19:30-05:00") == (True, (1, 1), 0)
-    assert cost("b", "2025-11-02 19:30-05:00") == (True, (1, 0), 0.1)
-    assert cost("b", "2025-11-04 00:01Z") == (False, (2, 0), 0.2)
+    assert [late_work(course).free_days_left(each) for each in "ab"] == [1, 0]
+    assert cost("a", "2025-10-19 23:59Z") == (None, 0)
+    assert cost("a", "2025-11-02 19:30-05:00") == ((1, 1, False), 0)
+    assert cost("b", "2025-11-02 19:30-05:00") == ((1, 0, False), 0.1)
+    assert cost("b", "2025-11-04 00:01Z") == ((2, 0, True), 0.2)
     grant_extensions(course, "hw", ["b"], 1)
     assert read_schedule(course, "b")["hw"].due == at("2025-11-02 20:00-05:00")
-    assert cost("b", "2025-11-02 19:30-05:00") == (True, None, 0)
-    assert cost("b", "2025-11-04 00:01Z") == (True, (1, 0), 0.1)
+    assert cost("b", "2025-11-02 19:30-05:00") == (None, 0)
+    assert cost("b", "2025-11-04 00:01Z") == ((1, 0, False), 0.1)
 
 
 def test_excused_and_dropped_work_in_the_term(term, chalkgrad):
@@ -222,6 +230,6 @@ def test_the_terms_tables_on_postgresql(term, socket_folder):  # noqa: F811
     set_dates(course, "hw", due=at("2025-03-01 12:00Z"), closes=at("2025-03-02 12:00+01:00"))
     grant_extensions(course, "hw", ["a"], 1.5)
     assert read_schedule(course, "a")["hw"].closes == at("2025-03-03 23:00Z")
-    assert cost_of_handing_in(course, "hw", "a", at("2025-03-03 12:00Z")).lateness.days == 1
+    assert late_work(course).if_handed_in("hw", "a", at("2025-03-03 12:00Z")).days == 1
     excuse(course, "hw", ["a"])
-    assert cost_of_handing_in(course, "hw", "a", at("2025-03-03 12:00Z")).lateness is None
+    assert late_work(course).if_handed_in("hw", "a", at("2025-03-03 12:00Z")) is None

@@ -13,6 +13,7 @@ from test_in_the_kernel import run_all
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.checks.asserting import assert_close
 from chalkgrad.course import Course
+from chalkgrad.diagnosis.matching import is_near
 from chalkgrad.marking.marker import Marker
 from chalkgrad.notebooks.submission import Submission
 
@@ -192,3 +193,17 @@ def rnn_forward(X, h0, Wx, Wh, b):
 """
     marks = marked_in_the_bundled_course("19_rnn", rnn_forward=forward)
     assert marks.earned == marks.points and "float32" in exercise(marks, "rnn_backward").note
+
+
+def test_an_argument_may_be_called_labels(quiz, chalkgrad):
+    edit(GRADERS, "import assert_close", "import agrees, assert_close")
+    with GRADERS.open("a") as graders:
+        graders.write('test_labels = agrees("mean_square", points=1, labels=lambda rng: rng.normal(size=4))\n')
+    chalkgrad("build")
+    assert scores(marked(answered()))["mean_square"] == 4
+
+
+def test_a_result_whose_text_differs_is_not_near_a_mistake():
+    right, known = ["buffer", 2.0], ["parameter", 2.0]
+    assert is_near(known, known, right, 0.01) and not is_near(["tensor", 2.0], known, right, 0.01)
+    assert not is_near(["a"], ["b"], ["c"], 0.01)

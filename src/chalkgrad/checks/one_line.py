@@ -55,15 +55,18 @@ def agrees(
     through: scenario | None = None,
     rtol: float | None = None,
     atol: float | None = None,
-    order: bool | None = None,
-    labels: bool | None = None,
     **arguments: Any,
 ) -> Any:
     """The checks that a function agrees with the reference on drawn inputs. Assign them to `test_NAME`.
 
     The arguments are given as a formula's symbols are, in the function's order. Each of the `edges` is a check of its
     own: a name, and the arguments that differ there or another `draw`. A scenario `through` gets them in its place.
+    `order` and `labels` are those of `assert_close` if they are True or False, and otherwise arguments like any other.
     """
+    order, labels = (
+        arguments.pop(each) if isinstance(arguments.get(each), bool | None) and each in arguments else None
+        for each in ("order", "labels")
+    )
     edges = dict(edges or {})
     if not all(callable(each) or isinstance(each, Mapping) for each in edges.values()):
         raise CourseError(

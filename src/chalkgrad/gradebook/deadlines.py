@@ -78,10 +78,6 @@ class Deadlines:
         allowed = timedelta(minutes=1 + self._course.settings.grace_minutes)
         return deadline is not None and time >= deadline.replace(second=0, microsecond=0) + allowed
 
-    def is_open(self, name: str, student: str, time: datetime) -> bool:
-        dates = self.dates(name, student)
-        return (dates.opens is None or dates.opens <= time) and not self.is_past(dates.closes, time)
-
     def days_past(self, due: datetime, time: datetime) -> int:
         """By how many days the deadline would have to move. A day that has begun counts in full."""
         too_few = (time - due - timedelta(minutes=self._course.settings.grace_minutes)).days - 1

@@ -113,6 +113,11 @@ class LateWork:
         except Exception as error:
             raise CourseError(f"The late-penalty plug-in failed: {type(error).__name__}: {error}") from error
 
+    def share_lost(self, name: str, folder: str, lateness: Lateness | None) -> float:
+        """Of its marks, by work that earns them all."""
+        points = self.deadlines.points.get(name) or 1
+        return (self.penalty(folder, lateness, points) or 0) / points
+
     @functools.cached_property
     def _plugin(self) -> Callable[[str, float, float], float | None]:
         # This brings in nbconvert, so it waits until someone is late.

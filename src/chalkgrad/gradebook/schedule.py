@@ -4,7 +4,7 @@ Each function reads the whole roster. For many students at once, ask one `LateWo
 """
 
 import itertools
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from datetime import datetime
 
 from nbgrader import api
@@ -13,18 +13,9 @@ from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.deadlines import Dates, Deadlines, for_gradebook
-from chalkgrad.gradebook.lateness import Lateness, LateWork, PenaltyChange, update_penalties
+from chalkgrad.gradebook.lateness import PenaltyChange, update_penalties
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.term_tables import DATES, put
-
-
-@dataclass(frozen=True)
-class Cost:
-    is_open: bool
-    lateness: Lateness | None
-    """None if the work is on time."""
-    share_lost: float
-    """Of the marks, for work that earns them all."""
 
 
 def how_to_set_due_date(name: str) -> str:
@@ -59,19 +50,3 @@ def set_dates(course: Course, name: str, **changes: datetime | None) -> list[Pen
         changed = update_penalties(course, gradebook, course.names())
         gradebook.db.commit()
     return changed
-
-
-def free_days_left(course: Course, student: str) -> int:
-    with open_gradebook(course) as gradebook:
-        late = LateWork(course, gradebook)
-    return late.free_days_left(late.roster.person(student))
-
-
-def cost_of_handing_in(course: Course, name: str, student: str, time: datetime) -> Cost:
-    """In the place of whatever the student has handed in for it so far."""
-    with open_gradebook(course) as gradebook:
-        late = LateWork(course, gradebook)
-        points = next((each.max_score for each in gradebook.assignments if each.name == name), 0) or 1
-    lateness = late.if_handed_in(name, late.roster.person(student), time)
-    lost = late.penalty(late.roster.folder(name, student), lateness, points) or 0
-    return Cost(late.deadlines.is_open(name, student, time), lateness, lost / points)

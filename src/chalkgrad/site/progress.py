@@ -118,9 +118,7 @@ class Progress:
         )
 
     def share_lost(self, time: datetime) -> float:
-        """To the late penalty, by work that earns every mark."""
-        points = self.term.deadlines.points.get(self.name) or 1
-        return (self.term.penalty(self.folder, self.lateness(time), points) or 0) / points
+        return self.term.share_lost(self.name, self.folder, self.lateness(time))
 
     @property
     def could_lose_by_handing_in(self) -> bool:
