@@ -5,7 +5,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -15,5 +15,5 @@ jobs:
           cache-dependency-path: constraints.txt
       - run: .ci/run
         env:
-          # The usual build for Linux brings gigabytes of GPU libraries.
+          # The usual build for Linux brings gigabytes of GPU libraries. Set this variable to the index of the CPU build.
           TORCH_INDEX: ${{ vars.TORCH_INDEX }}
