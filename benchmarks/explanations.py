@@ -19,24 +19,25 @@ import psutil
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.catalogue.variants import Catalogue
 from chalkgrad.course import Course
+from chalkgrad.diagnosis.findings import Cause
 from chalkgrad.marking import advice
 from chalkgrad.marking.marker import Marker
 from chalkgrad.marks import ExerciseMark
 from chalkgrad.notebooks.submission import Submission
+from chalkgrad.pages.views import exercise_text
 
 ROOT = Path(__file__).parents[1]
-# Findings of any other kind relate the result to the right one.
+CATALOGUE, RELATION, CALL = "the catalogue's advice", "a relation to the right result", "a failing call to paste"
+# Findings of any other cause relate the result to the right one.
 KINDS = {
-    "catalogue": "the catalogue's advice",
-    "relation": "a relation to the right result",
-    "ignored": "an ignored argument",
-    "when": "when it goes wrong",
-    "line": "the line to change",
-    "not finite": "the line that makes NaN or inf",
-    "exception": "an exception in plain words",
-    "changed": "the line that changes an argument",
-    "loop": "the loop that does not end",
-    "call": "a failing call to paste",
+    Cause.IGNORED_ARGUMENT: "an ignored argument",
+    Cause.CONDITION: "when it goes wrong",
+    Cause.LINE: "the line to change",
+    Cause.NOT_FINITE: "the line that makes NaN or inf",
+    Cause.EXCEPTION: "an exception in plain words",
+    Cause.CHANGED_ARGUMENT: "the line that changes an argument",
+    Cause.LOOP: "the loop that does not end",
+    Cause.UNSTEADY: "a result that does not repeat",
 }
 
 
@@ -83,8 +84,8 @@ def mark(marker: Marker, sampler: Sampler, case: Case) -> Outcome:
         explanations = explain(*args)
         seconds.append(cpu_seconds() - started)
         for each in explanations.values():
-            kinds.update(finding.kind if finding.kind in KINDS else "relation" for finding in each.findings)
-            kinds.update(["catalogue"] * bool(each.mistake) + ["call"] * bool(each.call))
+            kinds.update(KINDS.get(finding.cause, RELATION) for finding in each.findings)
+            kinds.update([CATALOGUE] * bool(each.mistake) + [CALL] * bool(each.call))
         return explanations
 
     notebook = json.dumps(sampler.notebook(sampler.references | {case.exercise: case.source})).encode()
@@ -105,22 +106,28 @@ def outcomes(course: Course, cases: list[Case], with_catalogue: bool) -> Iterato
 
 def show(outcome: Outcome) -> None:
     case, mark = outcome.case, outcome.mark
-    print(f"## {case.assignment} {case.exercise} {case.label}  {mark.earned:g} / {mark.points:g}", end="  ")
+    print(f"## {case.assignment} {case.exercise} {case.label}", end="  ")
     print(f"[{', '.join(sorted(outcome.kinds))}] {outcome.seconds * 1000:.0f} ms")
-    for text, check in {check.advice: check for check in reversed(mark.checks) if not check.passed}.items():
-        print(f"  miss  {check.reason}", *text.splitlines(), sep="\n        ", flush=True)
+    print(exercise_text(mark), flush=True)
+
+
+def words_on_the_miss(outcome: Outcome) -> int:
+    """All that `chalkgrad mark` prints of the exercise, but for the checks that passed."""
+    return len(re.sub(r"(?m)^  ok .*", "", exercise_text(outcome.mark)).split())
 
 
 def table(failed: list[Outcome]) -> Iterator[str]:
     counts = Counter(kind for outcome in failed for kind in outcome.kinds)
-    rows = {title: counts[kind] for kind, title in KINDS.items() if counts[kind]}
-    rows["**more than the failing call**"] = sum(bool(outcome.kinds - {"call"}) for outcome in failed)
+    rows = {kind: counts[kind] for kind in (CATALOGUE, RELATION, *KINDS.values(), CALL) if counts[kind]}
+    rows["**more than the failing call**"] = sum(bool(outcome.kinds - {CALL}) for outcome in failed)
     rows["**any of these**"] = sum(bool(outcome.kinds) for outcome in failed)
     yield f"\n| explanation | of {len(failed)} | share |\n|---|---|---|"
     yield from (f"| {title} | {count} | {count / len(failed):.1%} |" for title, count in rows.items())
     times = sorted(1000 * outcome.seconds for outcome in failed)
     median, slow = statistics.median(times), times[len(times) * 9 // 10]
     yield f"\nCPU time to explain one: median {median:.0f} ms, nine in ten under {slow:.0f} ms."
+    words = sorted(map(words_on_the_miss, failed))
+    yield f"Words on one failed exercise: median {statistics.median(words):.0f}, at most {words[-1]}."
 
 
 def main() -> None:
