@@ -135,7 +135,7 @@ def formula(
             assert_close(got, getattr(reference, name)(*case), where, rtol=rtol, atol=atol)
 
     told = ShortAnswer(ItemKind.FORMULA, tuple(symbols), arguments, rtol=rtol, atol=atol)
-    return _as_test(test, name, points, "Equals the right formula wherever it is tried", told)
+    return _as_test(test, name, points, "Your formula", told)
 
 
 def value(
@@ -175,7 +175,7 @@ def value(
     except (TypeError, ValueError):
         raise CourseError(f'The wrong values of `{name}` must be a list of pairs, like [(12, "advice")].') from None
     told = ShortAnswer(ItemKind.VALUE, wrong=pairs, rtol=rtol, atol=atol)
-    return _as_test(test, name, points, "Is the right value", told)
+    return _as_test(test, name, points, "Your value", told)
 
 
 def choice(name: str, /, *, points: float, **advice: str) -> Any:
@@ -190,7 +190,7 @@ def choice(name: str, /, *, points: float, **advice: str) -> Any:
         assert got == expected, f"expected {', '.join(expected) or 'none'}, got {', '.join(got) or 'none'}"
 
     told = ShortAnswer(ItemKind.CHOICE, wrong=[(letter.upper(), text) for letter, text in advice.items()])
-    return _as_test(test, name, points, "Is the right choice", told)
+    return _as_test(test, name, points, "Your choice", told)
 
 
 letters_in = scenario(forms.letters_in)

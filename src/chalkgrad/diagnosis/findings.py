@@ -34,6 +34,7 @@ class Cause(Enum):
     IGNORED_ARGUMENT = auto()
     CONDITION = auto()
     # What happens in the code.
+    TYPING = auto()
     EXCEPTION = auto()
     NOT_FINITE = auto()
     CHANGED_ARGUMENT = auto()

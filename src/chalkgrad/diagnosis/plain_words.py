@@ -15,6 +15,7 @@ from chalkgrad.core.call import undefined_name
 from chalkgrad.core.tables import is_table
 from chalkgrad.core.tensors import tensor_library
 from chalkgrad.core.words import cut, in_words
+from chalkgrad.diagnosis.slips import meant_by
 
 _PRODUCTS = ("dot", "matmul")
 
@@ -168,7 +169,7 @@ _WORDINGS = {
     r"can't multiply sequence|can only concatenate list|operand type.*'list'": (
         "A list is used in arithmetic, which only arrays can do."
     ),
-    r"ufunc '(?:bitwise_xor)'|for \^:": "In Python ^ is exclusive or, and not a power.",
+    r"ufunc '(?:bitwise_xor)'|for \^:": "In Python `^` is exclusive or. Write `**` for a power.",
     r"unsupported operand type\(s\) for (.+?): '(.+)' and '(.+)'": "An operator is not defined for its operands.",
     r"'([\w.]+)' object has no attribute '(\w+)'": "An attribute is read that the value does not have.",
     r"does not require grad": "No gradient can flow back from this value: it was cut off from autograd's graph.",
@@ -206,8 +207,8 @@ def in_plain_words(failure: RaisedIn) -> tuple[str, str]:
         known = [name for name in (*failure.variables, *failure.notebook) if not name.startswith("_")]
         alike = [name for name in known if name.lower() == missing.lower()]
         alike += difflib.get_close_matches(missing, known, 1, 0.75)
-        hint = f" There is a `{alike[0]}`." if alike else ""
-        return "A name is used that is not defined.", f"Nothing is called `{missing}` here.{hint}"
+        hint = meant_by(missing, failure.variables) or (f"There is a `{alike[0]}`." if alike else "")
+        return "A name is used that is not defined.", f"Nothing is called `{missing}` here. {hint}".strip()
     operands = [] if isinstance(error, RecursionError) else _operands(failure)
     listing = _listing(operands[-1:] if isinstance(error, ZeroDivisionError) else operands)
     with contextlib.suppress(ValueError):

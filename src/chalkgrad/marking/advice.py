@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import logging
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkgrad.catalogue.variants import Variant
-from chalkgrad.core.compare import Fault
+from chalkgrad.core.compare import Difference, Fault
+from chalkgrad.core.forms import ELEMENTARY
 from chalkgrad.diagnosis.findings import Cause
+from chalkgrad.diagnosis.slips import typing_slip
 from chalkgrad.explaining.catalogued import Observed, find_mistakes
 from chalkgrad.explaining.explanation import Explainer, Explanation
 from chalkgrad.explaining.failed_answer import FailedAnswer
@@ -21,7 +24,9 @@ from chalkgrad.marking.checker import Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import NO_CAUSE, CheckMark, total
 from chalkgrad.notebooks.cells import Role
+from chalkgrad.notebooks.items import Item
 from chalkgrad.notebooks.run_order import place
+from chalkgrad.program.program import Program
 from chalkgrad.recording import Ask, Recording
 from chalkgrad.running.forked import ForkedRunner
 from chalkgrad.running.limits import Overtime, cpu_limit
@@ -90,6 +95,32 @@ def check_marks(results: list[CheckResult], explanations: Mapping[int, Explanati
             mark = replace(mark, points=total([check.points, -result.earned]))
         marks.append(mark)
     return marks
+
+
+def unreadable_attempt(program: Program, item: Item, results: list[CheckResult]) -> list[CheckMark] | None:
+    """The marks of the lost `results`, if an assignment to the name has a syntax error, and so binds nothing."""
+    for placed in program.statements:
+        statement = placed.statement
+        if statement.error and re.match(rf"\s*{item.name} *[=:]", statement.source):
+            why = Difference(Fault.ERROR, f"{placed.cell}, line {statement.line}: {statement.error}")
+            results = [result.failing(why) for result in results]
+            return typing_advice(program, item, statement.source, results) or check_marks(results)
+    return None
+
+
+def typing_advice(program: Program, item: Item, source: str, results: list[CheckResult]) -> list[CheckMark] | None:
+    """The marks of `results`, if a typing slip explains them. `source` is the answer's own statement."""
+    statements = [each.statement for each in program.statements]
+    defined = {name for each in statements for name in each.binds}
+    defined |= ELEMENTARY if any("*" in dict(each.imports) for each in statements) else set()
+    cells = {each.cell for each in program.statements if each.statement.source == source}
+    used = program.used_by(item.name)
+    parts = [each.statement.source for each in program.statements if each.cell in cells and each.statement.binds & used]
+    is_well_formed = all(result.calls and result.fault is Fault.VALUE for result in results)
+    is_well_formed &= not any(result.ended(Kind.ERROR) for result in results)
+    slip = typing_slip("\n".join([*parts, source]), item.kind.value, defined, is_well_formed)
+    failed = [index for index, result in enumerate(results) if not result.passed]
+    return check_marks(results, dict.fromkeys(failed, Explanation(findings=[slip]))) if slip else None
 
 
 def advise(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> list[CheckMark]:

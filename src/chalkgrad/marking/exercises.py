@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 
 from chalkgrad.core.compare import Fault
-from chalkgrad.marking.advice import Answer, advise, check_marks, on_own_inputs
+from chalkgrad.marking.advice import Answer, advise, check_marks, on_own_inputs, typing_advice, unreadable_attempt
 from chalkgrad.marking.checker import MAX_RUNAWAYS, Checker, CheckResult
 from chalkgrad.marking.stand_ins import dependencies_of, is_inexact
 from chalkgrad.marking.tries import Dependencies, Plan, Try, best, carry_out, plans
@@ -173,9 +173,11 @@ class ExerciseMarker:
         return " ".join(notes)
 
     def _mark(self, name: str, note: str, workspace: Workspace, shown_with: Checker | None) -> ExerciseMark:
-        counted = self._counted[name]
+        counted, item = self._counted[name], self._scheme.items[name]
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
         if name not in self._answers and not any(result.passed or result.earned for result in counted.results):
+            if attempted := unreadable_attempt(self._program, item, counted.results):
+                return ExerciseMark(name, tuple(attempted))
             checks = [
                 CheckMark(each.description, each.points, False, "not answered") for each in self._scheme.checks[name]
             ]
@@ -187,6 +189,8 @@ class ExerciseMarker:
         is_blocked = any(2 * each.score[0] < sum(result.check.points for result in each.results) for each in blockers)
         with contextlib.closing(self._start(counted.plan, workspace, dict(self.stopped))) as runner:
             results = on_own_inputs(shown_with, runner, counted.results)
+            if slipped := typing_advice(self._program, item, self._answers.get(name, ""), results):
+                return ExerciseMark(name, tuple(slipped), note=note)
             answer, show_call = (
                 Answer(name, counted.plan.state.steps, runner),
                 workspace.server.settings.show_failing_call,

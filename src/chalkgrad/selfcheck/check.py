@@ -23,6 +23,7 @@ from chalkgrad.core.steps import join_steps
 from chalkgrad.core.trial import Miss, Trial, copy_of_data, failing_outcomes
 from chalkgrad.core.values import arranged, comparable
 from chalkgrad.diagnosis.matching import advice_for
+from chalkgrad.diagnosis.slips import typing_slip
 from chalkgrad.selfcheck.notes import cause_of, either, how_to_repeat, leaning_on, stray_variables
 from chalkgrad.selfcheck.readiness import unready, waits_for_another
 from chalkgrad.selfcheck.returns import ReturnWatch
@@ -50,7 +51,7 @@ class check:
         self._session = session = Session.of(self._scope)
         self._about, self._answer = session.about(name), session.names.get(name)
         self._cases = self._about.get("cases", ())
-        self._success = "passes the visible check."
+        self._success, self._kind = "passes the visible check.", ""
         self._returns = ReturnWatch(session.names)
         self._libraries_used: list[str] = []
         self._cleanup = contextlib.ExitStack()
@@ -73,13 +74,14 @@ class check:
             names.update({name: scope[name] for name in shared if name in scope})
 
     @staticmethod
-    def form(*args: Any, **kwargs: Any) -> None:
+    def form(kind: str, *args: Any, **kwargs: Any) -> None:
         """In place of `expect`, for a formula, a value or a choice: a check that knew the result would give it away."""
         self = check.current
         self._success = "has the right form. Whether it is right is checked when you hand in."
+        self._kind = kind
         if self.name not in self._session.names:
             return
-        if problem := form_problem(self.name, self._answer, self._session.exercises, *args, **kwargs):
+        if problem := form_problem(self.name, self._answer, self._session.exercises, kind, *args, **kwargs):
             self.examples.misses.append(Miss(Fault.SHAPE, problem))
         # Outside a kernel there is no cell to look at.
         code = getattr(self._answer, "__code__", None)
@@ -151,11 +153,17 @@ class check:
             self._put(self._answer)
             if error is not None and not isinstance(error, Exception):
                 return
-            verdict = self._session.verdicts[self.name] = self._judge(error)
+            verdict = self._session.verdicts[self.name] = self._with_typing_slip(self._judge(error))
         if verdict.problem:
             lines = [f"✗ {self.name}: {verdict.problem.removesuffix('.')}.", *(f"  {note}" for note in verdict.notes)]
             raise CheckFailed("\n".join(lines)) from None
         print(f"✓ {self.name}: {self._success}")
+
+    def _with_typing_slip(self, verdict: Verdict) -> Verdict:
+        source = self._session.sources.get(self.name, "")
+        if slip := typing_slip(source, self._kind, self._session.names, is_well_formed=not verdict.problem):
+            return Verdict(self._answer, verdict.problem or "it has a typing slip", (slip.text,))
+        return verdict
 
     def _judge(self, error: Exception | None) -> Verdict:
         if verdict := unready(self.name, error, self._session) or self._library_verdict():

@@ -1,10 +1,12 @@
-"""Noticing a definition that lives on in the kernel although its cell was edited and no longer gives it."""
+"""Noticing a definition that lives on in the kernel although its cell no longer gives it, or that never came."""
 
 from __future__ import annotations
 
 import re
+import traceback
 from typing import Any
 
+from chalkgrad.core.words import cut
 from chalkgrad.selfcheck.session import Session
 
 _DEFINES = re.compile(r"^(?: {0,3}(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
@@ -24,18 +26,24 @@ class Definitions:
         made = {
             name: value for name, value in now.items() if name not in self._before or self._before[name] is not value
         }
-        written = {defined or assigned for defined, assigned in _DEFINES.findall(source)} & now.keys()
+        written = {defined or assigned for defined, assigned in _DEFINES.findall(source)}
+        written = {name for name in written if name in now or (error and name not in session.names)}
         earlier = {name: value for name, value in self._by_cell.get(cell or "", {}).items() if now.get(name) is value}
         for name in written | earlier.keys() | made.keys():
-            if name in made or (name in written and error is None):
+            session.sources[name] = source
+            if name in made or (error is None and (name in written or name not in now)):
                 session.stale.pop(name, None)
-                session.sources[name] = source
             else:
-                line = f" in line {error.lineno}" if isinstance(error, SyntaxError) else ""
-                session.stale[name] = now[name], "" if error is None else type(error).__name__ + line
+                session.stale[name] = now.get(name), _with_its_line(error, session) if error else ""
         if cell:
             # An import gives the same object each time, which would look like no definition at all.
-            self._by_cell[cell] = {**earlier, **{name: made[name] for name in made.keys() & written}}
+            self._by_cell[cell] = {**earlier, **{name: now.get(name) for name in written - (now.keys() - made.keys())}}
+
+
+def _with_its_line(error: BaseException, session: Session) -> str:
+    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is session.names]
+    line, message = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (next(iter(lines), 0), str(error))
+    return f"{type(error).__name__}{f' in line {line}' if line else ''}: {cut(str(message), 120)}".rstrip(": ")
 
 
 def _definitions_in(session: Session) -> dict[str, Any]:

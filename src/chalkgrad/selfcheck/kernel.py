@@ -18,6 +18,7 @@ from chalkgrad.core.call import undefined_name
 from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.core.steps import join_steps
 from chalkgrad.core.words import in_words
+from chalkgrad.diagnosis.slips import unreadable
 from chalkgrad.selfcheck.check import CheckFailed
 from chalkgrad.selfcheck.definitions import Definitions
 from chalkgrad.selfcheck.readiness import blank_frame, name_of_function
@@ -79,6 +80,11 @@ class _Hooks:
 
     def show(self, error: Exception) -> None:
         """In place of IPython's report of an exception."""
+        if isinstance(error, SyntaxError) and not self._statements:
+            self._shell.showsyntaxerror()
+            if slip := unreadable(error.text or ""):
+                print(slip.text)
+            return
         session = self._session
         read = session.reached_from(_names_of(self._statements, ast.Load))
         blank, missing = blank_frame(error, session), undefined_name(error)

@@ -43,8 +43,10 @@ def unready(exercise: str, error: Exception | None, session: Session) -> Verdict
     answer, missing = session.names.get(exercise), undefined_name(error)
     renamed = _renamed(exercise, session)
     helpers = [name for name in session.reached_from([exercise]) if name not in session.exercises]
-    for name in filter(session.is_stale, (exercise, *helpers)):
+    for name in filter(session.is_stale, (exercise, *filter(session.names.__contains__, helpers), missing)):
         old = f"this would check an old `{name}`, because its cell"
+        if session.names.get(name, ...) is ...:
+            old = "its cell" if name == exercise else f"it needs `{name}`, whose cell"
         if stopped := session.stale[name][1]:
             return Verdict(answer, f"{old} stopped with {stopped}", ("Mend that, and run the cell again.",))
         return Verdict(answer, f"{old} no longer defines it", renamed or ("If you moved it, run its new cell.",))

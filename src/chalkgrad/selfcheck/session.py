@@ -36,7 +36,7 @@ class Session:
         self.loaded: dict[str, Any] = {}
         """For each module, the files as they were when it was last run."""
         self.sources: dict[str, str] = {}
-        """The cell that last gave each definition."""
+        """The cell that last gave each definition, or tried to."""
         self.failing_calls: dict[str, Any] = {}
         names[_KEY] = self
 
