@@ -215,6 +215,37 @@ def test_a_class_keeps_its_steps_as_they_stand(kernels):
     assert shown.startswith("✗") and "lacks the stub's method `relu`. You defined `ReLU`" in shown
 
 
+@pytest.mark.parametrize(
+    ("skipped", "use"), [("Tensor_matrices", "Tensor([1.0]).sum()"), ("Tensor_arithmetic", "1 - Tensor(1.0)")]
+)
+def test_a_step_whose_cell_was_not_run_is_named(kernels, skipped, use):
+    editor, references = kernels(AUTODIFF), sampler(AUTODIFF).references
+    for name in (each for each in references if each != skipped):
+        editor.run(name, references[name])
+    shown = editor.check("value_and_grad", f"def value_and_grad(f, *arrays):\n    {use}")
+    assert f"it needs `{skipped}`, whose cell has not been run" in shown and "Line" not in shown
+    assert f"waits for `{skipped}`" in editor.run("own", use)
+    assert skipped not in editor.check("value_and_grad", "def value_and_grad(f, *arrays): Tensor(1.0).summ()")
+
+
+@pytest.mark.parametrize("edited", ["def odds(p): return p", "def odds(p) return p", "ONE = 2"])
+def test_progress_drops_a_tick_when_something_that_the_answer_uses_has_changed(editor, edited):
+    editor.run("constant", "ONE = 1"), editor.run("helper", "def odds(p): return p / (ONE - p)")
+    editor.check("log_odds", "def log_odds(p): return np.log(odds(p))")
+    editor.run("own", "unrelated = 1")
+    assert "✓ log_odds" in editor.run("progress-summary")
+    editor.run("later", edited)
+    assert re.search(r"\? log_odds +`(odds|ONE)` has changed since", editor.run("progress-summary"))
+
+
+def test_a_missing_data_file_is_not_blamed_on_an_answer(kernels, tmp_path):
+    editor = kernels(AUTODIFF)
+    editor.run("Dual", "Dual = ...")
+    load = f"with __import__('contextlib').chdir({str(tmp_path)!r}): iris = np.loadtxt('iris.csv'), Dual"
+    assert editor.run("first", load).startswith("This cell needs iris.csv")
+    assert "stopped at `iris.csv`" in editor.run("second", "iris, Dual")
+
+
 def test_without_its_folder_the_notebook_names_the_files(tmp_path):
     shown = run_all(sampler(AUTODIFF).notebook({}), tmp_path, allow_errors=True)
     assert shown["setup"].endswith("needs selfcheck.py, selfcheck.json and iris.csv beside it.")

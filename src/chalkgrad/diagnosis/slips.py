@@ -46,7 +46,7 @@ def unreadable(line: str) -> Finding | None:
 def meant_by(name: str, variables: Collection[str]) -> str:
     """What to write for a name that is not defined, if mathematics has a use for it."""
     for variable in (each for each in variables if each.lower() == name.lower()):
-        return f"Capital and small letters differ. There is a `{variable}`."
+        return f"There is a `{variable}`."
     if name == "ln":
         return "The natural logarithm is `np.log`."
     if name in ELEMENTARY and hasattr(np, name):

@@ -153,7 +153,8 @@ class check:
             self._put(self._answer)
             if error is not None and not isinstance(error, Exception):
                 return
-            verdict = self._session.verdicts[self.name] = self._with_typing_slip(self._judge(error))
+            verdict = self._with_typing_slip(self._judge(error))
+        self._session.keep(self.name, verdict)
         if verdict.problem:
             lines = [f"✗ {self.name}: {verdict.problem.removesuffix('.')}.", *(f"  {note}" for note in verdict.notes)]
             raise CheckFailed("\n".join(lines)) from None
@@ -162,7 +163,7 @@ class check:
     def _with_typing_slip(self, verdict: Verdict) -> Verdict:
         source = self._session.sources.get(self.name, "")
         if slip := typing_slip(source, self._kind, self._session.names, is_well_formed=not verdict.problem):
-            return Verdict(self._answer, verdict.problem or "it has a typing slip", (slip.text,))
+            return Verdict(verdict.problem or "it has a typing slip", (slip.text,))
         return verdict
 
     def _judge(self, error: Exception | None) -> Verdict:
@@ -172,16 +173,16 @@ class check:
             self.examples.stopped_by(error)
         if self.examples.misses:
             advice = advice_for(self.examples.outcomes, self._about.get("mistakes on examples", []))
-            return Verdict(self._answer, self.examples.misses[0].text, tuple(self._notes(self.examples, advice)))
+            return Verdict(self.examples.misses[0].text, tuple(self._notes(self.examples, advice)))
         trials = [self._try(case) for case in self._cases]
         if verdict := self._library_verdict():
             return verdict
         failed = [case for case, trial in zip(self._cases, trials) if trial.misses]
-        return self._case_verdict(failed[0], trials) if failed else Verdict(self._answer)
+        return self._case_verdict(failed[0], trials) if failed else Verdict()
 
     def _library_verdict(self) -> Verdict | None:
         for used in self._libraries_used:
-            return Verdict(self._answer, f"it hands the work to `{used}`, which earns no marks", (f"{LIBRARY_RULE}.",))
+            return Verdict(f"it hands the work to `{used}`, which earns no marks", (f"{LIBRARY_RULE}.",))
         return None
 
     def _try(self, case: dict[str, Any]) -> Trial:
@@ -211,9 +212,7 @@ class check:
             *self._notes(trial, advice),
             *how_to_repeat(self.name, trial.arguments),
         ]
-        return Verdict(
-            self._answer, f"right on the examples above, but in a further case: {trial.misses[0].text}", tuple(notes)
-        )
+        return Verdict(f"right on the examples above, but in a further case: {trial.misses[0].text}", tuple(notes))
 
     def _notes(self, trial: Trial, advice: list[str]) -> list[str]:
         if not self._session.explains:

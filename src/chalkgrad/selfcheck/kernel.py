@@ -21,7 +21,7 @@ from chalkgrad.core.words import in_words
 from chalkgrad.diagnosis.slips import unreadable
 from chalkgrad.selfcheck.check import CheckFailed
 from chalkgrad.selfcheck.definitions import Definitions
-from chalkgrad.selfcheck.readiness import blank_frame, name_of_function
+from chalkgrad.selfcheck.readiness import blank_frame, name_of_function, steps_not_run
 from chalkgrad.selfcheck.session import Session
 
 
@@ -95,10 +95,19 @@ class _Hooks:
         )
         own = _names_of(self._statements, ast.Store)
         awaited = [name for name in ([missing] if missing else sorted(set(read) - own)) if name in self._unfinished]
+        files = [name for name in session.record.get("files", ()) if name in str(error)]
         if isinstance(error, CheckFailed):
             self._shell.showtraceback()
             self._excused = error
-        elif blanks:
+        elif isinstance(error, FileNotFoundError) and files:
+            self._excuse(
+                error, files[0], f"This cell needs {files[0]}, from the assignment's folder, beside the notebook."
+            )
+        elif isinstance(error, (OSError, ImportError)):
+            self._shell.showtraceback()
+        elif absent := steps_not_run(error, session):
+            self._excuse(error, absent[0], f"This cell waits for `{absent[0]}`, whose cell has not been run.")
+        elif blanks and not missing:
             self._excuse(error, blanks[0], f"This cell waits for `{blanks[0]}`, which is not answered yet.")
         elif awaited:
             cause, seen = self._unfinished[awaited[0]], "" if missing else f" (Without it: {error!r:.100})"
@@ -111,6 +120,8 @@ class _Hooks:
                 print(
                     f"`{missing}` belongs to the check of `{session.private[missing]}`. To use it, copy its line from there."
                 )
+            elif missing in session.exercises:
+                print(f"The cell of `{missing}` has not been run, or it stopped with an error.")
             elif failing := session.failing(read):
                 self._excuse(
                     error, failing[0], f"This cell uses `{failing[0]}`, which has not passed its check. Start there."

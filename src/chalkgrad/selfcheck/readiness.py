@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import difflib
 import inspect
+import itertools
+import re
 import textwrap
 import traceback
 from collections.abc import Iterable
@@ -12,6 +14,8 @@ from types import CodeType, FrameType
 
 from chalkgrad.core.call import undefined_name
 from chalkgrad.selfcheck.session import Session, Verdict, functions_of
+
+_OPERATOR_METHODS = {"+": ["add"], "-": ["sub", "neg"], "*": ["mul"], "/": ["truediv"], "**": ["pow"], "@": ["matmul"]}
 
 
 def blank_frame(error: BaseException | None, session: Session) -> tuple[FrameType, int] | None:
@@ -38,40 +42,54 @@ def waits_for_another(exercise: str, error: Exception | None, session: Session) 
     return undefined_name(error) in others or (bool(absent) and isinstance(error, (AttributeError, TypeError)))
 
 
+def steps_not_run(error: Exception | None, session: Session, before: str = "") -> list[str]:
+    """The exercises that are not defined, and that would give a class of the notebook's what `error` misses in it."""
+    if not isinstance(error, (AttributeError, TypeError)):
+        return []
+    quoted = re.findall(r"'(\w+)'", str(error))
+    wanted = quoted[-1:] if isinstance(error, AttributeError) else []
+    if sign := re.search(r"operand type\S* for (?:unary )?([-+*/@]+)", str(error)):
+        wanted = [f"__{side}{name}__" for name in _OPERATOR_METHODS.get(sign[1], ()) for side in ("", "r")]
+    earlier = list(itertools.takewhile(before.__ne__, session.exercises))
+    from_its_class = itertools.dropwhile(lambda name: name not in quoted, earlier)
+    absent = (name for name in from_its_class if name not in session.names)
+    return [name for name in absent if set(wanted) & set(session.about(name).get("methods", ()))]
+
+
 def unready(exercise: str, error: Exception | None, session: Session) -> Verdict | None:
     """Why the answer cannot be judged yet, if that is so."""
-    answer, missing = session.names.get(exercise), undefined_name(error)
-    renamed = _renamed(exercise, session)
+    missing, renamed = undefined_name(error), _renamed(exercise, session)
     helpers = [name for name in session.reached_from([exercise]) if name not in session.exercises]
     for name in filter(session.is_stale, (exercise, *filter(session.names.__contains__, helpers), missing)):
         old = f"this would check an old `{name}`, because its cell"
         if session.names.get(name, ...) is ...:
             old = "its cell" if name == exercise else f"it needs `{name}`, whose cell"
         if stopped := session.stale[name][1]:
-            return Verdict(answer, f"{old} stopped with {stopped}", ("Mend that, and run the cell again.",))
-        return Verdict(answer, f"{old} no longer defines it", renamed or ("If you moved it, run its new cell.",))
+            return Verdict(f"{old} stopped with {stopped}", ("Mend that, and run the cell again.",))
+        return Verdict(f"{old} no longer defines it", renamed or ("If you moved it, run its new cell.",))
     if missing in session.record.get("set-up", ()):
-        return Verdict(answer, f"`{missing}` comes from a set-up cell above, which has not been run")
+        return Verdict(f"`{missing}` comes from a set-up cell above, which has not been run")
     if exercise not in session.names:
-        return Verdict(answer, "it is not defined" if renamed else "it is not defined yet; run its cell", renamed)
+        return Verdict("it is not defined" if renamed else "it is not defined yet; run its cell", renamed)
     if missing in session.exercises:
         return Verdict(
-            answer,
             f"it needs `{missing}`, which is not defined yet",
             _renamed(missing, session) or ("Run that cell first.",),
         )
+    if absent := steps_not_run(error, session, before=exercise):
+        return Verdict(f"it needs `{absent[0]}`, whose cell has not been run", ("Run that cell first.",))
     if not isinstance(error, NotImplementedError):
         return None
     frame, line = blank_frame(error, session) or (None, 0)
     where = frame.f_code.co_name if frame else exercise
     if frame and _has_own_code(frame.f_code, session.record.get("given lines", ())):
         place = "its cell" if where == exercise else f"the cell of `{name_of_function(frame)}`"
-        return Verdict(answer, f"line {line} of {place} still has the stub's `raise NotImplementedError()`; delete it")
+        return Verdict(f"line {line} of {place} still has the stub's `raise NotImplementedError()`; delete it")
     if where == exercise:
-        return Verdict(answer, "not answered yet", renamed, is_blank=True)
+        return Verdict("not answered yet", renamed, is_blank=True)
     if where in session.exercises:
-        return Verdict(answer, f"it needs `{where}`, which is not answered yet", is_blank=True)
-    return Verdict(answer, f"not answered yet (`{where}` still raises NotImplementedError)", is_blank=True)
+        return Verdict(f"it needs `{where}`, which is not answered yet", is_blank=True)
+    return Verdict(f"not answered yet (`{where}` still raises NotImplementedError)", is_blank=True)
 
 
 def _has_own_code(code: CodeType, given: Iterable[str]) -> bool:

@@ -15,9 +15,8 @@ _KEY = "__selfcheck__"
 
 
 class Verdict(NamedTuple):
-    """`answer` is the object that was checked. `problem` is empty if it passed."""
+    """`problem` is empty if it passed."""
 
-    answer: Any
     problem: str = ""
     notes: tuple[str, ...] = ()
     is_blank: bool = False
@@ -29,6 +28,8 @@ class Session:
     def __init__(self, names: dict[str, Any], record: dict[str, Any], explains: bool = True) -> None:
         self.names, self.record, self.explains = names, record, explains
         self.verdicts: dict[str, Verdict] = {}
+        self.checked_with: dict[str, dict[str, Any]] = {}
+        """For each verdict, what the names that the answer uses stood for."""
         self.stale: dict[str, tuple[Any, str]] = {}
         """Definitions that their cells did not give when last run, and the error that stopped the cell, if any."""
         self.private: dict[str, str] = {}
@@ -52,11 +53,24 @@ class Session:
         return dict(self.record.get("exercises", {}).get(exercise, {}))
 
     def verdict(self, exercise: str) -> Verdict | None:
-        """The last one, unless the answer has changed since."""
-        last = self.verdicts.get(exercise)
-        if last is None or last.answer is not self.names.get(exercise):
-            return None
-        return None if self.is_stale(exercise) and not last.problem else last
+        """The last one, unless the answer has changed since, or something that it uses."""
+        return None if self.changed_since_check(exercise) else self.verdicts.get(exercise)
+
+    def keep(self, exercise: str, verdict: Verdict) -> None:
+        self.verdicts[exercise] = verdict
+        # A class holds the methods of its later steps too, which are no part of this answer.
+        later = self.exercises[self.exercises.index(exercise) + 1 :]
+        used = (
+            name for name in self.reached_from([exercise]) if name not in later or not self.about(name).get("methods")
+        )
+        self.checked_with[exercise] = {name: self.names.get(name) for name in used}
+
+    def changed_since_check(self, exercise: str) -> list[str]:
+        return [
+            name
+            for name, value in self.checked_with.get(exercise, {}).items()
+            if value is not self.names.get(name) or (self.is_stale(name) and not self.verdicts[exercise].problem)
+        ]
 
     def failing(self, names: Iterable[str]) -> list[str]:
         verdicts = {name: self.verdict(name) for name in self.exercises if name in names}
@@ -69,6 +83,9 @@ class Session:
         """These names, and those that the notebook's functions and classes among them use, however indirectly."""
         reached = list(dict.fromkeys(names))
         for name in reached:
+            if isinstance(owner := self.names.get(name), type):
+                parts = [vars(owner).get("_step_of", name), *(each.__name__ for each in vars(owner).get("_steps", ()))]
+                reached += [each for each in dict.fromkeys(parts) if each not in reached]
             for function in functions_of(self.names.get(name)):
                 if function.__globals__ is self.names:
                     reached += sorted(set(globals_read_by(function.__code__)).difference(reached))

@@ -15,8 +15,10 @@ def progress() -> None:
     passed = [name for name, verdict in verdicts.items() if verdict and not verdict.problem]
     print(f"Progress: {len(passed)} of {len(verdicts)} exercises pass their checks.\n")
     for name, verdict in verdicts.items():
-        if verdict is None:
-            sign, state = "?", "changed since its check was run" if name in session.verdicts else "not checked yet"
+        if changed := session.changed_since_check(name):
+            sign, state = "?", f"{'' if name in changed else f'`{changed[0]}` has '}changed since its check was run"
+        elif verdict is None:
+            sign, state = "?", "not checked yet"
         elif verdict.problem:
             sign, state = "·" if verdict.is_blank else "✗", textwrap.shorten(verdict.problem, 70, placeholder=" ...")
         else:
