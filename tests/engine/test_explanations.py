@@ -9,6 +9,7 @@ from support import FULL, exercise, mistake, sampler, scores, worked
 
 from chalkgrad.explaining import explanation
 from chalkgrad.marks import CheckMark
+from chalkgrad.pages.views import exercise_text
 
 AUTODIFF = "14_autodiff"
 NLL = """
@@ -75,6 +76,34 @@ def test_the_call_fails_as_promised_and_gives_the_right_result(told):
     exec(NLL, right), exec(answer, wrong)
     assert len(call) < 240
     assert eval(call, right) == pytest.approx(float(due), rel=1e-3) != eval(call, wrong)
+
+
+def test_an_error_is_spelt_out_once_with_one_call(mark):
+    text = exercise_text(exercise(mark(worked(logistic_nll=NLL.replace("y * a", "y * a.shape[1]"))), "logistic_nll"))
+    assert text.count("IndexError") == text.count("Try it") == 1 and "the same error" in text
+
+
+def test_no_condition_is_named_if_the_answer_fails_without_it_too(told):
+    clipped = NLL.replace("np.logaddexp(0, a)", "np.logaddexp(0, a.clip(-77, 77))")
+    assert "It goes wrong for large" in told("logistic_nll", clipped)
+    assert "It goes wrong" not in told("logistic_nll", clipped.replace("+ penalty", "+ np.sin(penalty)"))
+
+
+@pytest.mark.parametrize(
+    ("line", "right"),
+    [
+        ("y, w, X = w, X, y", "w, X, y = w, X, y"),
+        ("X = X.T.reshape(len(y), -1)", "X = X.T.T"),
+        (
+            "X = np.array([row @ np.ones(1) for row in X])[..., 0]",
+            "X = np.array([np.outer(row, 1) for row in X])[..., 0]",
+        ),
+    ],
+    ids=["reordered", "reshape for transpose", "inner for outer"],
+)
+def test_the_line_of_a_slip_in_arranging_is_found(told, line, right):
+    assert not told("logistic_nll", NLL.replace("    a = X", f"    {right}\n    a = X"))
+    assert "A change to line 2 alone" in told("logistic_nll", NLL.replace("    a = X", f"    {line}\n    a = X"))
 
 
 def test_a_setting_turns_the_call_off(told):

@@ -105,6 +105,11 @@ def _clash_of_shapes(failure: RaisedIn, values: list[Any]) -> tuple[str, str] | 
         if not first or not second:
             return general, f"{how} needs an array on each side, and a single number is none."
         inner = second[-2] if second[1:] else second[0]
+        if first[-1] != inner and len(first) == len(second) == 1:
+            return (
+                general,
+                f"Between two vectors {how} is the inner product, with or without `.T`, and needs equal lengths.",
+            )
         if first[-1] != inner:
             return general, f"For {how}, the {first[-1]} and the {inner} must be equal."
     if "broadcast" not in message:

@@ -4,8 +4,8 @@ The evidence is an experiment: take the one property out of a failing call, and 
 """
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -128,19 +128,12 @@ def by_experiment(
         others = (call for call in calls[1:] if sentence in causes(call))
         return bool(mends(calls[0])) and all(mends(call) is not False for call in others)
 
+    alike = [call for call in all_wrong if call.request.name == calls[0].request.name][:20]
     for sentence in causes(calls[0]):
-        # A change of scale can also hide an error within the tolerance. Then calls without the cause fail too.
-        if holds(sentence) and _is_borne_out(sentence, causes, right, all_wrong):
+        # A change can put a call right by luck, or hide its error in the tolerance. Then calls without the cause fail too.
+        if all(sentence in causes(call) for call in alike) and holds(sentence):
             return Finding.saying(Cause.CONDITION, sentence)
     return None
-
-
-def _is_borne_out(
-    sentence: str, causes: Callable[[SeenCall], dict[str, Any]], right: Sequence[SeenCall], wrong: Sequence[SeenCall]
-) -> bool:
-    """Whether most of the checks' own calls that lack the cause were right."""
-    rights, wrongs = (sum(sentence not in causes(call) for call in some[:20]) for some in (right, wrong))
-    return rights >= wrongs
 
 
 def _mends(answer: FailedAnswer, call: SeenCall, request: NamedCall | None, may_grow: bool) -> bool | None:

@@ -1,6 +1,7 @@
 """Small edits to a student's definition, the likeliest slips first. Each is a splice of text, so lines keep their numbers."""
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -69,8 +70,9 @@ class _Editor:
                 yield f"{self.text(target)} = {plain}"
             case ast.Assign([ast.Name() | ast.Subscript() | ast.Attribute() as target], value):
                 yield f"{self.text(target)} += {self.text(value)}"
-            case ast.Assign([ast.Tuple([first, second])], value):
-                yield f"{self.text(second)}, {self.text(first)} = {self.text(value)}"
+            case ast.Assign([ast.Tuple(targets)], value) if len(targets) <= 4:
+                orders = itertools.islice(itertools.permutations(map(self.text, targets)), 1, None)
+                yield from (f"{', '.join(order)}, = {self.text(value)}" for order in orders)
             case ast.Expr(value) if not isinstance(value, ast.Constant):
                 yield f"return {self.text(value)}"
             case ast.Break():
@@ -148,6 +150,8 @@ class _Editor:
                 yield from (self.text(left), self.text(right))
                 if isinstance(op, (ast.Sub, ast.Div, ast.MatMult)):
                     yield ast.unparse(ast.BinOp(right, op, left))
+                if isinstance(op, ast.MatMult):
+                    yield f"np.outer({self.text(left)}, {self.text(right)})"
                 if isinstance(left, ast.BinOp):
                     yield ast.unparse(ast.BinOp(left.left, left.op, ast.BinOp(left.right, op, right)))
                 if isinstance(right, ast.BinOp):
@@ -200,6 +204,10 @@ class _Editor:
         yield from args[:3]
         if isinstance(node.func, ast.Attribute):
             yield self.text(node.func.value)
+        if name == "reshape" and isinstance(node.func, ast.Attribute) and args:
+            yield f"np.transpose({args[0] if self.text(node.func.value) == 'np' else self.text(node.func.value)})"
+        if name == "dot" and len(args) == 2:
+            yield f"np.outer({', '.join(args)})"
         if name == "len" and args:
             yield from (f"np.shape({args[0]})[-1]", f"np.size({args[0]})")
         lists = [[*swapped, *named] for swapped in _swaps(args)]

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _WEAK = (Cause.NEAR, Cause.PART, Cause.PLACE, Cause.CONSTANT, Cause.LIMIT, Cause
 # The most lines that some calls may run between them, if each is to be made some dozens of times.
 _CHEAP = 5000
 _MAX_CHECKS_STUDIED = 8
-_MAX_CALLS_SHOWN = 2
+_MAX_CALLS_TRIED = 2
 _MAX_RIGHT = 40
 
 
@@ -43,6 +43,22 @@ class Explanation:
     def advice(self) -> str:
         lines = [self.mistake.advice if self.mistake else "", *(each.text for each in self.findings), self.call]
         return "\n".join(filter(None, lines))
+
+
+def said_once(explanations: dict[int, Explanation]) -> dict[int, Explanation]:
+    """Without findings that a better one makes idle, and in the same words for checks that were lost in the same way."""
+    first: dict[tuple[object, ...], Explanation] = {}
+    said, has_weak = {}, False
+    for place, each in explanations.items():
+        telling = [finding for finding in each.findings if finding.cause not in _WEAK]
+        if each.mistake or any(finding.cause not in (Cause.LINE, Cause.CONDITION) for finding in telling):
+            each = replace(each, findings=telling)
+        key = (each.mistake, each.call, *(finding.group for finding in each.findings))
+        if has_weak and key not in first:
+            each = replace(each, findings=telling)
+        has_weak |= each.findings != telling
+        said[place] = first.setdefault(key, each)
+    return said
 
 
 class Explainer:
@@ -105,13 +121,22 @@ class Explainer:
 
     def _gather(self, failed: list[int]) -> None:
         stopped = [place for place in failed if self._checks[place].calls[-1].kind == Kind.RUNAWAY]
+        is_steady = True
         with contextlib.suppress(Exhausted):
             if stopped:
                 self._find_loop(stopped[0])
-            if stopped or not self._repeats(failed[0]):
+            else:
+                repeats, is_steady = self._repeats(failed[0])
+            if stopped or not repeats:
                 # Only the record can be afforded, or trusted.
                 self._answer.stop()
         self._calls = {place: replay(self._answer, place, check) for place, check in enumerate(self._checks)}
+        # Where a check asks only for properties of the result, as of a solver's, an answer is free to draw at random.
+        may_draw = not any(call.judged for call in self._wrong(failed[0]))
+        draws = any("random" in step.source for step in self._answer.steps if step.only_defines)
+        if not (is_steady or self._explanations[failed[0]].mistake or (may_draw and draws)):
+            sentence = "The same call does not always give the same result: it depends on earlier calls, or on chance."
+            self._explanations[failed[0]].findings.append(Finding.saying(Cause.UNSTEADY, sentence))
         for place in failed:
             judge_by_agreement(self._answer, self._wrong(place), self._all)
 
@@ -120,17 +145,14 @@ class Explainer:
             request = self._answer.request(self._checks[place].calls[-1].request)
             self._explanations[place].findings += filter(None, [Watched.of(self._answer, request).endless_loop()])
 
-    def _repeats(self, place: int) -> bool:
-        """Whether a fresh process gives the reply that was marked."""
+    def _repeats(self, place: int) -> tuple[bool, bool]:
+        """Whether a fresh process gives the reply that was marked, and whether it does so twice."""
         call = self._checks[place].calls[-1]
         first, second = (self._answer.ask(call.request) for _ in range(2))
         kinds = {call.kind, Reply.decode(first).kind, Reply.decode(second).kind}
         if kinds == {Kind.ERROR} or first == second == call.reply:
-            return True
-        sentence = "The same call does not always give the same result: it depends on earlier calls, or on chance."
-        if not self._explanations[place].mistake and not _is_rounding(call.reply, first, second):
-            self._explanations[place].findings.append(Finding.saying(Cause.UNSTEADY, sentence))
-        return _is_rounding(call.reply, first)
+            return True, True
+        return _is_rounding(call.reply, first), _is_rounding(call.reply, first, second)
 
     def _study(self, place: int) -> None:
         answer, wrong, explanation = self._answer, self._wrong(place), self._explanations[place]
@@ -181,14 +203,13 @@ class Explainer:
         ]
 
     def _add_calls(self, places: list[int]) -> None:
-        """One call for each cause."""
+        """One call in all, which goes with each check that was lost to its cause."""
         calls: dict[tuple[object, ...], str] = {}
         for place in places:
             explanation, wrong = self._explanations[place], self._wrong(place)
             groups = [finding.group for finding in explanation.findings]
             cause = (explanation.mistake,) if explanation.mistake else tuple(groups) or (place,)
-            shown = sum(map(bool, calls.values()))
-            if cause not in calls and max(shown, len(calls) - shown) < _MAX_CALLS_SHOWN:
+            if cause not in calls and not any(calls.values()) and len(calls) < _MAX_CALLS_TRIED:
                 tries = 40 if wrong[0] not in self._watched or self._watched[wrong[0]].cost <= _CHEAP else 12
                 calls[cause] = failing_call(self._answer, wrong, self._rules_for(wrong[0]), tries)
             explanation.call = calls.get(cause, "")
@@ -218,14 +239,13 @@ class Explainer:
                             [one for one in each.findings if one.cause is not Cause.SECOND_SLIP],
                         )
             leading = self._explanations[first]
-            said = {finding.group for finding in leading.findings}
             leading.findings.append(pointer(self._answer, repairs, len(repairs[0].passing) == len(passed)))
             leading.mistake = leading.mistake or repairs[0].mistake
             # One edit mends them all, so they have one cause, and a second call would show nothing new.
             for place in others:
                 other = self._explanations[place]
                 leading.call, other.call = leading.call or other.call, ""
-                if not other.mistake and said.issuperset(finding.group for finding in other.findings):
+                if not other.mistake:
                     self._explanations[place] = leading
             places = [place for place in places if place not in repairs[0].passing]
 

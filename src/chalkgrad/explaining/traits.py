@@ -20,6 +20,7 @@ _CHANCE = 0.03
 
 class _Trait(enum.Enum):
     PLAIN = enum.auto()
+    """A check's data may well have it in passing."""
     GIVEN = enum.auto()
     """An optional argument is there."""
     EDGE = enum.auto()
@@ -51,12 +52,12 @@ def _traits(request: NamedCall, with_values: bool) -> Iterator[tuple[str, _Trait
         if array.ndim == 1 and array.dtype.kind == "i" and array.min() >= 0:
             seen = len(np.unique(array))
             if seen <= array.max() or any(array.max() < count - 1 for name, count in counts.items() if "class" in name):
-                yield f"some label does not occur in `{label}`", _Trait.EDGE
+                yield f"some label does not occur in `{label}`", _Trait.PLAIN
         if array.ndim == 1 and len(array) > 1 and not np.ptp(array.astype(float)):
             yield f"all entries of `{label}` are equal", _Trait.EDGE
         if array.ndim == 2 and array.dtype.kind == "f" and np.isfinite(array).all() and min(array.shape) > 1:
             if not np.ptp(array, axis=0).all():
-                yield f"a column of `{label}` is constant", _Trait.EDGE
+                yield f"a column of `{label}` is constant", _Trait.PLAIN
             elif not has_full_rank(array):
                 yield f"`{label}` does not have full rank", _Trait.EDGE
         default = request.parameters.get(label, inspect.Parameter.empty)
@@ -90,6 +91,9 @@ def _unusual_values(array: np.ndarray) -> Iterator[tuple[str, _Trait]]:
 
 def by_comparison(wrong: Sequence[SeenCall], right: Sequence[SeenCall]) -> Finding | None:
     """A trait of all the failing calls and of hardly any that were right."""
+    # A check that works a value out from several results may have blamed the wrong call.
+    if any(call.is_derived for call in wrong):
+        return None
     with_values = not any(call.judged for call in wrong)
     shared = dict(_traits(wrong[0].request, with_values))
     for call in wrong[1:]:

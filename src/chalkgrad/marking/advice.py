@@ -18,7 +18,7 @@ from chalkgrad.core.forms import ELEMENTARY
 from chalkgrad.diagnosis.findings import Cause
 from chalkgrad.diagnosis.slips import typing_slip
 from chalkgrad.explaining.catalogued import Observed, find_mistakes
-from chalkgrad.explaining.explanation import Explainer, Explanation
+from chalkgrad.explaining.explanation import Explainer, Explanation, said_once
 from chalkgrad.explaining.failed_answer import FailedAnswer
 from chalkgrad.marking.checker import Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
@@ -124,8 +124,17 @@ def typing_advice(program: Program, item: Item, source: str, results: list[Check
 
 
 def advise(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> list[CheckMark]:
-    """The marks of `results`, each lost one with its explanation."""
-    return check_marks(results, explain(checker, answer, results, show_call))
+    """The marks of `results`, each lost one with its explanation. An error is spelt out once."""
+    explanations = explain(checker, answer, results, show_call)
+    results, seen = list(results), set()
+    for index, explanation in explanations.items():
+        result = results[index]
+        # One error on one line comes with other lengths in each check.
+        key = explanation.advice, re.sub(r"\d+", "", result.reason)
+        if key in seen and result.ended(Kind.ERROR):
+            results[index] = replace(result, reason="the same error")
+        seen.add(key)
+    return check_marks(results, explanations)
 
 
 def explain(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> dict[int, Explanation]:
@@ -141,16 +150,7 @@ def explain(checker: Checker, answer: Answer, results: list[CheckResult], show_c
     except Exception:
         # The experiments handle whatever a student's code returns, and no surprise among that may cost a mark.
         _log.debug("The explanation of %s was cut short.", answer.exercise, exc_info=True)
-    return _said_once(explanations)
-
-
-def _said_once(explanations: dict[int, Explanation]) -> dict[int, Explanation]:
-    """Checks that were lost in the same way get the same words, which the pages then show once."""
-    first: dict[tuple[object, ...], Explanation] = {}
-    return {
-        index: first.setdefault((each.mistake, each.call, *(finding.group for finding in each.findings)), each)
-        for index, each in explanations.items()
-    }
+    return said_once(explanations)
 
 
 def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]) -> FailedAnswer:
