@@ -523,6 +523,7 @@ class Cause(Enum):
     IGNORED_ARGUMENT = auto()
     CONDITION = auto()
     # What happens in the code.
+    TYPING = auto()
     EXCEPTION = auto()
     NOT_FINITE = auto()
     CHANGED_ARGUMENT = auto()
@@ -553,9 +554,8 @@ _KEY = "__selfcheck__"
 
 
 class Verdict(NamedTuple):
-    """`answer` is the object that was checked. `problem` is empty if it passed."""
+    """`problem` is empty if it passed."""
 
-    answer: Any
     problem: str = ""
     notes: tuple[str, ...] = ()
     is_blank: bool = False
@@ -567,6 +567,8 @@ class Session:
     def __init__(self, names: dict[str, Any], record: dict[str, Any], explains: bool = True) -> None:
         self.names, self.record, self.explains = names, record, explains
         self.verdicts: dict[str, Verdict] = {}
+        self.checked_with: dict[str, dict[str, Any]] = {}
+        """For each verdict, what the names that the answer uses stood for."""
         self.stale: dict[str, tuple[Any, str]] = {}
         """Definitions that their cells did not give when last run, and the error that stopped the cell, if any."""
         self.private: dict[str, str] = {}
@@ -574,7 +576,7 @@ class Session:
         self.loaded: dict[str, Any] = {}
         """For each module, the files as they were when it was last run."""
         self.sources: dict[str, str] = {}
-        """The cell that last gave each definition."""
+        """The cell that last gave each definition, or tried to."""
         self.failing_calls: dict[str, Any] = {}
         names[_KEY] = self
 
@@ -590,11 +592,24 @@ class Session:
         return dict(self.record.get("exercises", {}).get(exercise, {}))
 
     def verdict(self, exercise: str) -> Verdict | None:
-        """The last one, unless the answer has changed since."""
-        last = self.verdicts.get(exercise)
-        if last is None or last.answer is not self.names.get(exercise):
-            return None
-        return None if self.is_stale(exercise) and not last.problem else last
+        """The last one, unless the answer has changed since, or something that it uses."""
+        return None if self.changed_since_check(exercise) else self.verdicts.get(exercise)
+
+    def keep(self, exercise: str, verdict: Verdict) -> None:
+        self.verdicts[exercise] = verdict
+        # A class holds the methods of its later steps too, which are no part of this answer.
+        later = self.exercises[self.exercises.index(exercise) + 1 :]
+        used = (
+            name for name in self.reached_from([exercise]) if name not in later or not self.about(name).get("methods")
+        )
+        self.checked_with[exercise] = {name: self.names.get(name) for name in used}
+
+    def changed_since_check(self, exercise: str) -> list[str]:
+        return [
+            name
+            for name, value in self.checked_with.get(exercise, {}).items()
+            if value is not self.names.get(name) or (self.is_stale(name) and not self.verdicts[exercise].problem)
+        ]
 
     def failing(self, names: Iterable[str]) -> list[str]:
         verdicts = {name: self.verdict(name) for name in self.exercises if name in names}
@@ -607,6 +622,9 @@ class Session:
         """These names, and those that the notebook's functions and classes among them use, however indirectly."""
         reached = list(dict.fromkeys(names))
         for name in reached:
+            if isinstance(owner := self.names.get(name), type):
+                parts = [vars(owner).get("_step_of", name), *(each.__name__ for each in vars(owner).get("_steps", ()))]
+                reached += [each for each in dict.fromkeys(parts) if each not in reached]
             for function in functions_of(self.names.get(name)):
                 if function.__globals__ is self.names:
                     reached += sorted(set(globals_read_by(function.__code__)).difference(reached))
@@ -1074,54 +1092,6 @@ def patterns_of_place(got: np.ndarray, expected: np.ndarray, right: np.ndarray) 
 
 
 # ----------------------------------------------------------------------------------------------------------------------
-# Noticing a definition that lives on in the kernel although its cell was edited and no longer gives it.
-
-_DEFINES = re.compile(r"^(?: {0,3}(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
-
-
-class Definitions:
-    def __init__(self) -> None:
-        self._by_cell: dict[str, dict[str, Any]] = {}
-        self._before: dict[str, Any] = {}
-
-    def before_cell(self, session: Session) -> None:
-        self._before = _definitions_in(session)
-
-    def after_cell(self, session: Session, cell: str | None, source: str, error: BaseException | None) -> None:
-        """Not every editor says which cell it runs."""
-        now = _definitions_in(session)
-        made = {
-            name: value for name, value in now.items() if name not in self._before or self._before[name] is not value
-        }
-        written = {defined or assigned for defined, assigned in _DEFINES.findall(source)} & now.keys()
-        earlier = {name: value for name, value in self._by_cell.get(cell or "", {}).items() if now.get(name) is value}
-        for name in written | earlier.keys() | made.keys():
-            if name in made or (name in written and error is None):
-                session.stale.pop(name, None)
-                session.sources[name] = source
-            else:
-                line = f" in line {error.lineno}" if isinstance(error, SyntaxError) else ""
-                session.stale[name] = now[name], "" if error is None else type(error).__name__ + line
-        if cell:
-            # An import gives the same object each time, which would look like no definition at all.
-            self._by_cell[cell] = {**earlier, **{name: made[name] for name in made.keys() & written}}
-
-
-def _definitions_in(session: Session) -> dict[str, Any]:
-    exercises = session.exercises
-    return {
-        name: value
-        for name, value in list(session.names.items())
-        if name in exercises
-        or (
-            callable(value)
-            and getattr(value, "__module__", "") == "__main__"
-            and getattr(value, "__name__", "") == name
-        )
-    }
-
-
-# ----------------------------------------------------------------------------------------------------------------------
 # The notebook's last cell.
 
 def progress() -> None:
@@ -1131,8 +1101,10 @@ def progress() -> None:
     passed = [name for name, verdict in verdicts.items() if verdict and not verdict.problem]
     print(f"Progress: {len(passed)} of {len(verdicts)} exercises pass their checks.\n")
     for name, verdict in verdicts.items():
-        if verdict is None:
-            sign, state = "?", "changed since its check was run" if name in session.verdicts else "not checked yet"
+        if changed := session.changed_since_check(name):
+            sign, state = "?", f"{'' if name in changed else f'`{changed[0]}` has '}changed since its check was run"
+        elif verdict is None:
+            sign, state = "?", "not checked yet"
         elif verdict.problem:
             sign, state = "·" if verdict.is_blank else "✗", textwrap.shorten(verdict.problem, 70, placeholder=" ...")
         else:
@@ -1695,6 +1667,151 @@ def _vague(got: np.ndarray, expected: np.ndarray, right: np.ndarray, gap: float)
         general = "is close to the right one, but not close enough"
         found.append(Pattern(Cause.NEAR, general, ENOUGH_EVIDENCE, f"{general}: it is off by {gap:.2g}"))
     return (pattern._replace(is_vague=True) for pattern in found)
+
+
+# ----------------------------------------------------------------------------------------------------------------------
+# Mathematics that is typed as on paper, which Python reads otherwise or not at all. Nothing here knows an answer.
+
+_COMMA = "A comma separates two values. Write a number without one, and with a point before its decimals."
+_PRODUCT = "Python needs a `*` for each product."
+_POWER = "In Python `^` is exclusive or. Write `**` for a power."
+# For a line that Python cannot read: what to look for in it, and what to say.
+_UNREADABLE = {
+    r"\\[A-Za-z]+|\$.+\$|\^\{.*?\}": "That is LaTeX. Write Python, as in `a / b`, `x**2` or `np.sqrt(x)`.",
+    r"[×·÷−–√²³]": "Python has no such sign. Write `*`, `/`, `-`, `**` or `np.sqrt`.",
+    r"[“”‘’]": "Python needs straight quotes.",
+    r"(?<![\w.])\d+,0\d*[1-9]\d*": _COMMA,
+    r"(?<![\w.])(?!0[xob])\d[\d.]*(?![eE][-+]?\d|j\b)[A-Za-z]\w*": _PRODUCT,
+    r"(?:(?<![\w.])\d[\d.]* +|\) *)(?!(?:if|else|for|in|is|and|or|not|as|return)\b)[A-Za-z]\w*": _PRODUCT,
+    r"\w+!(?!=)": "Write `math.factorial`, after `import math`.",
+    r"\d[\d.]* *% *$": "In Python `%` is a remainder. Divide by 100 for a percentage.",
+}
+_STRING_OR_COMMENT = re.compile(r"""(["']).*?(?:\1|$)|#.*""")
+
+
+def _slip(typed: str, sentence: str) -> Finding:
+    return Finding(Cause.TYPING, f"`{cut(typed.strip(), 60)}`: {sentence}", sentence)
+
+
+def unreadable(line: str) -> Finding | None:
+    """In the line of a syntax error."""
+    code = _STRING_OR_COMMENT.sub("''", line.partition("#")[0])
+    found = (_slip(match[0], text) for pattern, text in _UNREADABLE.items() if (match := re.search(pattern, code)))
+    return next(found, None)
+
+
+def meant_by(name: str, variables: Collection[str]) -> str:
+    """What to write for a name that is not defined, if mathematics has a use for it."""
+    for variable in (each for each in variables if each.lower() == name.lower()):
+        return f"There is a `{variable}`."
+    if name == "ln":
+        return "The natural logarithm is `np.log`."
+    if name in ELEMENTARY and hasattr(np, name):
+        return f"Write `np.{name}`."
+    if name in ELEMENTARY and hasattr(math, name):
+        return f"Write `math.{name}`, after `import math`."
+    return f"{_PRODUCT} Write `{' * '.join(name)}`." if set(name) <= set(variables) else ""
+
+
+def typing_slip(source: str, kind: str, defined: Container[str], is_well_formed: bool) -> Finding | None:
+    """In the code of an answer of this `kind`. It `is_well_formed` if it ran and gave a result of the right shape."""
+    lines = ["" if line.lstrip().startswith(("%", "!")) else line for line in source.split("\n")]
+    source = "\n".join(lines)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source)
+    except SyntaxError as error:
+        return None if is_well_formed else unreadable("".join(lines[(error.lineno or 1) - 1 :][:1]))
+    except (ValueError, RecursionError, MemoryError):
+        return None
+    if kind not in ("formula", "value", "choice"):
+        return None
+    # A line that only shows something is no part of the answer.
+    nodes = [node for each in tree.body if not isinstance(each, ast.Expr) for node in ast.walk(each)]
+    for node in nodes if not re.search("(?i)xor|exclusive", source) else ():
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitXor) and not isinstance(node.left, ast.Compare):
+            return _slip(str(ast.get_source_segment(source, node)), _POWER)
+    return None if is_well_formed else _misread(source, nodes, kind, defined)
+
+
+def _misread(source: str, nodes: list[ast.AST], kind: str, defined: Container[str]) -> Finding | None:
+    symbols = [node.arg for node in nodes if isinstance(node, ast.arg)]
+    own = {*symbols, *(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))}
+    own |= {
+        getattr(node, "asname", "") or node.name for node in nodes if isinstance(node, (ast.alias, ast.FunctionDef))
+    }
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    for node in nodes:
+        if isinstance(node, ast.Call):
+            if isinstance(node.func, (ast.Constant, ast.BinOp)) or getattr(node.func, "id", "") in symbols:
+                return _slip(str(ast.get_source_segment(source, node)), _PRODUCT)
+        elif isinstance(node, (ast.Assign, ast.Return)) and isinstance(node.value, ast.Tuple):
+            typed = str(ast.get_source_segment(source, node.value))
+            if len(node.value.elts) == 2 and (match := re.search(r"(?<![\w.])\d+,\d+(?![\w.])", typed)):
+                return _slip(match[0], _COMMA)
+        elif isinstance(node, ast.Name) and node.id not in own and not hasattr(builtins, node.id):
+            # A formula may use none of the notebook's variables, so one of that name is there by chance.
+            if node.id in defined and (kind != "formula" or node.id in ELEMENTARY or node in called):
+                continue
+            is_letter = kind == "choice" and re.fullmatch("[A-Ha-h]+", node.id)
+            if meant := "Put each letter in quotes." if is_letter else meant_by(node.id, symbols):
+                return _slip(node.id, meant)
+    return None
+
+
+# ----------------------------------------------------------------------------------------------------------------------
+# Noticing a definition that lives on in the kernel although its cell no longer gives it, or that never came.
+
+_DEFINES = re.compile(r"^(?: {0,3}(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
+
+
+class Definitions:
+    def __init__(self) -> None:
+        self._by_cell: dict[str, dict[str, Any]] = {}
+        self._before: dict[str, Any] = {}
+
+    def before_cell(self, session: Session) -> None:
+        self._before = _definitions_in(session)
+
+    def after_cell(self, session: Session, cell: str | None, source: str, error: BaseException | None) -> None:
+        """Not every editor says which cell it runs."""
+        now = _definitions_in(session)
+        made = {
+            name: value for name, value in now.items() if name not in self._before or self._before[name] is not value
+        }
+        written = {defined or assigned for defined, assigned in _DEFINES.findall(source)}
+        written = {name for name in written if name in now or (error and name not in session.names)}
+        earlier = {name: value for name, value in self._by_cell.get(cell or "", {}).items() if now.get(name) is value}
+        for name in written | earlier.keys() | made.keys():
+            session.sources[name] = source
+            if name in made or (error is None and (name in written or name not in now)):
+                session.stale.pop(name, None)
+            else:
+                session.stale[name] = now.get(name), _with_its_line(error, session) if error else ""
+        if cell:
+            # An import gives the same object each time, which would look like no definition at all.
+            self._by_cell[cell] = {**earlier, **{name: now.get(name) for name in written - (now.keys() - made.keys())}}
+
+
+def _with_its_line(error: BaseException, session: Session) -> str:
+    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is session.names]
+    line, message = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (next(iter(lines), 0), str(error))
+    return f"{type(error).__name__}{f' in line {line}' if line else ''}: {cut(str(message), 120)}".rstrip(": ")
+
+
+def _definitions_in(session: Session) -> dict[str, Any]:
+    exercises = session.exercises
+    return {
+        name: value
+        for name, value in list(session.names.items())
+        if name in exercises
+        or (
+            callable(value)
+            and getattr(value, "__module__", "") == "__main__"
+            and getattr(value, "__name__", "") == name
+        )
+    }
 
 
 # ----------------------------------------------------------------------------------------------------------------------
@@ -2353,6 +2470,9 @@ def _written(name: str, function: Any, given: list[str], keywords: dict[str, Any
 # ----------------------------------------------------------------------------------------------------------------------
 # Slips in handling the notebook: a blank, a leftover `raise`, a misspelt name, a cell that has not been run.
 
+_OPERATOR_METHODS = {"+": ["add"], "-": ["sub", "neg"], "*": ["mul"], "/": ["truediv"], "**": ["pow"], "@": ["matmul"]}
+
+
 def blank_frame(error: BaseException | None, session: Session) -> tuple[FrameType, int] | None:
     """The notebook's function, and the line in it, that raised NotImplementedError."""
     if not isinstance(error, NotImplementedError):
@@ -2377,38 +2497,54 @@ def waits_for_another(exercise: str, error: Exception | None, session: Session) 
     return undefined_name(error) in others or (bool(absent) and isinstance(error, (AttributeError, TypeError)))
 
 
+def steps_not_run(error: Exception | None, session: Session, before: str = "") -> list[str]:
+    """The exercises that are not defined, and that would give a class of the notebook's what `error` misses in it."""
+    if not isinstance(error, (AttributeError, TypeError)):
+        return []
+    quoted = re.findall(r"'(\w+)'", str(error))
+    wanted = quoted[-1:] if isinstance(error, AttributeError) else []
+    if sign := re.search(r"operand type\S* for (?:unary )?([-+*/@]+)", str(error)):
+        wanted = [f"__{side}{name}__" for name in _OPERATOR_METHODS.get(sign[1], ()) for side in ("", "r")]
+    earlier = list(itertools.takewhile(before.__ne__, session.exercises))
+    from_its_class = itertools.dropwhile(lambda name: name not in quoted, earlier)
+    absent = (name for name in from_its_class if name not in session.names)
+    return [name for name in absent if set(wanted) & set(session.about(name).get("methods", ()))]
+
+
 def unready(exercise: str, error: Exception | None, session: Session) -> Verdict | None:
     """Why the answer cannot be judged yet, if that is so."""
-    answer, missing = session.names.get(exercise), undefined_name(error)
-    renamed = _renamed(exercise, session)
+    missing, renamed = undefined_name(error), _renamed(exercise, session)
     helpers = [name for name in session.reached_from([exercise]) if name not in session.exercises]
-    for name in filter(session.is_stale, (exercise, *helpers)):
+    for name in filter(session.is_stale, (exercise, *filter(session.names.__contains__, helpers), missing)):
         old = f"this would check an old `{name}`, because its cell"
+        if session.names.get(name, ...) is ...:
+            old = "its cell" if name == exercise else f"it needs `{name}`, whose cell"
         if stopped := session.stale[name][1]:
-            return Verdict(answer, f"{old} stopped with {stopped}", ("Mend that, and run the cell again.",))
-        return Verdict(answer, f"{old} no longer defines it", renamed or ("If you moved it, run its new cell.",))
+            return Verdict(f"{old} stopped with {stopped}", ("Mend that, and run the cell again.",))
+        return Verdict(f"{old} no longer defines it", renamed or ("If you moved it, run its new cell.",))
     if missing in session.record.get("set-up", ()):
-        return Verdict(answer, f"`{missing}` comes from a set-up cell above, which has not been run")
+        return Verdict(f"`{missing}` comes from a set-up cell above, which has not been run")
     if exercise not in session.names:
-        return Verdict(answer, "it is not defined" if renamed else "it is not defined yet; run its cell", renamed)
+        return Verdict("it is not defined" if renamed else "it is not defined yet; run its cell", renamed)
     if missing in session.exercises:
         return Verdict(
-            answer,
             f"it needs `{missing}`, which is not defined yet",
             _renamed(missing, session) or ("Run that cell first.",),
         )
+    if absent := steps_not_run(error, session, before=exercise):
+        return Verdict(f"it needs `{absent[0]}`, whose cell has not been run", ("Run that cell first.",))
     if not isinstance(error, NotImplementedError):
         return None
     frame, line = blank_frame(error, session) or (None, 0)
     where = frame.f_code.co_name if frame else exercise
     if frame and _has_own_code(frame.f_code, session.record.get("given lines", ())):
         place = "its cell" if where == exercise else f"the cell of `{name_of_function(frame)}`"
-        return Verdict(answer, f"line {line} of {place} still has the stub's `raise NotImplementedError()`; delete it")
+        return Verdict(f"line {line} of {place} still has the stub's `raise NotImplementedError()`; delete it")
     if where == exercise:
-        return Verdict(answer, "not answered yet", renamed, is_blank=True)
+        return Verdict("not answered yet", renamed, is_blank=True)
     if where in session.exercises:
-        return Verdict(answer, f"it needs `{where}`, which is not answered yet", is_blank=True)
-    return Verdict(answer, f"not answered yet (`{where}` still raises NotImplementedError)", is_blank=True)
+        return Verdict(f"it needs `{where}`, which is not answered yet", is_blank=True)
+    return Verdict(f"not answered yet (`{where}` still raises NotImplementedError)", is_blank=True)
 
 
 def _has_own_code(code: CodeType, given: Iterable[str]) -> bool:
@@ -2547,6 +2683,11 @@ def _clash_of_shapes(failure: RaisedIn, values: list[Any]) -> tuple[str, str] | 
         if not first or not second:
             return general, f"{how} needs an array on each side, and a single number is none."
         inner = second[-2] if second[1:] else second[0]
+        if first[-1] != inner and len(first) == len(second) == 1:
+            return (
+                general,
+                f"Between two vectors {how} is the inner product, with or without `.T`, and needs equal lengths.",
+            )
         if first[-1] != inner:
             return general, f"For {how}, the {first[-1]} and the {inner} must be equal."
     if "broadcast" not in message:
@@ -2611,7 +2752,7 @@ _WORDINGS = {
     r"can't multiply sequence|can only concatenate list|operand type.*'list'": (
         "A list is used in arithmetic, which only arrays can do."
     ),
-    r"ufunc '(?:bitwise_xor)'|for \^:": "In Python ^ is exclusive or, and not a power.",
+    r"ufunc '(?:bitwise_xor)'|for \^:": "In Python `^` is exclusive or. Write `**` for a power.",
     r"unsupported operand type\(s\) for (.+?): '(.+)' and '(.+)'": "An operator is not defined for its operands.",
     r"'([\w.]+)' object has no attribute '(\w+)'": "An attribute is read that the value does not have.",
     r"does not require grad": "No gradient can flow back from this value: it was cut off from autograd's graph.",
@@ -2649,8 +2790,8 @@ def in_plain_words(failure: RaisedIn) -> tuple[str, str]:
         known = [name for name in (*failure.variables, *failure.notebook) if not name.startswith("_")]
         alike = [name for name in known if name.lower() == missing.lower()]
         alike += difflib.get_close_matches(missing, known, 1, 0.75)
-        hint = f" There is a `{alike[0]}`." if alike else ""
-        return "A name is used that is not defined.", f"Nothing is called `{missing}` here.{hint}"
+        hint = meant_by(missing, failure.variables) or (f"There is a `{alike[0]}`." if alike else "")
+        return "A name is used that is not defined.", f"Nothing is called `{missing}` here. {hint}".strip()
     operands = [] if isinstance(error, RecursionError) else _operands(failure)
     listing = _listing(operands[-1:] if isinstance(error, ZeroDivisionError) else operands)
     with contextlib.suppress(ValueError):
@@ -2951,7 +3092,7 @@ class check:
         self._session = session = Session.of(self._scope)
         self._about, self._answer = session.about(name), session.names.get(name)
         self._cases = self._about.get("cases", ())
-        self._success = "passes the visible check."
+        self._success, self._kind = "passes the visible check.", ""
         self._returns = ReturnWatch(session.names)
         self._libraries_used: list[str] = []
         self._cleanup = contextlib.ExitStack()
@@ -2974,13 +3115,14 @@ class check:
             names.update({name: scope[name] for name in shared if name in scope})
 
     @staticmethod
-    def form(*args: Any, **kwargs: Any) -> None:
+    def form(kind: str, *args: Any, **kwargs: Any) -> None:
         """In place of `expect`, for a formula, a value or a choice: a check that knew the result would give it away."""
         self = check.current
         self._success = "has the right form. Whether it is right is checked when you hand in."
+        self._kind = kind
         if self.name not in self._session.names:
             return
-        if problem := form_problem(self.name, self._answer, self._session.exercises, *args, **kwargs):
+        if problem := form_problem(self.name, self._answer, self._session.exercises, kind, *args, **kwargs):
             self.examples.misses.append(Miss(Fault.SHAPE, problem))
         # Outside a kernel there is no cell to look at.
         code = getattr(self._answer, "__code__", None)
@@ -3052,11 +3194,18 @@ class check:
             self._put(self._answer)
             if error is not None and not isinstance(error, Exception):
                 return
-            verdict = self._session.verdicts[self.name] = self._judge(error)
+            verdict = self._with_typing_slip(self._judge(error))
+        self._session.keep(self.name, verdict)
         if verdict.problem:
             lines = [f"✗ {self.name}: {verdict.problem.removesuffix('.')}.", *(f"  {note}" for note in verdict.notes)]
             raise CheckFailed("\n".join(lines)) from None
         print(f"✓ {self.name}: {self._success}")
+
+    def _with_typing_slip(self, verdict: Verdict) -> Verdict:
+        source = self._session.sources.get(self.name, "")
+        if slip := typing_slip(source, self._kind, self._session.names, is_well_formed=not verdict.problem):
+            return Verdict(verdict.problem or "it has a typing slip", (slip.text,))
+        return verdict
 
     def _judge(self, error: Exception | None) -> Verdict:
         if verdict := unready(self.name, error, self._session) or self._library_verdict():
@@ -3065,16 +3214,16 @@ class check:
             self.examples.stopped_by(error)
         if self.examples.misses:
             advice = advice_for(self.examples.outcomes, self._about.get("mistakes on examples", []))
-            return Verdict(self._answer, self.examples.misses[0].text, tuple(self._notes(self.examples, advice)))
+            return Verdict(self.examples.misses[0].text, tuple(self._notes(self.examples, advice)))
         trials = [self._try(case) for case in self._cases]
         if verdict := self._library_verdict():
             return verdict
         failed = [case for case, trial in zip(self._cases, trials) if trial.misses]
-        return self._case_verdict(failed[0], trials) if failed else Verdict(self._answer)
+        return self._case_verdict(failed[0], trials) if failed else Verdict()
 
     def _library_verdict(self) -> Verdict | None:
         for used in self._libraries_used:
-            return Verdict(self._answer, f"it hands the work to `{used}`, which earns no marks", (f"{LIBRARY_RULE}.",))
+            return Verdict(f"it hands the work to `{used}`, which earns no marks", (f"{LIBRARY_RULE}.",))
         return None
 
     def _try(self, case: dict[str, Any]) -> Trial:
@@ -3104,9 +3253,7 @@ class check:
             *self._notes(trial, advice),
             *how_to_repeat(self.name, trial.arguments),
         ]
-        return Verdict(
-            self._answer, f"right on the examples above, but in a further case: {trial.misses[0].text}", tuple(notes)
-        )
+        return Verdict(f"right on the examples above, but in a further case: {trial.misses[0].text}", tuple(notes))
 
     def _notes(self, trial: Trial, advice: list[str]) -> list[str]:
         if not self._session.explains:
@@ -3213,6 +3360,11 @@ class _Hooks:
 
     def show(self, error: Exception) -> None:
         """In place of IPython's report of an exception."""
+        if isinstance(error, SyntaxError) and not self._statements:
+            self._shell.showsyntaxerror()
+            if slip := unreadable(error.text or ""):
+                print(slip.text)
+            return
         session = self._session
         read = session.reached_from(_names_of(self._statements, ast.Load))
         blank, missing = blank_frame(error, session), undefined_name(error)
@@ -3223,10 +3375,19 @@ class _Hooks:
         )
         own = _names_of(self._statements, ast.Store)
         awaited = [name for name in ([missing] if missing else sorted(set(read) - own)) if name in self._unfinished]
+        files = [name for name in session.record.get("files", ()) if name in str(error)]
         if isinstance(error, CheckFailed):
             self._shell.showtraceback()
             self._excused = error
-        elif blanks:
+        elif isinstance(error, FileNotFoundError) and files:
+            self._excuse(
+                error, files[0], f"This cell needs {files[0]}, from the assignment's folder, beside the notebook."
+            )
+        elif isinstance(error, (OSError, ImportError)):
+            self._shell.showtraceback()
+        elif absent := steps_not_run(error, session):
+            self._excuse(error, absent[0], f"This cell waits for `{absent[0]}`, whose cell has not been run.")
+        elif blanks and not missing:
             self._excuse(error, blanks[0], f"This cell waits for `{blanks[0]}`, which is not answered yet.")
         elif awaited:
             cause, seen = self._unfinished[awaited[0]], "" if missing else f" (Without it: {error!r:.100})"
@@ -3239,6 +3400,8 @@ class _Hooks:
                 print(
                     f"`{missing}` belongs to the check of `{session.private[missing]}`. To use it, copy its line from there."
                 )
+            elif missing in session.exercises:
+                print(f"The cell of `{missing}` has not been run, or it stopped with an error.")
             elif failing := session.failing(read):
                 self._excuse(
                     error, failing[0], f"This cell uses `{failing[0]}`, which has not passed its check. Start there."
