@@ -317,8 +317,15 @@ def as_json(value: Any) -> str:
 TENSOR_LIBRARIES = ("torch", "jax")
 
 
+def is_traced(value: Any) -> bool:
+    kind = getattr(sys.modules.get("jax.core"), "Tracer", None)
+    return isinstance(kind, type) and isinstance(value, kind)
+
+
 def tensor_library(value: Any) -> str:
-    """The library whose tensor `value` is, or nothing."""
+    """The library whose tensor `value` is, or nothing. What `jax.grad` or `jax.jit` traces has no numbers to give."""
+    if is_traced(value):
+        return ""
     for library, name in zip(TENSOR_LIBRARIES, ("Tensor", "Array")):
         kind = getattr(sys.modules.get(library), name, None)
         if isinstance(kind, type) and isinstance(value, kind):
@@ -331,12 +338,16 @@ def tensor_parts(tensor: Any) -> tuple[str, str, bool, np.ndarray]:
     library, dtype = tensor_library(tensor), str(tensor.dtype).rpartition(".")[2]
     if library == "torch":
         numbers = (tensor.float() if dtype == "bfloat16" else tensor).numpy(force=True)
+    elif dtype.startswith("key<"):
+        numbers = np.asarray(sys.modules["jax"].random.key_data(tensor))
     else:
         numbers = np.asarray(tensor, np.float32 if dtype == "bfloat16" else None)
     return library, dtype, getattr(tensor, "requires_grad", False), numbers
 
 
 def as_tensor(library: str, dtype: str, requires_grad: bool, numbers: np.ndarray) -> Any:
+    if dtype.startswith("key<"):
+        return importlib.import_module("jax.random").wrap_key_data(numbers.astype(np.uint32))
     if library == "jax":
         return importlib.import_module("jax.numpy").asarray(numbers, dtype)
     torch = importlib.import_module("torch")
@@ -1418,26 +1429,43 @@ class Rows(NamedTuple):
         columns = {name: [each[place] for place in places] for name, each in self.columns.items()}
         return Rows([self.labels[place] for place in places], columns, self.are_named)
 
-    def in_any_order(self, names: list[Any]) -> Rows:
-        """Sorted by these columns, so that two tables with the same rows line up."""
+    def in_any_order(self, names: list[Any], groups: list[list[int]]) -> Rows:
+        """With each group of places sorted by these columns, so that two tables with the same rows there line up."""
 
         def key(entry: Any) -> tuple[float, str]:
             number = real_array(entry)
             is_number = number is not None and not number.ndim and not np.isnan(number)
             return (float(f"{float(entry):.5g}"), "") if is_number else (0.0, repr(entry))
 
-        return self.taken(
-            sorted(range(len(self.labels)), key=lambda row: [key(self.columns[each][row]) for each in names])
-        )
+        places = np.arange(len(self.labels))
+        for group in groups:
+            places[group] = sorted(group, key=lambda row: [key(self.columns[each][row]) for each in names])
+        return self.taken(places.tolist())
 
     def sorted_by(self) -> list[tuple[Any, int]]:
         """Each column of numbers that only rises or only falls, with the sign of its direction."""
         found = []
         for name, column in self.columns.items():
             numbers = real_array(column)
-            steps = np.diff(numbers) if numbers is not None and numbers.ndim == 1 else np.empty(0)
+            steps = np.diff(numbers[~np.isnan(numbers)]) if numbers is not None and numbers.ndim == 1 else np.empty(0)
             found += [(name, sign) for sign in (1, -1) if steps.any() and (sign * steps >= 0).all()]
         return found
+
+    def ties(self) -> list[list[int]]:
+        """The places of rows that tie in the column by which the table is sorted, unless another column breaks ties."""
+        ranks = np.array([self.columns[name] for name, _ in self.sorted_by()], float).T
+        runs = [list(run) for _, run in itertools.groupby(range(len(ranks)), lambda row: ranks[row].tobytes())]
+        ties = [run for run in runs if run[1:]]
+
+        def orders_them(column: Any) -> bool:
+            with contextlib.suppress(TypeError, ValueError):
+                pairs = [(column[row], column[row + 1]) for tie in ties for row in tie[:-1]]
+                return any(a < b for a, b in pairs) != any(a > b for a, b in pairs)
+            return False
+
+        # In a few ties some column is in order by chance. Their row numbers then show that they were left as they came.
+        are_as_they_came = not self.is_sorted_by_label and orders_them(self.labels)
+        return ties if are_as_they_came or not any(map(orders_them, self.columns.values())) else []
 
     @property
     def is_sorted_by_label(self) -> bool:
@@ -1870,8 +1898,9 @@ def difference(
         )
     if isinstance(got, Labelled) and not got.is_frame and not isinstance(expected, dict):
         got = list(got.values())
-    if isinstance(expected, Date) and got == expected and not isinstance(got, Date):
-        return Difference(Fault.VALUE, f"expected the date {expected}, got it as text")
+    if isinstance(expected, Date) and type(got) is str:
+        shown = "it" if got in (expected, expected[:10]) else repr(got[:60])
+        return Difference(Fault.VALUE, f"expected the date {expected}, got {shown} as text")
     if isinstance(expected, np.ndarray) and exact_array(expected) is None:
         expected = expected.tolist()
     if expected is None or isinstance(expected, (str, bytes)):
@@ -1970,18 +1999,26 @@ def _table_difference(got: Any, arranged: Arranged, rtol: float | None, atol: fl
     if len(ours.labels) != len(right.labels):
         return Difference(Fault.SHAPE, f"expected {len(right.labels)} rows, got {len(ours.labels)}")
     given, by_label = ours, right.are_named if arranged.labels is None else arranged.labels
+    free: list[list[int]] = []
     if by_label:
         places = {label: place for place, label in enumerate(ours.labels)}
         for label in (each for each in right.labels if each not in places):
             return Difference(Fault.VALUE, f"expected a row with the label {label!r}")
         ours = ours.taken([places[label] for label in right.labels])
     elif arranged.order is False:
-        ours, right = (each.in_any_order(list(right.columns)) for each in (ours, right))
+        free = [list(range(len(right.labels)))]
+    elif arranged.order is None and any(
+        _column_difference(ours.columns[name], column, rtol, atol) for name, column in right.columns.items()
+    ):
+        free = right.ties()
+    if free:
+        ours, right = (each.in_any_order(list(right.columns), free) for each in (ours, right))
     for name, column in right.columns.items():
         if row_and_difference := _column_difference(ours.columns[name], column, rtol, atol):
             row, found = row_and_difference
             place = f"in row {right.labels[row]!r}" if by_label else f"in row {row}, counting from 0"
-            place = "with the rows sorted" if arranged.order is False and not by_label else place
+            if free:
+                place = "with the rows sorted" if arranged.order is False else f"with ties sorted, {place}"
             return found.named(place if name is None else f"{place}, column {name!r}")
     if not by_label or arranged.order is False or given.labels == right.labels:
         return None

@@ -15,8 +15,11 @@ from chalkgrad.authoring.changes import apply
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.authoring.visible import visible_check
 from chalkgrad.catalogue.variants import Variant
+from chalkgrad.core.trial import Trial
+from chalkgrad.core.values import Receiver, flatten, restore
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
+from chalkgrad.kinds.graded import Graded
 from chalkgrad.marking.marker import Marker
 from chalkgrad.notebooks.submission import Submission
 
@@ -137,6 +140,24 @@ def test_a_score_earns_its_share(example):
 )
 def test_a_plot_is_judged_whichever_library_drew_it(example, body, earned):
     assert marked(example("plots"), draw=f"def draw(x, y, ax): {body}; ax.set(xlabel='dose')").earned == earned
+
+
+def test_a_figure_that_the_example_leaves_open_is_no_part_of_a_further_case(example, tmp_path):
+    course = Course(shutil.copytree(example("plots").assignment.root, tmp_path / "course"))
+    edit(course.root / "autograder/plots/test_plots.py", "plt.figure().gca()", "plt.gca()")
+    apply(pending_changes(course, course.assignment("plots")))
+    done = subprocess.run(["chalkgrad", "audit", "--jobs", "1"], cwd=course.root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_another_machine_is_told_to_install_what_may_draw_a_plot(example):
+    assert Graded(example("plots").assignment).packages() == ["seaborn"]
+
+
+def test_a_key_of_jax_crosses_and_a_watched_answer_can_be_differentiated():
+    jax = pytest.importorskip("jax")
+    assert restore(flatten(jax.random.key(7)), Receiver.ANSWER) == jax.random.key(7)
+    assert jax.grad(Trial("square", {"square": lambda x: x**2}).watched())(3.0) == 6
 
 
 def test_a_package_goes_by_either_name_and_one_that_cannot_be_had_is_named(example, tmp_path):

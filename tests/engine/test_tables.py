@@ -70,6 +70,8 @@ def test_the_hidden_and_the_visible_comparison_agree(got, expected, agree):
 
 
 RANKED = pd.Series([5, 3, 3, 1], list("dbca"), name="count")
+RACE = pd.DataFrame({"who": list("dbeacf"), "wins": [3, 5, 3, None, 3, 1], "age": [20, 30, 40, 50, 10, 60]})
+BY_WINS = RACE.loc[[1, 0, 2, 4, 5, 3]]
 DATED = TABLE.assign(
     day=pd.to_datetime(["2026-01-02", None, "2026-03-04"]).tz_localize("Europe/Oslo"), gap=[1, None, 2]
 )
@@ -89,6 +91,15 @@ DATED = TABLE.assign(
         (RANKED[list("dcba")], RANKED, {}, ""),
         (RANKED.replace(1, 2), RANKED, {}, "in row 'a': expected 1, got 2"),
         (dict(RANKED), RANKED, {}, ""),
+        (RACE.loc[[1, 4, 0, 2, 5, 3]], BY_WINS, {}, ""),
+        (RACE.loc[[1, 4, 0, 2, 5, 3]], BY_WINS.reset_index(drop=True), {}, ""),
+        (RACE.loc[[1, 2, 0]], BY_WINS[:3], {}, ""),
+        (RACE.loc[[1, 4, 0, 2, 5, 3]], BY_WINS, {"order": True}, "in row 1"),
+        (RACE.loc[[3, 1, 0, 2, 4, 5]], BY_WINS, {}, "in row 0"),
+        (BY_WINS.assign(age=[30, 40, 20, 10, 60, 50]), BY_WINS, {}, "with ties sorted, in row 2.*'age'"),
+        (BY_WINS, RACE.sort_values(["wins", "who"], ascending=[False, True]), {}, "in row 1"),
+        (RANKED.reindex(list("acbdz")), RANKED.reindex(list("dbcaz")), {}, "another order"),
+        (DATED["day"].dt.strftime("%F"), DATED["day"], {}, "got it as text"),
         (DATED.copy(), DATED, {}, ""),
         (DATED.astype({"day": str}), DATED, {}, "got it as text"),
         (DATED["gap"], DATED["gap"], {}, ""),

@@ -44,6 +44,6 @@ def plotted(drawn: Any = None) -> dict[str, Any]:
         "xticks": [text.get_text() for text in ax.get_xticklabels()],
         "yticks": [text.get_text() for text in ax.get_yticklabels()],
     }
-    # Or the next answer would draw on top of this one.
+    # Or a notebook would show the figures of its further cases.
     plt.close("all")
     return found

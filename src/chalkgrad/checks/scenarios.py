@@ -50,6 +50,10 @@ class scenario:
                     imports += found
                 else:
                     raise CourseError(f"The scenario {each.name} uses `{name}`. Pass it in, or make it a @scenario.")
+        # The source is run anew for each call. What an earlier call left on a figure is no part of this one's plot.
+        imports += ["import matplotlib.pyplot", "matplotlib.pyplot.close('all')"] * any(
+            each.name == "plotted" for each in needed
+        )
         return "\n\n".join([*dict.fromkeys(imports), *(each._own_source for each in reversed(needed))])
 
 

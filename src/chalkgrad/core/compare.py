@@ -69,8 +69,9 @@ def difference(
         )
     if isinstance(got, Labelled) and not got.is_frame and not isinstance(expected, dict):
         got = list(got.values())
-    if isinstance(expected, Date) and got == expected and not isinstance(got, Date):
-        return Difference(Fault.VALUE, f"expected the date {expected}, got it as text")
+    if isinstance(expected, Date) and type(got) is str:
+        shown = "it" if got in (expected, expected[:10]) else repr(got[:60])
+        return Difference(Fault.VALUE, f"expected the date {expected}, got {shown} as text")
     if isinstance(expected, np.ndarray) and exact_array(expected) is None:
         expected = expected.tolist()
     if expected is None or isinstance(expected, (str, bytes)):
@@ -169,18 +170,26 @@ def _table_difference(got: Any, arranged: Arranged, rtol: float | None, atol: fl
     if len(ours.labels) != len(right.labels):
         return Difference(Fault.SHAPE, f"expected {len(right.labels)} rows, got {len(ours.labels)}")
     given, by_label = ours, right.are_named if arranged.labels is None else arranged.labels
+    free: list[list[int]] = []
     if by_label:
         places = {label: place for place, label in enumerate(ours.labels)}
         for label in (each for each in right.labels if each not in places):
             return Difference(Fault.VALUE, f"expected a row with the label {label!r}")
         ours = ours.taken([places[label] for label in right.labels])
     elif arranged.order is False:
-        ours, right = (each.in_any_order(list(right.columns)) for each in (ours, right))
+        free = [list(range(len(right.labels)))]
+    elif arranged.order is None and any(
+        _column_difference(ours.columns[name], column, rtol, atol) for name, column in right.columns.items()
+    ):
+        free = right.ties()
+    if free:
+        ours, right = (each.in_any_order(list(right.columns), free) for each in (ours, right))
     for name, column in right.columns.items():
         if row_and_difference := _column_difference(ours.columns[name], column, rtol, atol):
             row, found = row_and_difference
             place = f"in row {right.labels[row]!r}" if by_label else f"in row {row}, counting from 0"
-            place = "with the rows sorted" if arranged.order is False and not by_label else place
+            if free:
+                place = "with the rows sorted" if arranged.order is False else f"with ties sorted, {place}"
             return found.named(place if name is None else f"{place}, column {name!r}")
     if not by_label or arranged.order is False or given.labels == right.labels:
         return None

@@ -13,8 +13,15 @@ import numpy as np
 TENSOR_LIBRARIES = ("torch", "jax")
 
 
+def is_traced(value: Any) -> bool:
+    kind = getattr(sys.modules.get("jax.core"), "Tracer", None)
+    return isinstance(kind, type) and isinstance(value, kind)
+
+
 def tensor_library(value: Any) -> str:
-    """The library whose tensor `value` is, or nothing."""
+    """The library whose tensor `value` is, or nothing. What `jax.grad` or `jax.jit` traces has no numbers to give."""
+    if is_traced(value):
+        return ""
     for library, name in zip(TENSOR_LIBRARIES, ("Tensor", "Array")):
         kind = getattr(sys.modules.get(library), name, None)
         if isinstance(kind, type) and isinstance(value, kind):
@@ -27,12 +34,16 @@ def tensor_parts(tensor: Any) -> tuple[str, str, bool, np.ndarray]:
     library, dtype = tensor_library(tensor), str(tensor.dtype).rpartition(".")[2]
     if library == "torch":
         numbers = (tensor.float() if dtype == "bfloat16" else tensor).numpy(force=True)
+    elif dtype.startswith("key<"):
+        numbers = np.asarray(sys.modules["jax"].random.key_data(tensor))
     else:
         numbers = np.asarray(tensor, np.float32 if dtype == "bfloat16" else None)
     return library, dtype, getattr(tensor, "requires_grad", False), numbers
 
 
 def as_tensor(library: str, dtype: str, requires_grad: bool, numbers: np.ndarray) -> Any:
+    if dtype.startswith("key<"):
+        return importlib.import_module("jax.random").wrap_key_data(numbers.astype(np.uint32))
     if library == "jax":
         return importlib.import_module("jax.numpy").asarray(numbers, dtype)
     torch = importlib.import_module("torch")

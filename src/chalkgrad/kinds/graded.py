@@ -79,7 +79,9 @@ class Graded:
         return replace(marks, exercises=tuple(exercises))
 
     def packages(self) -> list[str]:
-        return self.assignment.packages
+        from chalkgrad.marking.packages import own_packages
+
+        return own_packages(self.assignment)
 
     def write_feedback(
         self, course: Course, students: list[str], jobs: int | None, attention: list[tuple[str, str]] | None = None
