@@ -19,6 +19,7 @@ from chalkgrad.site.attempts import Attempt, Attempts, Outcome
 _WARM_ASSIGNMENTS = 3
 _SLOW_SECONDS = 5
 _RETRY_SECONDS = 30
+_RENEW_SECONDS = 120
 
 
 def files_version(assignment: Assignment) -> str:
@@ -47,7 +48,7 @@ class Workers:
         course = sandboxed_course(course)
         assignment = course.assignment(name)
         kind_of(assignment).prepare(course)
-        self._provenance = Provenance(course, assignment)
+        self._provenance, self.started = Provenance(course, assignment), time.monotonic()
         self.pool = start_pool(course, assignment, size, scheduler)
         try:
             self.pool.points()
@@ -85,7 +86,7 @@ class Marking:
         self._tasks: set[asyncio.Task[None]] = set()
         self._finished = asyncio.Event()
         self.problems: dict[str, str] = {}
-        """By assignment, for the instructor."""
+        """For the instructor, by assignment or by whose attempt it is."""
 
     @property
     def backlog(self) -> int:
@@ -129,7 +130,7 @@ class Marking:
             self._in_background(self.use_workers(name, lambda workers: None))
 
     async def _mark(self, attempt: Attempt) -> None:
-        if await self.use_workers(attempt.assignment, lambda workers: workers.mark(attempt)):
+        if await self.use_workers(attempt.assignment, lambda workers: workers.mark(attempt), attempt.folder):
             assert attempt.outcome
             (self._slow.add if attempt.outcome.seconds > _SLOW_SECONDS else self._slow.discard)(attempt.folder)
             self._done(attempt)
@@ -143,33 +144,31 @@ class Marking:
         self._finished.clear()
         self.fill_slots()
 
-    async def use_workers(self, name: str, work: Callable[[Workers], None]) -> bool:
+    async def use_workers(self, name: str, work: Callable[[Workers], None], whose: str = "") -> bool:
         """Whether the work was done. If not, `problems` says why."""
-        task = None
+        task, workers, about = None, None, f"{name}, {whose}"
         try:
             task = self._start_workers(name)
             self._users[task] += 1
-            await asyncio.to_thread(work, await task)
+            workers = await task
+            self.problems.pop(name, None)
+            await asyncio.to_thread(work, workers)
         except Exception as error:
-            self.problems[name] = described(error, self._course.root)
-            # Workers keep an error from their start for ever, so the next try gets new ones.
-            if name in self._workers and self._workers[name][1] is task:
+            self.problems[about if workers else name] = described(error, self._course.root)
+            if not workers:
+                later = time.monotonic() + _RETRY_SECONDS
+                self._waiting |= {each: later for each in self._waiting if each.assignment == name}
+            # New workers may do better. But work that always fails must not keep everyone waiting for them to start.
+            is_worn = not workers or time.monotonic() > workers.started + _RENEW_SECONDS
+            if is_worn and name in self._workers and self._workers[name][1] is task:
                 del self._workers[name]
-            self._waiting |= {
-                each: time.monotonic() + _RETRY_SECONDS for each in self._waiting if self._shares(each, task, name)
-            }
             return False
         finally:
             if task:
                 self._users[task] -= 1
             self._close_unused()
-        self.problems.pop(name, None)
+        self.problems.pop(about, None)
         return True
-
-    @staticmethod
-    def _shares(attempt: Attempt, task: "asyncio.Task[Workers] | None", name: str) -> bool:
-        """Whether the same failure awaits this attempt, because the assignment's workers could not even start."""
-        return attempt.assignment == name and (task is None or task.exception() is not None)
 
     def _start_workers(self, name: str) -> "asyncio.Task[Workers]":
         version = files_version(self._course.assignment(name))
