@@ -15,6 +15,7 @@ test_perceptron_weights = value(
     points=1,
     wrong=[
         ([1, -2], "That is w after one pass. The first example then scores exactly 0, which calls for an update."),
+        ([3, -1], "That is w after three updates. The second example then scores exactly 0, which calls for another."),
         ([2, -4], "That is w after two passes. Go on until a whole pass makes no update."),
         ([0, 0], "A score of exactly 0 calls for an update. Otherwise w would never leave its start."),
     ],

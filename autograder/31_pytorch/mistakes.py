@@ -15,6 +15,18 @@ def shared_labels(images, labels):
     return torch.from_numpy(images).float().flatten(1) / 16, torch.from_numpy(labels).long()
 
 
+@mistake("to_tensors", "You divide by 255, as for a photograph. These pixels run from 0 to 16.")
+def scaled_as_bytes(images, labels):
+    return torch.tensor(images, dtype=torch.float32).flatten(1) / 255, torch.tensor(labels, dtype=torch.int64)
+
+
+@mistake("value_and_grad", "Your value is still a tensor, which keeps its graph alive. `.item()` gives the number.")
+def value_as_a_tensor(f, *tensors):
+    leaves = [tensor.detach().requires_grad_() for tensor in tensors]
+    output = f(*leaves)
+    return output, list(torch.autograd.grad(output, leaves, materialize_grads=True))
+
+
 @mistake("value_and_grad", "You mark the caller's own tensors, and `backward` adds to their `.grad`. Make new leaves.")
 def on_the_callers_tensors(f, *tensors):
     output = f(*[tensor.requires_grad_() for tensor in tensors])
@@ -50,6 +62,16 @@ def last_two_gradients(previous, w, c, lr):
     return w - lr * c * (w + previous)
 
 
+@mistake("uncleared_step", "You undo the last move. The gradients that made it are still there, and make it again.")
+def last_move_reversed(previous, w, c, lr):
+    return previous - lr * c * w
+
+
+@mistake("uncleared_step", "The new gradient is taken at w. The one at `previous` is already in `w.grad`.")
+def gradient_at_previous(previous, w, c, lr):
+    return 2 * w - previous - lr * c * previous
+
+
 @mistake("Sign", "`torch.sign` gives 0 at 0, which is a third value. Ours gives +1 there.", edge="exactly 0")
 class ThreeValues:
     @staticmethod
@@ -64,6 +86,13 @@ class SlopeAlone:
     @staticmethod
     def backward(ctx, grad):
         return (ctx.saved_tensors[0].abs() < ctx.h) / ctx.h, None
+
+
+@mistake("Sign", "Your box includes its two ends. At the ramp's corners we take the slope as 0.", edge="exactly -h")
+class CornersIncluded:
+    @staticmethod
+    def backward(ctx, grad):
+        return grad * (ctx.saved_tensors[0].abs() <= ctx.h) / ctx.h, None
 
 
 @mistake("gaussian_sign_slope", "That is the slope of the probability of +1. The sign's mean runs from -1 to +1.")
@@ -120,6 +149,15 @@ class MeanOutsideTheGraph:
         return X - mean + self.shift
 
 
+@mistake("Centre", "Your two weights are swapped. The batch's mean gets `rate`, and the old running mean the rest.")
+class WeightsSwapped:
+    def forward(self, X):
+        if not self.training:
+            return X - self.running_mean + self.shift
+        self.running_mean = self.rate * self.running_mean + (1 - self.rate) * X.detach().mean(dim=0)
+        return X - X.mean(dim=0) + self.shift
+
+
 @mistake("Centre", "Your running mean is a plain attribute, so a saved model would lose it. It must be a buffer.")
 class PlainAttribute:
     def __init__(self, width, rate):
@@ -154,6 +192,16 @@ def all_random(x, mu, v, n):
 )
 def variance_alone(x, mu, v, n):
     return (n - 1) * v / n**2
+
+
+@mistake("mode_gap", "Your variance is that of n random examples. x is fixed, so only the others vary.")
+def fixed_example_varies(x, mu, v, n):
+    return ((x - mu) / n) ** 2 + v / n
+
+
+@mistake("mode_gap", "x has the weight 1 / n in the batch's mean, and that weight is squared too.")
+def weight_not_squared(x, mu, v, n):
+    return (x - mu) ** 2 / n + (n - 1) * v / n**2
 
 
 @mistake(

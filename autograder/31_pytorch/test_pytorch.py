@@ -24,9 +24,15 @@ def types_and_memory(notebook, images, labels):
     """Gives float32 and int64 tensors, which share no memory with the arrays"""
     images, labels = images.copy(), labels.copy()
     X, y = notebook.to_tensors(images, labels)
+    before = float(X.sum())
     images += 1
     labels += 1
-    return {"types": f"{X.dtype}, {y.dtype}", "y after the array changed": y, "sum of X after it changed": X.sum()}
+    # The other grader judges X's values, so that a wrong scale or order is charged once.
+    return {
+        "types": f"{X.dtype}, {y.dtype}",
+        "y after the array changed": y,
+        "X changes with the array": float(X.sum()) != before,
+    }
 
 
 test_to_tensors = agrees(
