@@ -266,6 +266,7 @@ def test_build_brings_the_prompts_back_after_nbgraders_own_command(imported, cha
         ("[raw]\n# BEGIN TESTS", "[code]\n# BEGIN TESTS", "has to be a raw cell"),
         ("    # END SOLUTION\n", "", "has no `# END SOLUTION`"),
         ('""" # END TEST CONFIG', '"""', "END TEST CONFIG"),
+        ('""" # BEGIN TEST CONFIG', '# HIDDEN\n""" # BEGIN TEST CONFIG', "hidden: true"),
         ("name: why", "name: centre", "`name` that no other has"),
         ("name: why", "name: [why", "not YAML"),
         ("points: 4", "points: 0.5", "more points than the question"),

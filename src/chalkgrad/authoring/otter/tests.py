@@ -91,7 +91,10 @@ def _function_test(tree: ast.Module, cell: Cell) -> str:
 def _test(cell: Cell, is_doctest: bool, as_numpy_1: bool) -> Test:
     found = _CONFIG.match(cell.source)
     if not found and re.search(r"BEGIN\s*TEST\s*CONFIG", cell.source, re.IGNORECASE):
-        raise UsageError(f"the test config in cell {cell.number} has to come first, and end with `# END TEST CONFIG`")
+        raise UsageError(
+            f"the test config in cell {cell.number} has to come first, and end with `# END TEST CONFIG`. "
+            "To hide such a test, write `hidden: true` in its config"
+        )
     settings = settings_in(found[1], f"cell {cell.number}") if found else {}
     is_hidden = bool(settings.get("hidden", re.match(r"\s*#.*\bhidden\b", cell.source, re.IGNORECASE)))
     try:
