@@ -15,10 +15,12 @@ from chalkgrad.authoring.changes import apply
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.authoring.visible import visible_check
 from chalkgrad.catalogue.variants import Variant
+from chalkgrad.checks import plotted
 from chalkgrad.core.trial import Trial
 from chalkgrad.core.values import Receiver, flatten, restore
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
+from chalkgrad.files import write_files
 from chalkgrad.kinds.graded import Graded
 from chalkgrad.marking.marker import Marker
 from chalkgrad.notebooks.submission import Submission
@@ -155,9 +157,77 @@ def test_another_machine_is_told_to_install_what_may_draw_a_plot(example):
 
 
 def test_a_key_of_jax_crosses_and_a_watched_answer_can_be_differentiated():
-    jax = pytest.importorskip("jax")
+    require(importlib.util.find_spec("jax"), "JAX")
+    import jax
+
     assert restore(flatten(jax.random.key(7)), Receiver.ANSWER) == jax.random.key(7)
     assert jax.grad(Trial("square", {"square": lambda x: x**2}).watched())(3.0) == 6
+
+
+JAX_SCRIPT = """# %% tags=["setup"]
+import jax
+import jax.numpy as jnp
+from selfcheck import check, expect
+
+# %% [markdown]
+# ### Exercise: `loss`
+
+# %%
+def loss(params, x):
+    "The mean square of params['w'] * x."
+    # BEGIN SOLUTION
+    return jnp.mean((params["w"] * x) ** 2)
+    # END SOLUTION
+
+# %%
+with check("loss"):
+    expect(loss({"w": jnp.ones(2)}, jnp.ones(2)), 1)
+
+# %% [markdown]
+# ### Exercise: `slope`
+
+# %%
+def slope(params, x):
+    "The gradient of the loss with respect to w."
+    # BEGIN SOLUTION
+    return jax.jit(jax.grad(loss))(params, x)["w"]
+    # END SOLUTION
+
+# %%
+with check("slope"):
+    expect(slope({"w": jnp.ones(2)}, jnp.ones(2)), [1, 1])
+"""
+JAX_GRADERS = """import jax.numpy as jnp
+from chalkgrad.checks import agrees
+PACKAGES = ["jax"]
+def draw(rng):
+    return {"w": jnp.asarray(rng.normal(size=3))}, jnp.asarray(rng.normal(size=3))
+test_loss, test_slope = agrees("loss", points=1, draw=draw), agrees("slope", points=1, draw=draw)
+"""
+
+
+def test_a_slip_costs_once_under_jax_grad(tmp_path):
+    require(importlib.util.find_spec("jax"), "JAX")
+    files = {"solutions/hw/hw.py": JAX_SCRIPT.encode(), "autograder/hw/test_hw.py": JAX_GRADERS.encode()}
+    write_files(tmp_path, files | {"nbgrader_config.py": (ROOT / "nbgrader_config.py").read_bytes()})
+    course = Course(tmp_path)
+    apply(pending_changes(course, course.assignment("hw")))
+    slip = "def loss(params, x):\n    return jnp.sum((params['w'] * x) ** 2)"
+    halved = "def slope(params, x):\n    return jax.grad(loss)(params, x)['w'] / 2"
+    with contextlib.closing(Marker(course.assignment("hw"), course.settings)) as marker:
+        assert lost(marked(marker, loss=slip)) == {"loss": 1}
+        assert lost(marked(marker, loss=slip, slope=halved)) == {"loss": 1, "slope": 1}
+
+
+@pytest.mark.parametrize("style", ["step", "stepfilled"])
+def test_a_histogram_has_the_same_bars_in_every_style(style):
+    import matplotlib.pyplot as plt
+
+    def bars(**options):
+        plt.hist([0, 0, 1, 5, 6, 6, 6], bins=4, **options)
+        return plotted()["bars"].tolist()
+
+    assert bars(histtype=style) == bars() == [[0.75, 3], [2.25, 0], [3.75, 0], [5.25, 4]]
 
 
 def test_a_package_goes_by_either_name_and_one_that_cannot_be_had_is_named(example, tmp_path):

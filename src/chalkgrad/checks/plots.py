@@ -16,6 +16,7 @@ def plotted(drawn: Any = None) -> dict[str, Any]:
     """
     import matplotlib.pyplot as plt
     from matplotlib.collections import PathCollection
+    from matplotlib.patches import Polygon
 
     figure = getattr(drawn, "figure", None) or plt.gcf()
     ax = drawn if isinstance(drawn, plt.Axes) else (figure.axes or [figure.gca()])[0]  # type: ignore[attr-defined]
@@ -32,6 +33,11 @@ def plotted(drawn: Any = None) -> dict[str, Any]:
             x, y = bar.get_center()
             is_upright = getattr(group, "orientation", None) != "horizontal"
             bars += [(x, bar.get_height()) if is_upright else (y, bar.get_width())] * (bar in ax.patches)
+    # `hist` with a step style draws one outline in the place of bars. It rises from the axis at its first edge.
+    for outline in (each.get_xy() for each in ax.patches if isinstance(each, Polygon)):
+        steps = outline[1 : 2 * len(np.unique(outline[:, 0])) - 1]
+        if len(steps) % 2 == 0 and outline[0, 1] == 0 and (steps[::2, 1] == steps[1::2, 1]).all():
+            bars += list(map(tuple, (steps[::2] + steps[1::2]) / 2))
     every_point, legend = np.vstack(points), ax.get_legend() or next(iter(figure.legends), None)
     found = {
         "lines": lines,

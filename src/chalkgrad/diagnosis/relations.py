@@ -81,7 +81,7 @@ def _relate_parts(wrong: list[Comparison], subject: str, is_part: bool) -> Findi
     together = relate([parts[key] for parts in paired for key in bad], EACH_WRONG_PART, True) if bad[1:] else None
     apart = (relate([parts[key] for parts in paired], f"{names[key]} of {subject}", True) for key in bad[:2])
     findings = [together] if together else [finding for finding in apart if finding]
-    if len(bad) < min(len(keys), 4) and not is_part:
+    if 0 < len(bad) < min(len(keys), 4) and not is_part:
         faulty = " and ".join(names[key] for key in bad)
         findings.insert(0, _finding(Cause.PART, subject, f"is wrong only in {faulty}"))
     if not findings:

@@ -26,6 +26,7 @@ import psutil
 from chalkgrad.core.packages import guard_for_good
 from chalkgrad.sandboxed import codec, confine, imports, new_python, old_numpy, tracing  # noqa: F401 - `tracing` is out of reach once confined
 from chalkgrad.sandboxed.endless import LoopWatch
+from chalkgrad.sandboxed.gradients import prepare_for_stand_ins
 from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
 from chalkgrad.sandboxed.namespace import Namespace, Step, encoded
 from chalkgrad.sandboxed.scratch import remove_tree
@@ -134,6 +135,8 @@ def _converse(channel: Channel, start: dict[str, Any]) -> None:
     # dataclasses, typing and pickle look a class's module up by its name.
     sys.modules["__main__"] = answers.module
     stand_ins = {name: functools.partial(ask_reference, channel, name) for name in start["substituted"]}
+    if stand_ins:
+        prepare_for_stand_ins()
     for name, function in stand_ins.items():
         answers.substitute(name, function)
     loops = LoopWatch(answers.names, stand_ins.values(), functools.partial(_give_up, channel))

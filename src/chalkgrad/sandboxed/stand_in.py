@@ -9,7 +9,6 @@ import builtins
 import contextlib
 import functools
 import operator
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +17,7 @@ import numpy as np
 from chalkgrad.core.call import Call
 from chalkgrad.core.values import NotPlainData, Receiver, flatten, mapped
 from chalkgrad.sandboxed import codec
-from chalkgrad.sandboxed.gradients import UPSTREAM, gradients_of, with_graph
+from chalkgrad.sandboxed.gradients import UPSTREAM, gradients_of, with_gradients
 from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 
 _LABEL = "\0object "
@@ -45,8 +44,7 @@ def _exchange(channel: Channel, call: Call, serve: Callable[[Call], Reply]) -> R
 
 def ask_reference(channel: Channel, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """In the student's process, in the place of their function `name`."""
-    ask = functools.partial(_ask, channel, name)
-    return with_graph(ask, args, kwargs) if "torch" in sys.modules else ask(args, kwargs)
+    return with_gradients(functools.partial(_ask, channel, name), args, kwargs)
 
 
 def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
@@ -110,9 +108,10 @@ def stand_in(channel: Channel, reply_to: Callable[[Call], Reply], call: Call) ->
         return mapped(reply.value, received)
 
     upstream = call.kwargs.pop(UPSTREAM, None)
-    reply = reply_to(call._replace(args=mapped(call.args, received), kwargs=mapped(call.kwargs, received)))
+    call = call._replace(args=mapped(call.args, received), kwargs=mapped(call.kwargs, received))
     if upstream is not None:
-        return reply._replace(value=gradients_of(reply.value, call.args, call.kwargs, upstream))
+        return gradients_of(reply_to, call, upstream)
+    reply = reply_to(call)
     return reply._replace(value=labelled(reply.value))
 
 
