@@ -21,6 +21,7 @@ def main(port: str = "8000") -> None:
             invite_from_sheet(Course(Path()), sheet, links, role, f"http://127.0.0.1:{port}")
             _, (_, link) = csv.reader(links.read_text("utf-8-sig").splitlines())
             print(f"{role:12}{link}", flush=True)
+    print(f"{'to hand in':12}{next(Path('submitted/demo_18').resolve().glob('*/*.ipynb'))}", flush=True)
     os.execv(sys.executable, [sys.executable, "-m", "chalkgrad", "serve", f"--port={port}"])
 
 

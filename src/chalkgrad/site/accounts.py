@@ -12,6 +12,7 @@ from chalkgrad.errors import SubmissionError, UsageError
 from chalkgrad.files import digest, replacing
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.roster import Identity, Roster
+from chalkgrad.lms.cells import plain_id
 from chalkgrad.lms.sheet import Person, read_sheet
 from chalkgrad.lms.students import StudentIds
 from chalkgrad.lms.table import rows_as_file
@@ -87,7 +88,7 @@ def invite(
     people = list({person.id.casefold(): person for person in people}.values())
     with open_gradebook(course) as gradebook, replacing(output) as partial, editing(_file(course)) as data:
         address = checked_address(url or data.get("address", "http://127.0.0.1:8000"))
-        ids = _enrol(course, Roster(course, gradebook), people, system) if role == STUDENT else [p.id for p in people]
+        ids = _enrol(course, Roster(course, gradebook), people, system) if role == STUDENT else [*map(_written, people)]
         for shared in (each for each, count in Counter(ids).items() if count > 1):
             raise UsageError(f"Several rows are the student {shared}. Keep one of them. Nobody was invited.")
         rows = [["id", "link"]]
@@ -96,17 +97,26 @@ def invite(
             earlier = _remove(data, key)
             name = person.name or earlier.get("name", "")
             data["people"][key] = {"name": name, "role": role, "hash": digest(token)}
-            rows.append([person.id, f"{address}/signin/{token}"])
+            rows.append([_written(person), f"{address}/signin/{token}"])
         partial.touch(mode=0o600)
         partial.write_bytes(rows_as_file(output, rows))
         gradebook.db.commit()
     return len(people), address
 
 
+def _written(person: Person) -> str:
+    """The id with any leading zeros, since that is what the staff will type and their other sheets hold."""
+    return next((each for each in person.aliases if each.isdigit() and plain_id(each) == person.id), person.id)
+
+
 def _enrol(course: Course, roster: Roster, people: list[Person], system: str) -> list[str]:
     """Each one's id in the gradebook. Someone whose work was collected from an LMS stays the same student."""
+    # A spreadsheet may have taken the zeros since the last invitation.
+    numbers = {plain_id(each): each for each in roster.people if each.isdigit()}
     identities = [
-        Identity(system, each.id, each.name, each.aliases) if system else Identity("", "", "", (each.id, *each.aliases))
+        Identity(system, each.id, each.name, each.aliases)
+        if system
+        else Identity("", "", "", (_written(each), numbers.get(each.id, each.id), *each.aliases))
         for each in people
     ]
     ids, found = StudentIds(course, roster, "", identities), []

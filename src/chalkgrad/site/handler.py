@@ -27,6 +27,7 @@ _MAX_AT_ONCE = 30
 _MAX_FORM_BYTES = 2**20
 # A client that is cut off while it sends sees no reply, so a body that is somewhat too large is read and thrown away.
 _READ_AND_DROPPED = 4
+_TITLES = {401: "Sign in", 403: "That is not open to you", 404: "There is no such page"}
 
 
 @web.stream_request_body
@@ -103,7 +104,7 @@ class Handler(web.RequestHandler):
         request, self.arrived = self.request, datetime.now(UTC)
         self._body.seek(0)
         request.body = self._body.read()
-        if not self.is_api:
+        if self.is_form:
             try:
                 kind = request.headers.get("Content-Type", "")
                 await asyncio.to_thread(
@@ -119,6 +120,11 @@ class Handler(web.RequestHandler):
     @property
     def is_api(self) -> bool:
         return bool(re.match(f"({re.escape(self.prefix)})?(/desk)?/api/", self.request.path))
+
+    @property
+    def is_form(self) -> bool:
+        """A program may send one too, as `curl -F` does."""
+        return not self.is_api or self.request.headers.get("Content-Type", "").startswith("multipart/form-data")
 
     @property
     def form_secret(self) -> str:
@@ -180,7 +186,7 @@ class Handler(web.RequestHandler):
         elif isinstance(error, ChalkgradError) and not isinstance(error, CourseError):
             status_code, message = 400 if isinstance(error, UsageError) else 409, str(error)
         elif isinstance(error, web.HTTPError) or error is None:
-            message = f"{HTTPStatus(status_code).phrase}."
+            message = "Check the address." if status_code == 404 else f"{HTTPStatus(status_code).phrase}."
         else:
             status_code = 503 if isinstance(error, (CourseError, OSError)) else 500
             message = "The site could not do this, and nothing was handed in or changed. Try again, or tell the staff."
@@ -191,4 +197,14 @@ class Handler(web.RequestHandler):
         if self.is_api:
             self.finish({"message": message})
         else:
-            self.show("message.html", title=HTTPStatus(status_code).phrase, message=message)
+            back = {} if status_code == 401 else {"back": self._way_back()}
+            self.show("message.html", title=_TITLES.get(status_code, "That did not work"), message=message, **back)
+
+    def _way_back(self) -> str:
+        """The page that a refused request most likely came from. No browser tells, since referrers are off."""
+        name = self.path_args[0] if self.path_args else ""
+        if self.request.method != "POST" or name not in self.service.course.names() or not hasattr(self, "account"):
+            return self.link()
+        return (
+            self.link("assignments", name) if self.account.role == STUDENT else self.link("staff", "assignments", name)
+        )

@@ -113,10 +113,10 @@ class HandIn(Handler):
 
     async def submit(self, name: str) -> None:
         progress = await (self._own(name) if self.account.role == STUDENT else self._for_a_student(name))
-        if self.is_api:
-            uploads = {self.get_query_argument("file", progress.assignment.notebook_name): self.request.body}
+        if self.is_form:
+            uploads = {each.filename: each.body for files in self.request.files.values() for each in files}
         else:
-            uploads = {each.filename: each.body for each in self.request.files.get("file", [])}
+            uploads = {self.get_query_argument("file", progress.assignment.notebook_name): self.request.body}
         attempt = await hand_in(progress, self.account.id, uploads, past_allowance=not self.is_api)
         if self.account.role == INSTRUCTOR:
             log(
@@ -178,7 +178,7 @@ class AttemptPage(_ShowsMarks):
         banner = self.banner(progress, attempt, marks)
         if marks and progress.assignment.has_graders:
             path = attempt.path / "marked" / progress.assignment.notebook_name
-            self.finish(await asyncio.to_thread(attempt_page, attempt.folder, path, marks, banner))
+            self.finish(await asyncio.to_thread(attempt_page, ", ".join(attempt.members), path, marks, banner))
             return
         if not attempt.outcome:
             self.set_header("Refresh", "2")
