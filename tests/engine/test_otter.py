@@ -248,10 +248,15 @@ def test_a_master_that_was_saved_under_numpy_1_still_gives_its_marks(imported, t
 
 
 @pytest.mark.end_to_end
-def test_build_brings_the_prompts_back_after_nbgraders_own_command(imported, chalkgrad, tmp_path):
+def test_nbgraders_command_keeps_the_prompts_and_build_restores_them_after_stock_nbgrader(
+    imported, chalkgrad, tmp_path
+):
     imported(EXAMPLE)
     first = released()
-    nbgrader(tmp_path / "course", "generate_assignment", "hw1", "--force")
+    generate = (tmp_path / "course", "generate_assignment", "hw1", "--force")
+    assert nbgrader(*generate).returncode == 0 and released() == first
+    # As on a machine that has nbgrader and not our plugin.
+    nbgrader(*generate, "--GenerateAssignment.exporter_class=nbconvert.exporters.NotebookExporter")
     assert "sum(values" not in nbformat.writes(released()) and released() != first
     chalkgrad("build", "hw1", "--check", status=1)
     chalkgrad("build", "hw1")
