@@ -91,7 +91,9 @@ def test_info_nce_gradient_matches_autograd(solution, rng, temperature):
         shifted = scores - anp.max(scores)
         return anp.log(anp.sum(anp.exp(shifted))) - shifted[0]
 
-    assert_close(solution.info_nce_gradient(anchor, positive, negatives, temperature), autograd.grad(loss)(anchor))
+    # At the lowest temperature the gradient underflows, and whether to 0 depends on the order of the arithmetic.
+    gradient = solution.info_nce_gradient(anchor, positive, negatives, temperature)
+    assert_close(gradient, autograd.grad(loss)(anchor), atol=1e-300)
 
 
 @pytest.mark.end_to_end

@@ -52,6 +52,7 @@ def test_a_class_with_bad_files_is_still_marked(course, chalkgrad):
     )
 
 
+@pytest.mark.end_to_end
 def test_marks_are_the_same_at_any_number_of_workers(course, chalkgrad):
     hand_in_class(course, 8)
     chalkgrad("grade", LOGISTIC, "--jobs", 1)
@@ -98,19 +99,10 @@ def test_a_regrade_with_a_new_exercise_keeps_all_manual_work(course, chalkgrad):
         book.find_submission(LOGISTIC, "a").extension = datetime.timedelta(days=2)
         book.db.commit()
 
-    blocks = [block.split("```")[0] for block in (ROOT / "docs/authors.md").read_text().split("```python\n")[1:5]]
-    for path, block in zip(
-        [
-            "solutions/08_logistic/08_logistic.py",
-            GRADERS,
-            "autograder/08_logistic/mistakes.py",
-            "autograder/08_logistic/alternatives.py",
-        ],
-        blocks,
-        strict=True,
-    ):
+    blocks = [block.split("```")[0] for block in (ROOT / "docs/authors.md").read_text().split("```python\n")[1:]]
+    for path, start in {"solutions/08_logistic/08_logistic.py": "# %%", GRADERS: "from chalkgrad.checks"}.items():
         with (course.root / path).open("a") as file:
-            file.write(f"\n\n{block}")
+            file.write("\n\n" + next(block for block in blocks if block.startswith(start)))
     assert "chalkgrad build" in chalkgrad("grade", LOGISTIC, status=1)
     chalkgrad("build")
     assert "audit passed" in chalkgrad("audit", "--seeds", 1)

@@ -235,6 +235,7 @@ def test_damage_is_repaired_and_tests_that_never_ran_earn_nothing(course, chalkg
     assert found["renamed", "first"][0]["why"] == (None, True) and found["renamed", "second"][0]["fits"] == (2, False)
 
 
+@pytest.mark.end_to_end
 def test_whoever_may_have_lost_marks_to_the_sandbox_is_listed(course, chalkgrad):
     needs_a_file = "open('made.txt')\n" + RIGHT["slope"]
     habits = {
@@ -291,6 +292,7 @@ def test_a_test_that_would_pass_because_its_shell_line_is_skipped_is_refused(tmp
         OrdinaryMarker(course.assignment("ps1"), course.settings)
 
 
+@pytest.mark.end_to_end
 def test_its_gradescope_zip_marks_it(course, chalkgrad, tmp_path):
     assert "points to 9" in chalkgrad("gradescope", "ps1", "--output", "grader.zip")
     root = tmp_path / "autograder"

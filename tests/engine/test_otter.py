@@ -153,6 +153,7 @@ def marks_of(classes, folder):
         marker.close()
 
 
+@pytest.mark.end_to_end
 def test_the_example_is_handed_out_and_marked_as_otter_marks_it(imported, chalkgrad, tmp_path):
     assert re.search("hw1: built.*", imported(EXAMPLE))[0] in DOC
     chalkgrad("handout", "hw1", "--output", "hw1.zip")

@@ -149,7 +149,7 @@ def test_feedback_opens_with_the_total_and_why_each_mark_was_lost(course, chalkg
     chalkgrad("grade", LOGISTIC, "--feedback")
     page = feedback(course)
     soup = BeautifulSoup(page, "html.parser")
-    assert words(soup.header).startswith("s Feedback on 08_logistic 16 / 22 provisional 1 written answer is not marked")
+    assert words(soup.header).startswith("s Feedback on 08_logistic 16 / 22 provisional 1 answer is not marked")
     found = cards(page)
     assert list(found) == ["#log_odds", "#logistic_nll", "#heavy_penalty", "#why_weights_diverge"]
     assert "0 / 1 Not answered." in found["#log_odds"] and "0 / 2 Not answered." in found["#heavy_penalty"]
@@ -162,6 +162,7 @@ def test_feedback_opens_with_the_total_and_why_each_mark_was_lost(course, chalkg
 
 
 @pytest.mark.parametrize("config", ["the course's", "the package's"])
+@pytest.mark.end_to_end
 def test_feedback_agrees_with_the_gradebook_whoever_writes_it(course, chalkgrad, monkeypatch, config):
     hand_in(course, LOGISTIC, "s", worked(logistic_nll=mistake("bias_penalised").source))
     make_late(course, "s")
@@ -208,6 +209,7 @@ def test_bonus_practice_and_rubric_items_have_their_places():
     page = template("feedback.html").render(
         assignment="x",
         student="s",
+        banner="",
         scores=scores,
         results=[*optional, why],
         notes=[],

@@ -45,7 +45,7 @@ def test_from_handing_in_to_published_marks(quiz, chalkgrad):
         right, wrong = (student.hand_in(answered(**keys)) for keys in ({}, WRONG_CHOICE))
         assert right["marks"] == wrong["marks"] and right["marks"]["earned"] == right["marks"]["points"] == 5
         page = student.send("/assignments/quiz/attempts", answered(**WRONG_CODE, **WRONG_CHOICE)).text
-        assert "Receipt" in page and "Where marks were lost" in page and "2 / 5" in page and "<i>" not in page
+        assert "Receipt" in page and "Where marks were lost" in page and "2 / 12" in page and "<i>" not in page
         recorded(quiz, {"ab1": 5})
         assert "7 more attempts" in student.open("/assignments/quiz").text
         assert student.open("/assignments/quiz/feedback").status_code == 403

@@ -131,6 +131,7 @@ def test_what_is_denied_struck_out_or_boxed_stays_so(tex, shown, style):
     assert style in soup.menclose["style"] if style else not soup.menclose
 
 
+@pytest.mark.end_to_end
 def test_every_formula_of_the_course_converts():
     formulas = 0
     for path in sorted(ROOT.glob("source/*/*.ipynb")):

@@ -53,8 +53,9 @@ def feedback_page(student: str, marked: Path, scores: Scores, is_for_release: bo
 def attempt_page(student: str, marked: Path, marks: Marks, banner: str) -> str:
     """With only these `marks`, and nothing from the gradebook."""
     cells = {CHECK_PREFIX + each.name: each.earned for each in marks.exercises}
-    waiting = [each.name for each in (*marks.withheld, *marks.written) if each.answered]
-    scores = Scores(marks.points, cells=cells, unmarked=waiting)
+    later = (*marks.withheld, *marks.written)
+    out_of = total([marks.points, *(each.points for each in later if not each.bonus)])
+    scores = Scores(out_of, cells=cells, unmarked=[each.name for each in later if each.answered])
     return _rendered(student, read_marked(marked), marked.parent, marks, scores, True, banner)
 
 

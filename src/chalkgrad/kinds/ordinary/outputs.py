@@ -84,5 +84,5 @@ def checks_of(cell: Cell, outputs: Any, token: str, meant_to_be_equal: Collectio
             break
     if not reason:
         return (CheckMark("Passes the test cell", points, True),)
-    lost = CheckMark("Passes the test cell", total([points, -earned]), False, reason)
+    lost = CheckMark("Passes the test cell", total([points, -earned]), False, reason.removesuffix("."))
     return (CheckMark("Earns partial credit", earned, True), lost) if earned else (lost,)
