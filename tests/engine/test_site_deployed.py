@@ -62,7 +62,7 @@ def test_a_student_and_a_marker_behind_nginx(quiz, browser, tmp_path):  # noqa: 
         )
         page.get_by_role("button", name="Hand in").press("Enter")
         expect(page.get_by_text("Where marks were lost")).to_be_visible(timeout=120_000)
-        expect(page.get_by_label("Receipt")).to_contain_text("Not answered: parabola, unit")
+        expect(page.get_by_label("Receipt")).to_contain_text("Not answered: unit, Question 2")
         assert page.locator("img[onerror]").count() == 0 and page.evaluate("document.body.scrollWidth") <= 360
 
         eventually(lambda: gradebook_scores(quiz, "quiz"))
