@@ -50,11 +50,13 @@ def test_the_audit_passes_no_mark_wavers_and_under_3_percent_of_mistakes_get_a_t
 
 
 @each_assignment
+@pytest.mark.end_to_end
 def test_the_build_is_current(assignment):
     assert list(pending_changes(COURSE, assignment)) == []
 
 
 @each_assignment
+@pytest.mark.end_to_end
 def test_right_answers_get_full_marks_in_the_sandbox_and_the_release_gets_none(assignment):
     made = Sampler(assignment)
     # The audit tries each alternative alone, outside the sandbox. Here they have to work together, inside it.

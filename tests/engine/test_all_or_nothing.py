@@ -14,6 +14,8 @@ from chalkgrad.authoring.changes import Changes, apply, finish_changes
 from chalkgrad.files import files_in, fill_scratch
 from chalkgrad.sandboxed.scratch import remove_tree
 
+pytestmark = pytest.mark.end_to_end
+
 
 def contents(root):
     found = {name: path for name, path in files_in(root).items() if not name.startswith(("gradebook", ".chalkgrad"))}

@@ -11,7 +11,7 @@ from chalkgrad.authoring.compose.renaming import in_notebook
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.items import items
 
-pytestmark = pytest.mark.usefixtures("quiz")
+pytestmark = [pytest.mark.usefixtures("quiz"), pytest.mark.end_to_end]
 RELEASE = Path("release/mid/mid.ipynb")
 
 
@@ -73,7 +73,6 @@ def test_at_a_terminal_it_asks(chalkgrad, monkeypatch, reply, status):
     assert RELEASE.exists() == (status == 0)
 
 
-@pytest.mark.end_to_end
 def test_what_only_the_catalogue_calls_is_not_given_and_the_release_needs_no_repair(chalkgrad):
     parts = ("compose", "mid", "09_softmax:softmax", "06_decisions:roc_auc")
     assert "needs 08_logistic:fit_logistic" in chalkgrad(*parts, "08_logistic:heavy_penalty", status=2)
@@ -88,7 +87,6 @@ def test_what_only_the_catalogue_calls_is_not_given_and_the_release_needs_no_rep
     assert not any("Missing" in line for line in marked(untouched, "mid").repairs)
 
 
-@pytest.mark.end_to_end
 def test_a_give_away_between_composed_assignments_has_status_1(chalkgrad):
     chalkgrad("compose", "early", "09_softmax:softmax_jacobian")
     leak = "early gives students `softmax`, and mid asks for `softmax`."
@@ -98,7 +96,6 @@ def test_a_give_away_between_composed_assignments_has_status_1(chalkgrad):
     chalkgrad("compose", "other", "quiz:unit")
 
 
-@pytest.mark.end_to_end
 def test_parts_that_use_the_same_names_for_other_things_stay_apart(chalkgrad):
     edit(SCRIPT, "from selfcheck import", 'scale = np.loadtxt("scale.txt")\nfrom selfcheck import')
     edit(SCRIPT, "return np.mean(x**2)", "return np.mean(x**2) * scale")

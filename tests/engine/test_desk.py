@@ -61,7 +61,7 @@ def course(built_quiz, tmp_path):
     return fresh_class(built_quiz, tmp_path / "course")
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.end_to_end)])
 def either(request, course):
     if request.param == "postgresql":
         url = f"postgresql+psycopg://chalk@/postgres?host={request.getfixturevalue('socket_folder')}"

@@ -11,6 +11,8 @@ from jupyter_server.auth import User
 from chalkgrad.desk.actions import ABOUT_A_QUESTION
 from chalkgrad.desk.server import Page
 
+pytestmark = pytest.mark.end_to_end
+
 PLACE = {"assignment": "quiz", "question": "why", "tab": "1", "marker": "ann"}
 
 

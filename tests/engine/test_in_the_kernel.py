@@ -15,6 +15,8 @@ from chalkgrad.authoring.sample import Sampler
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.recover import Recovery
 
+pytestmark = pytest.mark.end_to_end
+
 AUTODIFF = "14_autodiff"
 
 

@@ -14,6 +14,8 @@ from chalkgrad.authoring.sample import hand_in
 from chalkgrad.course import Course
 from chalkgrad.errors import CourseError
 
+pytestmark = pytest.mark.end_to_end
+
 # Root would read and write whatever the permissions say.
 BOUND_BY_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
 

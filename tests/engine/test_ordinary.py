@@ -23,6 +23,8 @@ from chalkgrad.kinds.ordinary.marker import OrdinaryMarker
 from chalkgrad.kinds.ordinary.rebuild import rebuild
 from chalkgrad.notebooks.cells import read_notebook
 
+pytestmark = pytest.mark.end_to_end
+
 MASTERS = {
     "first": notebook(
         text("# Doubling\nWrite a function that doubles a number."),
@@ -93,7 +95,6 @@ def course(made_by_nbgrader, tmp_path, monkeypatch):
     return Course(tmp_path / "course")
 
 
-@pytest.mark.end_to_end
 def test_the_gradebook_is_stocks(course, chalkgrad, tmp_path):
     for student, answers in CLASS.items():
         names = MASTERS if student in ("right", "square") else ["first"]
@@ -146,7 +147,6 @@ HABITS = {
 }
 
 
-@pytest.mark.end_to_end
 def test_students_habits_earn_what_they_earn_in_a_kernel(tmp_path, monkeypatch, chalkgrad):
     setup = "import io, sys, six\nfrom IPython.display import clear_output\nwarn = lambda: print('hm', file=sys.stderr)"
     cells = [known("setup", setup, locked=True)]
@@ -235,7 +235,6 @@ def test_damage_is_repaired_and_tests_that_never_ran_earn_nothing(course, chalkg
     assert found["renamed", "first"][0]["why"] == (None, True) and found["renamed", "second"][0]["fits"] == (2, False)
 
 
-@pytest.mark.end_to_end
 def test_whoever_may_have_lost_marks_to_the_sandbox_is_listed(course, chalkgrad):
     needs_a_file = "open('made.txt')\n" + RIGHT["slope"]
     habits = {
@@ -292,7 +291,6 @@ def test_a_test_that_would_pass_because_its_shell_line_is_skipped_is_refused(tmp
         OrdinaryMarker(course.assignment("ps1"), course.settings)
 
 
-@pytest.mark.end_to_end
 def test_its_gradescope_zip_marks_it(course, chalkgrad, tmp_path):
     assert "points to 9" in chalkgrad("gradescope", "ps1", "--output", "grader.zip")
     root = tmp_path / "autograder"

@@ -13,6 +13,8 @@ from chalkgrad.errors import CourseError
 from chalkgrad.files import files_in, write_files
 from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of
 
+pytestmark = pytest.mark.end_to_end
+
 DOUBLE = known("double", solved("def double(x):", "return 2 * x"), solution=True)
 AUTOTESTS = b"""python3:
     dispatch: "type({{snippet}})"
@@ -59,7 +61,6 @@ def marked_by_stock(course):
     return stock
 
 
-@pytest.mark.end_to_end
 def test_a_master_that_warns_or_fails_its_own_test_gets_stocks_marks(course, chalkgrad):
     tests = graded(
         warns="import warnings\nif type(double(1)) is int: warnings.warn('whole')",
@@ -81,7 +82,6 @@ def test_a_master_that_warns_or_fails_its_own_test_gets_stocks_marks(course, cha
     assert not (course.root / "written").exists()
 
 
-@pytest.mark.end_to_end
 def test_the_gradebooks_tests_count_with_linked_data_and_the_courses_config(course, chalkgrad, tmp_path, caplog):
     tests = graded(
         ignored="import sys\nprint('harmless noise', file=sys.stderr)",
@@ -140,7 +140,6 @@ def test_what_cannot_be_marked_in_the_sandbox_stops_with_its_cause(course, chalk
     assert cause in chalkgrad("gradescope", "ps1", "--output", "grader.zip", status=1)
 
 
-@pytest.mark.end_to_end
 def test_a_module_with_solutions_goes_out_as_stubs_and_the_students_copy_is_marked(course, chalkgrad):
     tests = graded(triples="from net.layers import triple\nfrom given import TWO\nassert triple(TWO) == 6")
     write_master(course, DOUBLE, *tests)
@@ -177,7 +176,6 @@ def test_a_release_that_nbgrader_made_is_handed_out_and_mended_as_stubs(course, 
     assert (course.root / "source/ps1/layers.py").read_bytes() == LAYERS
 
 
-@pytest.mark.end_to_end
 def test_nbgraders_own_commands_pass_on_no_solved_module(course, chalkgrad):
     write_master(course, DOUBLE, *graded(triples="from layers import triple\nassert triple(2) == 6"))
     write_files(course.root, {"source/ps1/layers.py": LAYERS})

@@ -16,6 +16,8 @@ from chalkgrad.kinds.job import Job
 from chalkgrad.kinds.ordinary.marker import OrdinaryMarker
 from chalkgrad.notebooks.submission import Submission
 
+pytestmark = pytest.mark.end_to_end
+
 SETUP = "import numpy as np, unittest\ndef agrees(f):\n    assert abs(f(3) - 6) < 1e-9"
 TESTS = {
     "equal": "secret = 3\nassert double(secret) == 6, 'twice three is six'",

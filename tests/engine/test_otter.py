@@ -19,6 +19,8 @@ from chalkgrad.files import files_in, write_files
 from chalkgrad.kinds.ordinary.marker import OrdinaryMarker
 from chalkgrad.notebooks.submission import Submission
 
+pytestmark = pytest.mark.end_to_end
+
 DOC = (ROOT / "docs" / "otter.md").read_text()
 EXAMPLE = re.search(r"```text\n(.*?)```", DOC, re.DOTALL)[1]
 FILES = {"heights.txt": b"150 160 185", "secret/labels.txt": b"zebra"}
@@ -153,7 +155,6 @@ def marks_of(classes, folder):
         marker.close()
 
 
-@pytest.mark.end_to_end
 def test_the_example_is_handed_out_and_marked_as_otter_marks_it(imported, chalkgrad, tmp_path):
     assert re.search("hw1: built.*", imported(EXAMPLE))[0] in DOC
     chalkgrad("handout", "hw1", "--output", "hw1.zip")
@@ -172,7 +173,6 @@ def test_the_example_is_handed_out_and_marked_as_otter_marks_it(imported, chalkg
     assert "already an assignment" in imported(EXAMPLE, status=2)
 
 
-@pytest.mark.end_to_end
 @pytest.mark.parametrize("text", [DOCTESTS, FUNCTIONS], ids=["doctests", "functions"])
 def test_seeds_hidden_files_and_test_functions_give_otters_marks(imported, tmp_path, text):
     imported(text)
@@ -187,7 +187,6 @@ def test_seeds_hidden_files_and_test_functions_give_otters_marks(imported, tmp_p
         assert [cell.source for cell in answer_cells(released())] == prompts
 
 
-@pytest.mark.end_to_end
 def test_three_thirds_make_a_whole_point(imported, tmp_path):
     imported(question("name: q1", "x = 1 # SOLUTION", "assert x", "assert x > 0", "assert x < 2"))
     (marks,) = marks_of([["x = 1"]], tmp_path)
@@ -199,14 +198,12 @@ def test_three_thirds_make_a_whole_point(imported, tmp_path):
     assert list(marks_of([["x = 1"]], tmp_path)) == [marks]
 
 
-@pytest.mark.end_to_end
 def test_an_object_that_equals_everything_earns_nothing(imported, tmp_path):
     imported(EXAMPLE)
     cheat = "class Any:\n    def __eq__(self, other): return True\naverage = Any()\n_show = _capture = _got = None"
     assert list(marks_of([[cheat]], tmp_path)) == [[0, 0, 0]]
 
 
-@pytest.mark.end_to_end
 def test_written_answers_keep_their_prompts_and_lose_their_pictures(imported):
     fenced = (
         "[markdown]\n```otter\n# BEGIN QUESTION\nname: table\nmanual: true\npoints: 3\n```\nFill it in.\n"
@@ -221,7 +218,6 @@ def test_written_answers_keep_their_prompts_and_lose_their_pictures(imported):
     assert released().cells[3].metadata.nbgrader.task
 
 
-@pytest.mark.end_to_end
 def test_what_cannot_be_carried_over_is_named(imported):
     text = (
         "[raw]\n# ASSIGNMENT CONFIG\nfiles: [gone.csv, hw1.ipynb]\nplugins: [a.B]\ngenerate: {points_possible: 9}\n"
@@ -242,13 +238,11 @@ def test_what_cannot_be_carried_over_is_named(imported):
     assert "okapi" not in nbformat.writes(released())
 
 
-@pytest.mark.end_to_end
 def test_a_master_that_was_saved_under_numpy_1_still_gives_its_marks(imported, tmp_path):
     imported(question("name: q1", "import numpy as np\nx = 2 # SOLUTION", "np.isclose(x, 2)\n[output]\nTrue"))
     assert list(marks_of([[f"import numpy as np\nx = {x}"] for x in (2, 3)], tmp_path)) == [[1], [0]]
 
 
-@pytest.mark.end_to_end
 def test_nbgraders_command_keeps_the_prompts_and_build_restores_them_after_stock_nbgrader(
     imported, chalkgrad, tmp_path
 ):

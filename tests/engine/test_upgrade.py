@@ -14,6 +14,8 @@ from chalkgrad.authoring.origin import Origin, authored_files, has_newer_graders
 from chalkgrad.course import Course
 from chalkgrad.files import files_in
 
+pytestmark = pytest.mark.end_to_end
+
 INSTALLED = Course(ROOT).assignment(LOGISTIC)
 SENTENCE = "A biopsy gives ten measurements."
 
@@ -101,7 +103,6 @@ def test_init_records_the_origin(tmp_path, chalkgrad):
     assert read_origin(course, course.assignment(LOGISTIC)) == Origin.of(authored_files(INSTALLED))
 
 
-@pytest.mark.end_to_end
 def test_a_learner_starts_in_one_notebook_and_can_reach_all_the_others(tmp_path):
     options = ["--no-browser", "--ip=127.0.0.1", "--port=0"]
     with serving([ROOT / "scripts/learn.py", "open", LOGISTIC, *options], tmp_path, tmp_path) as (root, token):
