@@ -49,7 +49,9 @@ def container(template):
         shutil.unpack_archive(Path(folder, "upload.zip"), root / "source")
         shutil.copy(root / "source/run_autograder", root)
         # uv would fetch the zip's Python from the internet, so without one here the zip is tried on the system's.
-        if not shutil.which(f"python{(root / 'source/python-version').read_text()}"):
+        # pyenv leaves programs on the PATH that do not run.
+        program = shutil.which(f"python{(root / 'source/python-version').read_text()}")
+        if not program or subprocess.run([program, "--version"], capture_output=True).returncode:
             usable = subprocess.run(["/usr/bin/python3", "-c", "import ensurepip, tomllib"]).returncode == 0
             require(usable, "a system Python 3.11 with venv")
             (root / "source/python-version").write_text("/usr/bin/python3")
