@@ -11,7 +11,7 @@ from chalkgrad.errors import ChalkgradError, UsageError
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.deadlines import Dates, Deadlines
 from chalkgrad.gradebook.lateness import PenaltyChange, update_penalties
-from chalkgrad.gradebook.roster import Identity, Roster
+from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.schedule import how_to_set_due_date
 from chalkgrad.gradebook.term_tables import EXCUSES, EXTENSIONS, put, remove, rows
 
@@ -90,8 +90,8 @@ def _commit(course: Course, gradebook: api.Gradebook, roster: Roster, name: str,
 
 
 def _find(roster: Roster, name: str, text: str) -> str:
-    """By folder or student id, or by the LMS's id, a login or an email address."""
-    found = [text] if (name, text) in roster.records else roster.find(Identity("", text, "", (text,)).keys)
+    """A folder of the assignment is taken at its word, since it may be a group's."""
+    found = [text] if (name, text) in roster.records else roster.called(text)
     if len(found) > 1:
         raise UsageError(f"{text!r} fits several students: {', '.join(found)}. Name one of them.")
     if not found:

@@ -117,6 +117,10 @@ class Roster:
     def find(self, keys: set[str]) -> list[str]:
         return sorted({self.person(student) for key in keys for student in self._holders.get(key, ())})
 
+    def called(self, text: str) -> list[str]:
+        """The people whom a typed id fits: a student id, the LMS's id, a login or an email address."""
+        return self.find(Identity("", text, "", (text,)).keys)
+
     def credited(self, name: str, folder: str) -> list[str]:
         """The people who get a folder's mark."""
         return list(dict.fromkeys(map(self.person, people_in(folder, self.records.get((name, folder), {})))))

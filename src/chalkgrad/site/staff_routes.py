@@ -9,7 +9,6 @@ from pathlib import Path
 from chalkgrad.desk import replies
 from chalkgrad.errors import UsageError
 from chalkgrad.files import digest, files_in
-from chalkgrad.gradebook.roster import Identity
 from chalkgrad.site.accounts import INSTRUCTOR, STAFF
 from chalkgrad.site.handing_in import Refused
 from chalkgrad.site.handler import NO_FRAMES, Handler
@@ -84,7 +83,7 @@ class Manage(Handler):
         """One on each line. Nobody may be moved away from work that has been handed in."""
         term, groups, folder_of = await self.service.term.get(afresh=True), {}, dict[str, str]()
         for ids in filter(None, map(_ids_in, self.field("groups").splitlines())):
-            found = [term.roster.find(Identity("", each, "", (each,)).keys) for each in ids]
+            found = [term.roster.called(each) for each in ids]
             for unknown in (text for text, each in zip(ids, found, strict=True) if len(each) != 1):
                 raise UsageError(f"Nothing was changed: {unknown!r} is not the id of one student.")
             members = sorted({each[0] for each in found})

@@ -7,7 +7,6 @@ from markupsafe import Markup
 
 from chalkgrad.authoring.handout import Edition, handout_file
 from chalkgrad.gradebook.provenance import Provenance
-from chalkgrad.gradebook.roster import Identity
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
 from chalkgrad.pages.feedback import attempt_page, feedback_page
@@ -143,7 +142,7 @@ class HandIn(Handler):
 
     async def _for_a_student(self, name: str) -> Progress:
         text = self.field("student") or self.get_query_argument("student", "")
-        found = (await self.service.term.get(afresh=True)).roster.find(Identity("", text, "", (text,)).keys)
+        found = (await self.service.term.get(afresh=True)).roster.called(text)
         if len(found) != 1:
             raise Refused(403 if not text else 400, "Nothing was handed in: give the id of one student of this course.")
         return await self.progress(name, found[0])
