@@ -38,6 +38,7 @@ class Settings:
     submission_time_limit: float | None = _setting(Float(None, allow_none=True, min=1))
     rerun_time_limit: float = _setting(Float(120.0, min=0.1))
     memory_limit_mb: int = _setting(Integer(2048, min=64))
+    scratch_limit_mb: int = _setting(Integer(200, min=1))
     size_limit_mb: int = _setting(Integer(50, min=1))
     show_failing_call: bool = _setting(Bool(True))
     sandbox: bool = _setting(Bool(True))

@@ -83,6 +83,49 @@ def test_deep_and_locked_folders_are_cleaned_up(mark, markers):
     assert os.listdir(markers(LOGISTIC).marker.server.scratch.name) == []
 
 
+HOARDS = {
+    "files": ("open(f'{n}', 'wb').write(bytes(2**20))", "limit of 20 MB in all"),
+    "locked folders": ("os.mkdir(f'{n}', 0o300); open(f'{n}/x', 'wb').write(bytes(2**20))", "limit of 20 MB in all"),
+    "deep folders": ("os.mkdir('d' * 250); os.chdir('d' * 250); open('x', 'wb').write(bytes(2**19))", "20 MB in all"),
+    "branching folders": (
+        "for k in range(10): [os.mkdir(each) for each in 'abc']; os.chdir(os.listdir()[-1] if n + k else 'a')",
+        "one inside another",
+    ),
+    "removed files": ("kept.append(tempfile.TemporaryFile()); kept[-1].write(bytes(2**20))", "limit of 20 MB in all"),
+    "mapped files": (
+        "with tempfile.TemporaryFile() as file: file.write(b'x' * 5000); file.flush(); "
+        "ctypes.CDLL(None).mmap(None, 4096, 1, 1, file.fileno(), 0)",
+        "limit of 20 MB in all",
+    ),
+    "empty files": ("for k in range(200): open(f'{n}-{k}', 'w').close()", "limit of 10,000 files"),
+}
+
+
+@pytest.mark.parametrize("kind", HOARDS)
+def test_scratch_files_are_limited_in_all(mark, markers, kind):
+    line, message = HOARDS[kind]
+    body = f"import ctypes, os, tempfile, time\nkept = []\nfor n in range(60):\n    {line}\ntime.sleep(5)"
+    marks = mark(worked(log_odds=answer(body)), scratch_limit_mb=20)
+    assert scores(marks) == FULL | {"log_odds": 0} and message in reasons(marks, "log_odds")
+    assert os.listdir(markers(LOGISTIC, scratch_limit_mb=20).marker.server.scratch.name) == []
+
+
+def test_the_call_that_passes_the_scratch_limit_pays_and_rewriting_a_file_is_free(mark, monkeypatch):
+    monkeypatch.setattr("chalkgrad.running.scratch_watch.TICK", 1000)
+    rewrites, keeps = (
+        worked(log_odds=answer(f"for n in range(21): open({name}, 'wb').write(bytes(2**20))"))
+        for name in ("'x'", "str(n)")
+    )
+    assert scores(mark(rewrites, scratch_limit_mb=20)) == FULL
+    assert scores(mark(keeps, scratch_limit_mb=20)) == FULL | {"log_odds": 0}
+
+
+def test_a_cell_that_is_run_again_has_the_scratch_limit_too(examine):
+    hoard = code("for n in range(21): open(str(n), 'wb').write(bytes(2**20))")
+    marked = examine(with_cells(worked(), hoard, after="setup"), rerun=True, scratch_limit_mb=20)
+    assert scores(marked.marks) == FULL and b"stopped: its files take more than the limit of 20 MB" in marked.notebook
+
+
 def test_prints_warnings_plots_and_threads_cost_nothing(mark):
     body = """
         import sys, warnings, concurrent.futures

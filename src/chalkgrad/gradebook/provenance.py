@@ -21,6 +21,7 @@ _AFFECT_RESULTS = (
     "submission_time_limit",
     "cell_time_limit",
     "memory_limit_mb",
+    "scratch_limit_mb",
     "size_limit_mb",
     "packages",
     "show_failing_call",

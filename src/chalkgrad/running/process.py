@@ -13,6 +13,7 @@ from chalkgrad.errors import CourseError, ProcessLost
 from chalkgrad.files import fill_scratch
 from chalkgrad.running.fork_server import ForkServer, sandbox_refusal
 from chalkgrad.running.limits import TICK, Budget, Meter, Runaway
+from chalkgrad.running.scratch_watch import ScratchWatch
 from chalkgrad.sandboxed import codec, old_numpy
 from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
 from chalkgrad.sandboxed.scratch import remove_tree
@@ -50,6 +51,7 @@ class Process:
         except OSError as error:
             raise ProcessLost(f"A process for student code could not be set up: {error.strerror}.") from error
         self._status: int | None = None
+        self._scratch = ScratchWatch(self._id, self.folder, workspace.files, self._server.settings.scratch_limit_mb)
         connection.settimeout(TICK)
         self.meter = Meter(self._id, self._server.settings, workspace.budget)
         self.meter.exempt(60)
@@ -77,6 +79,9 @@ class Process:
             while frame == Frame.CALL and relay:
                 self._channel.send(Frame.REPLY, relay(self, payload))
                 frame, payload = self._channel.receive()
+            self._scratch.after_reply()
+            if self._scratch.problem:
+                raise Runaway(self._scratch.problem)
             if frame != Frame.REPLY:
                 raise NotPlainData("a frame that is no reply")
             if (reply := Reply.decode(payload)).kind == Kind.RUNAWAY:
@@ -105,6 +110,8 @@ class Process:
             raise Runaway("it wrote to the connection with the graders") from error
         if not has_hung_up:
             raise error
+        if self._scratch.problem:
+            raise Runaway(self._scratch.problem) from error
         # Inside the sandbox no process can send this signal, even to itself. In a container it is how memory runs out.
         if is_dead and status == -signal.SIGKILL and (self._server.settings.sandbox or self._server.settings.run_as):
             raise ProcessLost("A student's process was killed from outside; is the machine out of memory?") from error
@@ -118,6 +125,7 @@ class Process:
     def close(self) -> int:
         if self._status is None:
             self._status = 0
+            self._scratch.close()
             try:
                 self._status = self._server.end(self._id)
             finally:

@@ -19,7 +19,8 @@ FOR_THREAD_POOLS = (
     "/proc/self/maps",
     *(f"/sys/fs/cgroup/{name}" for name in ("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")),
 )
-_CLONE_THREAD = 0x10000
+# CLONE_THREAD and CLONE_FILES. With a table of open files of its own, a thread could hide them from the supervisor.
+_AS_A_THREAD = 0x10000 | 0x400
 _PR_SET_PDEATHSIG = 1
 
 # Whatever is not named is refused: new processes, sockets, signals, chmod, mounts, ptrace and so on. That leaves
@@ -144,7 +145,7 @@ def _allowed_calls() -> Iterator[tuple[str, list[object]]]:
     from pyseccomp import EQ, MASKED_EQ, Arg
 
     yield from ((name, []) for name in _SYSTEM_CALLS.split())
-    yield "clone", [Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)]
+    yield "clone", [Arg(0, MASKED_EQ, _AS_A_THREAD, _AS_A_THREAD)]
     yield "prlimit64", [Arg(0, EQ, 0), Arg(2, EQ, 0)]
     # F_SETOWN and its ioctl twin would have the kernel signal another process.
     for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
