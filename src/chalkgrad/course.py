@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from traitlets.config import Config
 
 from chalkgrad.errors import CourseError, UsageError
-from chalkgrad.files import files_in, is_litter
+from chalkgrad.files import is_litter, read_files
 from chalkgrad.settings import CONFIG_FILE, Settings, load_config
 
 # nbgrader's `release_feedback` needs both, and finds them because each step copies them along.
@@ -72,6 +72,10 @@ class Assignment:
         return f"{self.name}.ipynb"
 
     @property
+    def master(self) -> Path:
+        return self.source / self.notebook_name
+
+    @property
     def notebook_names(self) -> list[str]:
         """An ordinary assignment may have several."""
         if self.has_graders:
@@ -106,11 +110,7 @@ class Assignment:
 
     def data_files(self) -> dict[str, bytes]:
         """What lies beside the master notebook."""
-        return {
-            name: path.read_bytes()
-            for name, path in files_in(self.source, links=True).items()
-            if not name.endswith(".ipynb")
-        }
+        return {name: data for name, data in read_files(self.source, links=True).items() if not name.endswith(".ipynb")}
 
     def authors_data(self) -> dict[str, bytes]:
         """The same, less what `build` puts there."""
@@ -118,10 +118,10 @@ class Assignment:
 
     def marking_files(self) -> dict[str, bytes]:
         """All that marking reads, by its name in a course of the default layout."""
-        files = {f"source/{self.name}/{name}": path for name, path in files_in(self.source, links=True).items()}
-        files |= {f"autograder/{self.name}/{name}": path for name, path in files_in(self.graders).items()}
-        files |= {f"release/{self.name}/{name}": self.release / name for name in self.notebook_names}
-        return {name: path.read_bytes() for name, path in files.items() if path.exists()}
+        files = read_files(self.source, links=True, prefix=f"source/{self.name}/")
+        files |= read_files(self.graders, prefix=f"autograder/{self.name}/")
+        released = (self.release / name for name in self.notebook_names)
+        return files | {f"release/{self.name}/{path.name}": path.read_bytes() for path in released if path.exists()}
 
 
 class Course:
@@ -187,6 +187,10 @@ class Course:
         name = name.rstrip("/")
         if name not in self.names():
             raise UsageError(f"There is no assignment {name!r}. This course has: {', '.join(self.names()) or 'none'}.")
+        return self.unmade(name)
+
+    def unmade(self, name: str) -> Assignment:
+        """Where an assignment of this name would lie."""
         return Assignment(name, self.root, self.folder("source", name), self.folder("release", name))
 
     def with_graders(self) -> list[Assignment]:

@@ -37,6 +37,10 @@ def files_in(folder: Path, links: bool = False) -> dict[str, Path]:
     return dict(sorted(found.items(), key=lambda each: each[0].split("/")))
 
 
+def read_files(folder: Path, links: bool = False, prefix: str = "") -> dict[str, bytes]:
+    return {prefix + name: path.read_bytes() for name, path in files_in(folder, links).items()}
+
+
 def _leads_back(entry: os.DirEntry[str]) -> bool:
     return entry.is_symlink() and Path(entry.path).resolve() in (each.resolve() for each in Path(entry.path).parents)
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 from support import LOGISTIC, ROOT, edit
 
-from chalkgrad.authoring.origin import folders_of, unmade
+from chalkgrad.authoring.origin import folders_of
 from chalkgrad.files import files_in
 
 NEED = "nets needs no-such-package to be installed beside chalkgrad."
@@ -15,7 +15,7 @@ NEED = "nets needs no-such-package to be installed beside chalkgrad."
 
 @pytest.fixture
 def nets(course):
-    assignment = unmade(course, "nets")
+    assignment = course.unmade("nets")
     for part in ("solutions", "autograder"):
         folders_of(assignment)[part].mkdir()
     assignment.script.write_text("# %%\nimport no_such_package\n")

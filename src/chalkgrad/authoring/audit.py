@@ -72,15 +72,11 @@ def audit(
             for assignment, futures in pending.items():
                 found = [future.result() for future in futures]
                 if not any(each.problems for each in found):
-                    _require_the_sandbox_agrees(assignment, settings)
+                    # The rest runs outside the sandbox. A marker starts by running the reference inside it.
+                    Marker(assignment, settings).close()
                 yield assignment, found
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def _require_the_sandbox_agrees(assignment: Assignment, settings: Settings) -> None:
-    """The rest of the audit runs outside the sandbox. A marker starts by running the reference inside it."""
-    Marker(assignment, settings).close()
 
 
 def _limit_memory() -> None:

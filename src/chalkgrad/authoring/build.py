@@ -6,8 +6,7 @@ from pathlib import Path
 
 from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.bundle import bundled
-from chalkgrad.authoring.changes import Changes, Content, finish_changes
-from chalkgrad.authoring.changes import apply as apply
+from chalkgrad.authoring.changes import Changes, Content, apply, finish_changes
 from chalkgrad.authoring.guidance import add_guidance
 from chalkgrad.authoring.master import as_bytes, as_read, draft_master, require_whole_rubric
 from chalkgrad.authoring.modules import Modules
@@ -18,7 +17,7 @@ from chalkgrad.authoring.record import make_record
 from chalkgrad.authoring.release import derive_checks, released, released_modules
 from chalkgrad.core.record import RECORD_FILE, read_record
 from chalkgrad.course import Assignment, Course
-from chalkgrad.files import digest, files_in, fill_scratch
+from chalkgrad.files import digest, files_in, fill_scratch, read_files
 from chalkgrad.marking.scheme import MarkScheme
 
 HELPER = "selfcheck.py"
@@ -58,7 +57,7 @@ def pending_changes(course: Course, assignment: Assignment) -> Changes:
     wanted: dict[Path, Content] = dict.fromkeys(files_in(assignment.release).values())
     wanted |= {assignment.script.with_name(name): data for name, data in pasted.items()}
     wanted[assignment.script] = script.encode()
-    wanted[assignment.source / assignment.notebook_name] = as_bytes(master)
+    wanted[assignment.master] = as_bytes(master)
     wanted[assignment.release / assignment.notebook_name] = as_bytes(release)
     for name, data in beside.items():
         wanted[assignment.source / name] = wanted[assignment.release / name] = data
@@ -77,15 +76,12 @@ def built_from(course: Course, assignment: Assignment, files: dict[str, bytes]) 
 
     It is built in a scratch folder, so the course is not touched.
     """
-    name = assignment.name
+    name, built = assignment.name, dict[Path, Content]()
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         trial = Assignment(name, root, root / "source" / name, root / "release" / name)
         fill_scratch(root, {file.replace("/", f"/{name}/", 1): data for file, data in files.items()})
         apply(Changes(root, pending_changes(course, trial)))
-        built: dict[Path, Content] = {
-            folder / file: path.read_bytes()
-            for part, folder in folders_of(assignment).items()
-            for file, path in files_in(root / part / name).items()
-        }
+        for part, folder in folders_of(assignment).items():
+            built |= {folder / file: data for file, data in read_files(root / part / name).items()}
     return built | _links_to_helper(assignment)

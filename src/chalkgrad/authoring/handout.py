@@ -14,7 +14,7 @@ from chalkgrad.authoring.pictures import named_in
 from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError, UsageError
-from chalkgrad.files import files_in, write_whole, zipped
+from chalkgrad.files import read_files, write_whole, zipped
 from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of
 from chalkgrad.notebooks import editions
 from chalkgrad.notebooks.built import read_master
@@ -48,7 +48,7 @@ def write_handout(course: Course, assignment: Assignment, output: Path, edition:
 
 
 def handout_file(course: Course, assignment: Assignment, edition: Edition, single_file: bool) -> bytes:
-    files = {name: path.read_bytes() for name, path in files_in(assignment.release, links=True).items()}
+    files = read_files(assignment.release, links=True)
     if not files or not files.keys() >= set(assignment.notebook_names):
         raise CourseError(f"{assignment.name} has no release. Run `chalkgrad build {assignment.name}`.")
     if edition is Edition.STUDENTS and not single_file and not assignment.has_graders:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from chalkgrad.authoring.changes import Changes, apply, finish_changes
-from chalkgrad.authoring.origin import authored_files, folders_of, origin_file, unmade
+from chalkgrad.authoring.origin import authored_files, folders_of, origin_file
 from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
-from chalkgrad.files import files_in, write_whole
+from chalkgrad.files import read_files, write_whole
 from chalkgrad.settings import CONFIG_FILE
 
 _IGNORED = "gradebook.db*\nsubmitted/\nsuperseded/\nautograded/\nfeedback/\nreports/\n.chalkgrad/\n__pycache__/\n"
@@ -27,9 +27,8 @@ def copy_course(folder: Path, names: list[str] | None) -> Course:
         raise UsageError(f"First add this line to {folder / CONFIG_FILE}: {line}")
     wanted = {} if (folder / ".gitignore").exists() else {course.root / ".gitignore": _IGNORED.encode()}
     for name in (name for name in chosen if name not in course.names()):
-        for part, target in folders_of(unmade(course, name)).items():
-            found = files_in(bundled.root / part / name, links=True)
-            wanted |= {target / file: path.read_bytes() for file, path in found.items()}
+        for part, target in folders_of(course.unmade(name)).items():
+            wanted |= {target / file: data for file, data in read_files(bundled.root / part / name, links=True).items()}
         wanted |= origin_file(course, name, authored_files(bundled.assignment(name)))
     apply(Changes(course.root, wanted))
     course.folder("submitted", ".").mkdir(exist_ok=True)

@@ -17,7 +17,11 @@ from chalkgrad.notebooks.items import SECRET_KINDS, Item, ItemKind, tagged
 from chalkgrad.notebooks.modules import inlined
 from chalkgrad.program.statements import DEFINITIONS, parse
 
-_NO_FLAGS = {"grade": False, "locked": False, "solution": False, "task": False, "schema_version": 3}
+
+def set_flags(cell: NotebookNode, name: str, **flags: Any) -> None:
+    """nbgrader's metadata."""
+    usual = {"grade": False, "locked": False, "solution": False, "task": False, "schema_version": 3}
+    cell.metadata["nbgrader"] = nbformat.from_dict(usual | flags | {"grade_id": name})
 
 
 def as_bytes(notebook: NotebookNode) -> bytes:
@@ -47,7 +51,7 @@ def draft_master(written: list[NotebookNode], assignment: str, modules: Modules)
                 raise CourseError(f"Two cells would both be called {name}.{hint}")
             each.id = f"{name}_{counts[name]}" if counts[name] > 1 else name
             if flags:
-                each.metadata["nbgrader"] = nbformat.from_dict({**_NO_FLAGS, **flags, "grade_id": each.id})
+                set_flags(each, each.id, **flags)
             if flags.get("grade") and flags.get("locked"):
                 each.source = GUARD + each.source
             cells.append(each)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chalkgrad.authoring.build import built_from
 from chalkgrad.authoring.changes import Changes, apply, finish_changes
-from chalkgrad.authoring.origin import unmade
+from chalkgrad.authoring.origin import folders_of
 from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
 
@@ -15,11 +15,7 @@ def require_free_name(course: Course, name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", name):
         raise UsageError(f"{name!r} cannot name an assignment. Use letters, digits, _ and -, as in 22_markov_chains.")
     finish_changes(course.root)
-    if (
-        name in course.names()
-        or (course.root / "autograder" / name).exists()
-        or course.folder("release", name).exists()
-    ):
+    if any(folder.exists() for folder in folders_of(course.unmade(name)).values()):
         raise UsageError(f"There is already an assignment {name}.")
 
 
@@ -35,5 +31,5 @@ def start_assignment(course: Course, name: str) -> list[Path]:
     for template, target in targets.items():
         text = resources.files(__package__).joinpath("starter", f"{template}.py.txt").read_text("utf-8")
         files[f"{target.parts[0]}/{target.name}"] = text.replace("ASSIGNMENT", name).encode()
-    apply(Changes(course.root, built_from(course, unmade(course, name), files)))
+    apply(Changes(course.root, built_from(course, course.unmade(name), files)))
     return list(targets.values())

@@ -1,5 +1,6 @@
 """Where a course's assignments came from: the files that their authors wrote, as the package had them."""
 
+import contextlib
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,17 +9,11 @@ from chalkgrad import __version__
 from chalkgrad.authoring.changes import finish_changes
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.files import digest, files_in, zipped
+from chalkgrad.files import digest, read_files, zipped
 
 ORIGIN_FOLDER = ".origin"
-DATA = "source/"
 # This release recorded no origin, so the package keeps what it handed out.
 _UNRECORDED = "0.1.0"
-
-
-def unmade(course: Course, name: str) -> Assignment:
-    """Where an assignment of this name would lie."""
-    return Assignment(name, course.root, course.folder("source", name), course.folder("release", name))
 
 
 def folders_of(assignment: Assignment) -> dict[str, Path]:
@@ -33,11 +28,9 @@ def folders_of(assignment: Assignment) -> dict[str, Path]:
 
 def authored_files(assignment: Assignment) -> dict[str, bytes]:
     """By names such as `autograder/mistakes.py`. All else is derived from these by `build`."""
-    folders = {"solutions/": assignment.script.parent, "autograder/": assignment.graders}
-    files = {
-        part + name: path.read_bytes() for part, folder in folders.items() for name, path in files_in(folder).items()
-    }
-    data = {DATA + name: data for name, data in assignment.authors_data().items()}
+    files = read_files(assignment.script.parent, prefix="solutions/")
+    files |= read_files(assignment.graders, prefix="autograder/")
+    data = {f"source/{name}": data for name, data in assignment.authors_data().items()}
     # An editor or git may have changed the line endings, which is no edit.
     return {name: data.replace(b"\r\n", b"\n") if name.endswith(".py") else data for name, data in files.items()} | data
 
@@ -52,16 +45,14 @@ class Origin:
     version: str
     files: dict[str, bytes]
 
-    def as_zip(self) -> bytes:
-        return zipped({"VERSION": self.version.encode(), **self.files})
-
     @classmethod
     def of(cls, files: dict[str, bytes], version: str = __version__) -> "Origin":
         return cls(version, {name: as_recorded(name, data) or b"" for name, data in files.items()})
 
 
 def origin_file(course: Course, name: str, files: dict[str, bytes]) -> dict[Path, bytes]:
-    return {course.root / ORIGIN_FOLDER / f"{name}.zip": Origin.of(files).as_zip()}
+    recorded = {"VERSION": __version__.encode(), **Origin.of(files).files}
+    return {course.root / ORIGIN_FOLDER / f"{name}.zip": zipped(recorded)}
 
 
 def read_origin(course: Course, assignment: Assignment) -> Origin | None:
@@ -88,13 +79,9 @@ def read_origin(course: Course, assignment: Assignment) -> Origin | None:
 
 
 def has_newer_graders(course: Course, assignment: Assignment) -> bool:
-    try:
-        origin = read_origin(course, assignment)
-    except CourseError:
-        return False
-    if origin is None:
-        return False
-    installed = authored_files(Course.bundled().assignment(assignment.name))
-    return any(
-        origin.files.get(name) != data for name, data in installed.items() if name.startswith("autograder/test_")
-    )
+    with contextlib.suppress(CourseError):
+        if origin := read_origin(course, assignment):
+            installed = authored_files(Course.bundled().assignment(assignment.name))
+            graders = (name for name in installed if name.startswith("autograder/test_"))
+            return any(origin.files.get(name) != installed[name] for name in graders)
+    return False

@@ -13,7 +13,7 @@ from chalkgrad.core.compare import ATOL, RTOL, difference
 from chalkgrad.core.packages import LIBRARIES
 from chalkgrad.core.record import as_json
 from chalkgrad.errors import CourseError
-from chalkgrad.files import digest, files_in
+from chalkgrad.files import digest, read_files
 from chalkgrad.marking.packages import own_packages
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
@@ -68,9 +68,7 @@ def _mistakes_on_examples(
 
 def _inputs(scheme: MarkScheme) -> str:
     code = [cell.source for cell in scheme.master.cells if cell.role in (Role.SETUP, Role.ANSWER, Role.CHECK)]
-    graders = [
-        path.read_bytes() for name, path in sorted(files_in(scheme.assignment.graders).items()) if name.endswith(".py")
-    ]
+    graders = [data for name, data in sorted(read_files(scheme.assignment.graders).items()) if name.endswith(".py")]
     return digest(*code, *graders, __version__)[:16]
 
 

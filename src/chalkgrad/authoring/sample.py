@@ -15,7 +15,7 @@ from chalkgrad.notebooks.items import without_markers
 class Sampler:
     def __init__(self, assignment: Assignment) -> None:
         self._released = (assignment.release / assignment.notebook_name).read_bytes()
-        master = read_notebook((assignment.source / assignment.notebook_name).read_bytes())
+        master = read_notebook(assignment.master.read_bytes())
         self.references = {cell.name: without_markers(cell.source).rstrip() for cell in master.having(Role.ANSWER)}
         self.written = [cell.name for cell in master.having(Role.WRITTEN)]
         self.mistakes = read_catalogue(assignment.graders / "mistakes.py", "mistake", master)

@@ -28,7 +28,7 @@ _NOT_THE_AUTHORS = {
     *("lines_to_next_cell", "lines_to_end_of_cell_marker", "cell_marker", "region_name", "vscode", "pycharm"),
     *("colab", "outputId", "executionInfo", "chalkgrad"),
 }
-_NEW_CELL: dict[str, Any] = {
+NEW_CELL: dict[str, Any] = {
     "code": nbformat.v4.new_code_cell,
     "markdown": nbformat.v4.new_markdown_cell,
     "raw": nbformat.v4.new_raw_cell,
@@ -56,7 +56,7 @@ def _as_written(cell: NotebookNode) -> str:
 
 def as_script(cells: list[NotebookNode]) -> str:
     written = [
-        _NEW_CELL[cell.cell_type](source, metadata=own_metadata(cell))
+        NEW_CELL[cell.cell_type](source, metadata=own_metadata(cell))
         for cell in cells
         if not _DERIVED_CHECK.fullmatch(source := _as_written(cell)) and source != SUMMARY
     ]
@@ -72,7 +72,7 @@ def cells_of(script: str) -> list[NotebookNode]:
 
 def current_script(assignment: Assignment) -> tuple[str, dict[str, bytes]]:
     """The script of whichever form was edited since the last build, and the pictures that only the notebook has."""
-    path = assignment.source / assignment.notebook_name
+    path = assignment.master
     script = assignment.script.read_text("utf-8-sig") if assignment.script.exists() else None
     if not path.exists():
         if script is None:

@@ -18,7 +18,7 @@ from chalkgrad.authoring.origin import Origin, authored_files, folders_of, origi
 from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.files import digest, files_in
+from chalkgrad.files import digest, files_in, read_files
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.items import Item, items
 from chalkgrad.program.slicing import Slicer
@@ -53,7 +53,7 @@ def upgrade(course: Course, assignment: Assignment, origin: Origin, check: bool)
     made_from = digest(*files, *files.values()).encode()
     is_being_mended = (mending / _MADE_FROM).is_file() and (mending / _MADE_FROM).read_bytes() == made_from
     if is_being_mended:
-        files = {name: path.read_bytes() for name, path in files_in(mending).items() if name != _MADE_FROM}
+        files = {name: data for name, data in read_files(mending).items() if name != _MADE_FROM}
     try:
         if clashing := [name for name, data in files.items() if name.endswith(".py") and CONFLICT in data]:
             raise CourseError(f"Choose between the versions at each `{CONFLICT.decode()}` in {', '.join(clashing)}.")
@@ -90,9 +90,8 @@ def _try_building(
     folders = folders_of(assignment)
     gone = [folders[part] / rest for part, _, rest in (file.partition("/") for file in before)]
     result.changes = Changes(course.root, dict.fromkeys([*files_in(assignment.release).values(), *gone]) | built)
-    master = assignment.source / assignment.notebook_name
-    old = master.read_bytes() if master.exists() else None
-    result.marks = _moving_marks(_items(old), _items(built[master]), before, files)
+    old = assignment.master.read_bytes() if assignment.master.exists() else None
+    result.marks = _moving_marks(_items(old), _items(built[assignment.master]), before, files)
 
 
 def _items(master: Content) -> dict[str, Item]:
@@ -135,8 +134,5 @@ def _next_shelf(course: Course, assignment: Assignment) -> Path:
 
 
 def _copies(shelf: Path, folders: dict[str, Path]) -> dict[Path, bytes]:
-    return {
-        shelf / part / name: path.read_bytes()
-        for part, folder in folders.items()
-        for name, path in files_in(folder, links=True).items()
-    }
+    found = (read_files(folder, links=True, prefix=f"{part}/") for part, folder in folders.items())
+    return {shelf / name: data for files in found for name, data in files.items()}

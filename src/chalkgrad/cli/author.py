@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from chalkgrad.authoring.changes import apply
-from chalkgrad.cli.common import Jobs, Name, Names, complain, cores, finish, here, say, table
+from chalkgrad.cli.common import Jobs, Name, Names, complain, cores, count, finish, here, say, table
 from chalkgrad.cli.compose import compose
 from chalkgrad.errors import CourseError, UsageError
 
@@ -73,7 +73,7 @@ def build(
             else:
                 say(f"{assignment.name}: {generate(course, assignment, check)}")
             if not check and (moved := follow_guides(course, assignment)):
-                say(f"{assignment.name}: {moved} mark{'s' * (moved != 1)} changed with the marking guide")
+                say(f"{assignment.name}: {count(moved, 'mark')} changed with the marking guide")
         except CourseError as error:
             complain(f"{assignment.name}: {error}")
             failed = True

@@ -27,10 +27,6 @@ def _version(path: Path) -> _Version:
     return status.st_ino, status.st_mtime_ns, status.st_size
 
 
-def _texts_in(notebook: Notebook) -> dict[str, str]:
-    return {cell.name: typed_text(cell) for cell in notebook.cells if cell.role in (Role.ANSWER, Role.WRITTEN)}
-
-
 @functools.lru_cache(maxsize=64)
 def _items(master: Path, _: _Version) -> dict[str, Item]:
     return items(read_notebook(master.read_bytes()))
@@ -44,7 +40,7 @@ class ClassWork:
         self._orders: dict[str, tuple[dict[str, str], list[str]]] = {}
 
     def items(self) -> dict[str, Item]:
-        master = self.assignment.source / self.assignment.notebook_name
+        master = self.assignment.master
         return _items(master, _version(master)) if master.is_file() else {}
 
     def path(self, student: str) -> Path:
@@ -68,8 +64,9 @@ class ClassWork:
             try:
                 version = _version(self.path(student))
                 if student not in self._texts or self._texts[student].version != version:
-                    texts = _texts_in(self.notebook(student))
-                    self._texts[student] = _Texts(version, {name: text[:_MAX_COMPARED] for name, text in texts.items()})
+                    cells = (cell for cell in self.notebook(student).cells if cell.role in (Role.ANSWER, Role.WRITTEN))
+                    texts = {cell.name: typed_text(cell)[:_MAX_COMPARED] for cell in cells}
+                    self._texts[student] = _Texts(version, texts)
             except (FileNotFoundError, CourseError):
                 self._texts.pop(student, None)
 

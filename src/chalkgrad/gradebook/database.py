@@ -67,7 +67,7 @@ def sync_cells(
 
     `points` are the graders' own, which may be newer than the notebook's.
     """
-    saved = (assignment.source / assignment.notebook_name).read_bytes()
+    saved = assignment.master.read_bytes()
     master = nbformat.v4.rwbase.rejoin_lines(nbformat.from_dict(json.loads(saved)))
     stubs = {cell.name: cell.source for cell in read_release(assignment).cells}
     for cell in master.cells:

@@ -24,8 +24,7 @@ _REWORDED = 0.75
 
 def follow_guides(course: Course, assignment: Assignment) -> int:
     """`follow_guide` for each question of the assignment that the desk has opened."""
-    master = assignment.source / assignment.notebook_name
-    if not master.is_file():
+    if not assignment.master.is_file():
         return 0
     try:
         database = Database(course)
@@ -35,7 +34,7 @@ def follow_guides(course: Course, assignment: Assignment) -> int:
     with database.reading() as db:
         if not SCHEMA.prepare_to_read(db):
             return 0
-        questions = questions_of(db, assignment.name, items(read_notebook(master.read_bytes())))
+        questions = questions_of(db, assignment.name, items(read_notebook(assignment.master.read_bytes())))
         opened = set(db.scalars(sql.select(RUBRIC.c.cell_id)))
     moved = 0
     for question in (each for each in questions.values() if each.cell_id in opened):
@@ -49,8 +48,7 @@ def follow_guide(db: sql.Connection, question: Question) -> int:
     if not question.item.by_hand:
         return 0
     guide = question.item.rubric or (RubricItem(question.points, "A full answer."),)
-    query = sql.select(RUBRIC).where(RUBRIC.c.cell_id == question.cell_id, RUBRIC.c.guide_text.is_not(None))
-    known = list(db.execute(query.order_by(RUBRIC.c.position)))
+    known = list(guide_items(db, question).values())
     kept = {item.text for item in guide}
     has_new_points = False
     for item in guide:
@@ -69,23 +67,15 @@ def follow_guide(db: sql.Connection, question: Question) -> int:
         # An item that has left the guide stays while marks rest on it, for a person to remove.
         used = {each for answer in read_answers(db, question).values() for each in answer.mark.applied}
         for row in known:
-            _update(
-                db,
-                question,
-                row.id,
-                guide_points=None,
-                guide_text=None,
-                is_removed=row.is_removed or row.id not in used,
-            )
+            is_removed = row.is_removed or row.id not in used
+            _update(db, question, row.id, guide_points=None, guide_text=None, is_removed=is_removed)
     return rescore(db, question) if has_new_points else 0
 
 
-def guide_items(db: sql.Connection, question: Question) -> set[str]:
-    return set(
-        db.scalars(
-            sql.select(RUBRIC.c.id).where(RUBRIC.c.cell_id == question.cell_id, RUBRIC.c.guide_text.is_not(None))
-        )
-    )
+def guide_items(db: sql.Connection, question: Question) -> dict[str, Any]:
+    """The rows that came from the marking guide, by id."""
+    query = sql.select(RUBRIC).where(RUBRIC.c.cell_id == question.cell_id, RUBRIC.c.guide_text.is_not(None))
+    return {row.id: row for row in db.execute(query.order_by(RUBRIC.c.position))}
 
 
 def change_item(

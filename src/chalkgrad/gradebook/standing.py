@@ -45,8 +45,6 @@ class Standing:
     marks: Marks | None
     attention: list[str]
     lms: dict[str, Any]
-    aliases: list[str]
-    """Other ids that the gradebook has for the student."""
     credits: dict[str, Credit] = field(default_factory=dict)
     """By student id: of the folder's one owner, or of each member."""
     is_undated: bool = False
@@ -109,9 +107,7 @@ def read_standings(
             credits[member] = Credit(mark, penalty, late.of(name, person), (name, person) in deadlines.excused)
         if all(each.is_excused for each in credits.values()):
             attention = []
-        yield Standing(
-            student, own, marks, attention, lms, roster.aliases(student), credits, bool(own and due and not time)
-        )
+        yield Standing(student, own, marks, attention, lms, credits, bool(own and due and not time))
 
 
 def _current(

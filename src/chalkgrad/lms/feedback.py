@@ -1,12 +1,12 @@
 """Feedback in a zip, named as the LMS named the submissions, which is how it hands them back."""
 
-import io
 import json
 import zipfile
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from chalkgrad.course import Assignment, Course
+from chalkgrad.files import zipped
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.gradebook.standing import Standing
 from chalkgrad.kinds.protocol import kind_of
@@ -55,11 +55,7 @@ def _for_canvas(
     """One file of the kind that the student uploaded. A page that Canvas renamed work.ipynb would not open."""
     kind = PurePosixPath(standing.lms.get("file", "")).suffix.lower()
     if kind == ".zip":
-        inner = io.BytesIO()
-        with zipfile.ZipFile(inner, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, data in pages.items():
-                archive.writestr(name, data)
-        return {f"{assignment.name}.zip": inner.getvalue()} if pages else {}
+        return {f"{assignment.name}.zip": zipped(pages)} if pages else {}
     return {assignment.notebook_name: json.dumps(_notebook(course, assignment, standing, scores), indent=1).encode()}
 
 

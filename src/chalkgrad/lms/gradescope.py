@@ -6,7 +6,6 @@ import json
 import os
 import sys
 from dataclasses import asdict, replace
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -54,9 +53,7 @@ def write_autograder(course: Course, assignment: Assignment, output: Path) -> fl
     for name, path in files_in(Path(chalkgrad.__file__).parent).items():
         if name.endswith(".py") and not name.startswith("bundled/"):
             files[f"engine/chalkgrad/{name}"] = path.read_bytes()
-    scripts = {
-        name: resources.files(__package__).joinpath(name).read_bytes() for name in ("setup.sh", "run_autograder")
-    }
+    scripts = {name: Path(__file__).with_name(name).read_bytes() for name in ("setup.sh", "run_autograder")}
     write_whole(output, zipped(scripts | files, executable=scripts))
     return points
 

@@ -18,15 +18,12 @@ _MOODLE = re.compile(
 _BLACKBOARD = re.compile(
     r"(?P<prefix>(?P<name>[^/]+)_attempt_(?P<time>\d{4}(?:-\d\d){5}))(?:_(?P<file>.+)|\.txt)", re.S
 )
+_CANVAS_FILE = r"(?:(?P<attachment>[1-9]\d*)_(?P<file>(?s:.+))|(?P<entry>(?:text|link)\.html))"
 _CANVAS = re.compile(
-    r"(?P<prefix>(?:(?P<name>[^/]*?)_)??(?P<late>(?:LATE|late)_)?(?P<id>[1-9]\d*|anon_[A-Za-z0-9]+)_)"
-    r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
-    re.S,
+    r"(?P<prefix>(?:(?P<name>[^/]*?)_)??(?P<late>(?:LATE|late)_)?(?P<id>[1-9]\d*|anon_[A-Za-z0-9]+)_)" + _CANVAS_FILE
 )
 _CANVAS_NUMBERED_GROUP = re.compile(
-    r"(?P<prefix>(?P<name>(?P<stem>[^/]+?)_(?P<number>\d{1,3}))_(?P<late>)(?P<id>[1-9]\d*)_)"
-    r"(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
-    re.S,
+    r"(?P<prefix>(?P<name>(?P<stem>[^/]+?)_(?P<number>\d{1,3}))_(?P<late>)(?P<id>[1-9]\d*)_)" + _CANVAS_FILE
 )
 _GROUP_WORD = re.compile(r"(?:team|group|grp|gruppe|groupe|grupo|pair|project)$", re.I)
 _BRIGHTSPACE = re.compile(

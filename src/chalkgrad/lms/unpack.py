@@ -44,15 +44,10 @@ def unpack(archive: Archive, uploads: dict[str, Upload], expected: list[str], li
     result.uploads = list(latest.values())
     for name, upload in latest.items():
         try:
-            if upload.file.lower().endswith(".zip"):
-                found = _unzipped(archive.read(name, limit_mb), limit_mb, result.problems)
-            else:
-                found = {path_inside(upload.file): archive.read(name, limit_mb)} if upload.file else {}
+            if upload.file:
+                _add(result.files, upload.file, archive.read(name, limit_mb), limit_mb, result.problems)
         except SubmissionError as error:
             result.problems.append(f"{upload.file} was not placed: {error}")
-            continue
-        for file, data in found.items():
-            _add(result.files, file, data)
     result.packed = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(
         *max(archive.entries[each].date_time for each in latest)
     )
@@ -68,22 +63,21 @@ def unpack_files(uploads: dict[str, bytes], expected: list[str], limit_mb: int) 
     for name, upload in uploads.items():
         problems: list[str] = []
         try:
-            is_zip = name.lower().endswith(".zip")
-            found = _unzipped(upload, limit_mb, problems) if is_zip else {path_inside(name): upload}
+            _add(files, name, upload, limit_mb, problems)
         except SubmissionError as error:
             problems.append(f"{name} cannot be taken: {error}")
         if problems:
             raise SubmissionError(problems[0])
-        for file, data in found.items():
-            _add(files, file, data)
     _name_notebooks(files, expected)
     return files
 
 
-def _add(files: dict[str, bytes], name: str, data: bytes) -> None:
-    while _is_taken(name, data, files):
-        name = f"also_{name}"
-    files[name] = data
+def _add(files: dict[str, bytes], name: str, upload: bytes, limit_mb: int, problems: list[str]) -> None:
+    found = _unzipped(upload, limit_mb, problems) if name.lower().endswith(".zip") else {path_inside(name): upload}
+    for file, data in found.items():
+        while _is_taken(file, data, files):
+            file = f"also_{file}"
+        files[file] = data
 
 
 def _is_taken(name: str, data: bytes, files: dict[str, bytes]) -> bool:

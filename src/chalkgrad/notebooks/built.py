@@ -10,7 +10,7 @@ from chalkgrad.notebooks.modules import inlined
 
 
 def read_master(assignment: Assignment) -> Notebook:
-    master = _read(assignment.source / assignment.notebook_name, assignment)
+    master = _read(assignment.master, assignment)
     if assignment.script.exists() and master.own_metadata.get("script") != digest(assignment.script.read_text("utf-8")):
         raise CourseError(f"solutions/{assignment.name} has changed since it was built. {_rebuild(assignment)}")
     return master

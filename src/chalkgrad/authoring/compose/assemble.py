@@ -13,7 +13,6 @@ from chalkgrad.authoring.changes import Changes, apply
 from chalkgrad.authoring.compose.excerpt import CREDITS, Excerpt
 from chalkgrad.authoring.compose.selection import select
 from chalkgrad.authoring.new import require_free_name
-from chalkgrad.authoring.origin import unmade
 from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
 from chalkgrad.notebooks.cells import Role
@@ -43,7 +42,7 @@ def compose(
         "source": data,
     }
     files = {f"{part}/{file}": content for part, own in folders.items() for file, content in own.items()}
-    apply(Changes(course.root, built_from(course, unmade(course, name), files)))
+    apply(Changes(course.root, built_from(course, course.unmade(name), files)))
     return [note for excerpt in excerpts for note in _notes(excerpt, excerpts)]
 
 

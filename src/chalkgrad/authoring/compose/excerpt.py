@@ -1,16 +1,16 @@
 """What one assignment gives to a composed one: its cells, graders, catalogue, data and pictures."""
 
+import ast
 import functools
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
 from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.compose import renaming
-from chalkgrad.authoring.compose.graders import catalogue_for, graders_for, helpers_in, names_asked_for
+from chalkgrad.authoring.compose.graders import catalogue_for, graders_for, helpers_in
 from chalkgrad.authoring.compose.outline import Piece, called_by, needed_pieces, outline
 from chalkgrad.authoring.compose.selection import Selection
 from chalkgrad.authoring.pictures import named_in
@@ -42,6 +42,7 @@ class Excerpt:
             raise CourseError(f"source/{self.assignment.name} has new pictures. Run `chalkgrad build` first.")
         self._all = outline(scripts.cells_of(script))
         self._checks = [check for checks in self.scheme.checks.values() for check in checks]
+        self._grader_files = sorted({check.item.path for check in self._checks})
         graded_with = functools.cache(self._graded_with)
         in_words = {name for name, item in self.scheme.items.items() if item.kind is not ItemKind.FUNCTION}
         self.pieces = needed_pieces(self._all, selection.chosen, selection.is_whole, graded_with, in_words)
@@ -73,12 +74,9 @@ class Excerpt:
         self.rules_above = ""
         """The "How this works" that heads an assignment of several parts."""
 
-    def _grader_files(self) -> list[Path]:
-        return sorted({check.item.path for check in self._checks})
-
     def _graded_with(self, exercise: str) -> set[str]:
-        tests = [graders_for(path, self._checks, {exercise})[0] for path in self._grader_files()]
-        return set().union(*map(names_asked_for, tests))
+        tests = [graders_for(path, self._checks, {exercise})[0] for path in self._grader_files]
+        return {name for source in tests for _, _, name in renaming.asked_for(ast.parse(source))}
 
     def bound(self, *roles: Role) -> set[str]:
         """The names that the kept cells of these roles give a value, other than by importing it."""
@@ -120,13 +118,13 @@ class Excerpt:
     def grader_files(self) -> Iterator[tuple[str, bytes]]:
         """By names that say where they came from. Two files may be given the same one."""
         origin = re.sub(r"\W", "_", self.assignment.name)
-        for path in self._grader_files():
+        for path in self._grader_files:
             if text := "\n".join(filter(None, graders_for(path, self._checks, self.selection.chosen))):
                 yield f"test_from_{origin}.py", renaming.in_graders(text, self.names).encode()
         for kind, text in self.catalogue:
             yield f"{kind}_from_{origin}.py", renaming.in_catalogue(text, self.names).encode()
         for name, path in files_in(self.assignment.graders).items():
-            if path not in self._grader_files() and not re.fullmatch(r"(mistakes|alternatives)(_from_.*)?\.py", name):
+            if path not in self._grader_files and not re.fullmatch(r"(mistakes|alternatives)(_from_.*)?\.py", name):
                 yield name, path.read_bytes()
 
     def cells(self, under_a_title: bool) -> list[NotebookNode]:

@@ -11,7 +11,7 @@ from chalkgrad.program.statements import statements_in
 def give_aways(course: Course, new: Assignment) -> list[str]:
     """Those in which `new` has a part. The masters are read, so that later edits count."""
     composed = [each for each in course.with_graders() if any(each.graders.glob("test_from_*.py")) or each == new]
-    masters = {each.name: read_master(each) for each in composed if (each.source / each.notebook_name).exists()}
+    masters = {each.name: read_master(each) for each in composed if each.master.exists()}
     found = []
     for giver, master in masters.items():
         statements = [each for cell in master.having(Role.SETUP) for each in statements_in(cell.source)]

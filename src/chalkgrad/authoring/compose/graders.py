@@ -4,7 +4,6 @@ import ast
 import json
 from pathlib import Path
 
-from chalkgrad.authoring.compose.renaming import asked_for
 from chalkgrad.marking.graders import Check
 from chalkgrad.program.statements import DEFINITIONS
 
@@ -39,10 +38,6 @@ def graders_for(path: Path, checks: list[Check], chosen: set[str]) -> tuple[str,
     ]
     written = "".join(f"\n{name} = {json.dumps(rows)}\n" for name, rows in tables.items() if rows)
     return _only(source, _with_helpers(roots, body), []), written
-
-
-def names_asked_for(source: str) -> set[str]:
-    return {name for _, _, name in asked_for(ast.parse(source))}
 
 
 def catalogue_for(path: Path, chosen: set[str], unusable: set[tuple[str, str]]) -> str:

@@ -15,6 +15,7 @@ from chalkgrad.authoring.master import as_bytes
 from chalkgrad.authoring.new import require_free_name
 from chalkgrad.authoring.otter.notebook import Writer
 from chalkgrad.authoring.otter.reading import read_master
+from chalkgrad.authoring.script import KERNEL
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import ChalkgradError, CourseError, SubmissionError, UsageError
 from chalkgrad.files import files_in, zipped
@@ -66,8 +67,7 @@ def _converted(course: Course, path: Path, name: str, left_out: list[str], as_nu
     writer.add_setup(_UNPACKING.format(base64.b64encode(packed).decode()) if packed else "")
     for question in questions:
         writer.add(question, as_numpy_1)
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return files | {f"{name}.ipynb": as_bytes(v4.new_notebook(cells=writer.cells, metadata={"kernelspec": kernel}))}
+    return files | {f"{name}.ipynb": as_bytes(v4.new_notebook(cells=writer.cells, metadata={"kernelspec": KERNEL}))}
 
 
 def import_master(course: Course, path: Path, name: str) -> tuple[Assignment, list[str]]:
@@ -111,12 +111,12 @@ def _build(course: Course, path: Path, name: str, as_numpy_1: bool) -> list[str]
 
 def _failed_by_the_solution(course: Course, assignment: Assignment) -> list[str]:
     """A saved output may be stale, and every student would lose those marks too."""
-    master = {assignment.notebook_name: assignment.source / assignment.notebook_name}
+    limit = course.settings.size_limit_mb
     # The marker would warn of the same tests, even of those that a second build mends.
     logging.disable(logging.WARNING)
     try:
         with closing(Ordinary(assignment).marker(course.settings)) as marker:
-            marks = marker.marks(Submission.read("", master, course.settings.size_limit_mb))
+            marks = marker.marks(Submission.read("", {assignment.notebook_name: assignment.master}, limit))
     finally:
         logging.disable(logging.NOTSET)
     return [

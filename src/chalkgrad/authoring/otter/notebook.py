@@ -7,16 +7,17 @@ from urllib.parse import quote
 from nbformat import NotebookNode, v4
 from traitlets.config import Config
 
+from chalkgrad.authoring.master import set_flags
 from chalkgrad.authoring.otter.answers import region, with_regions
 from chalkgrad.authoring.otter.reading import Question
 from chalkgrad.authoring.otter.tests import Test, passed, tests_of
+from chalkgrad.authoring.script import NEW_CELL
 from chalkgrad.errors import UsageError
 from chalkgrad.kinds.ordinary.prompts import PROMPT
 from chalkgrad.kinds.ordinary.stubs import Regions
 from chalkgrad.marks import total
 from chalkgrad.notebooks.cells import Cell, mapping, text_of
 
-_NEW: dict[str, Any] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
 _RESPONSE = "YOUR ANSWER HERE"
 _OTTERS_LINE = re.compile(
     r"^(import otter|grader = otter\.Notebook\(.*\)|grader\.(check|check_all|export)\(.*\)"
@@ -25,11 +26,6 @@ _OTTERS_LINE = re.compile(
 )
 _NEEDS_OTTER = re.compile(r"^[^#\n]*(\b(import|from) otter\b|\bgrader\.\w+\()|# BEGIN PLUGIN", re.MULTILINE)
 _SEED_LINE = re.compile(r"^.*# SEED[ \t]*$\n?", re.MULTILINE)
-
-
-def _flag(cell: NotebookNode, name: str, **flags: Any) -> None:
-    usual = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
-    cell.metadata["nbgrader"] = usual | {"grade_id": name} | flags
 
 
 class Writer:
@@ -51,7 +47,7 @@ class Writer:
 
     def _add(self, kind: str, source: str, original: Cell | None = None) -> NotebookNode:
         """With Otter's ids, the cells of a notebook that Otter handed out are recognised too."""
-        cell: NotebookNode = _NEW.get(kind, v4.new_raw_cell)(source)
+        cell: NotebookNode = NEW_CELL.get(kind, v4.new_raw_cell)(source)
         wanted = text_of(original.saved.get("id")) if original else ""
         is_free = re.fullmatch(r"[\w-]{1,64}", wanted, re.ASCII) and all(each.id != wanted for each in self.cells)
         cell.id = wanted if is_free else f"imported-{len(self.cells)}"
@@ -65,7 +61,7 @@ class Writer:
         hook = f"get_ipython().events.register('pre_run_cell', lambda _: exec({self._seeding!r}, globals()))"
         if code := "\n".join(filter(None, (unpacking, self._seeding and hook))):
             cell = self._add("code", f"# Used when the notebook is marked.\n{self._hidden(code)}")
-            _flag(cell, "marking-setup", grade=True, locked=True, points=0)
+            set_flags(cell, "marking-setup", grade=True, locked=True, points=0)
 
     def add(self, question: Question, as_numpy_1: bool) -> None:
         answers = self._add_work(question)
@@ -74,7 +70,7 @@ class Writer:
         for number, group in enumerate(groups, start=1):
             cell = self._add("code", self._tests(question.name, group, is_first=number == 1))
             points = total([each.points for each in group])
-            _flag(cell, f"{question.name}-test-{number}", grade=True, locked=True, points=points)
+            set_flags(cell, f"{question.name}-test-{number}", grade=True, locked=True, points=points)
         points = question.settings.get("points") or 0
         if not question.settings.get("manual"):
             if points and not tests:
@@ -84,11 +80,11 @@ class Writer:
             self._left_out.append(f"{question.name} is manual, but its points go to its tests, as in Otter's marks.")
         points = 0 if tests or not isinstance(points, int | float) else points
         if len(answers) == 1 and "nbgrader" in answers[0].metadata:
-            _flag(answers[0], question.name, grade=True, solution=True, points=points)
+            set_flags(answers[0], question.name, grade=True, solution=True, points=points)
         else:
             # Were the points on one of several cells, leaving that one blank would lose them all.
             cell = self._add("markdown", f"*{question.name} is marked by hand.*")
-            _flag(cell, question.name, task=True, locked=True, points=points)
+            set_flags(cell, question.name, task=True, locked=True, points=points)
 
     def _tests(self, name: str, tests: list[Test], is_first: bool) -> str:
         shown = [each for each in tests if not each.is_hidden]
@@ -113,7 +109,7 @@ class Writer:
                     added = self._add("code", source, cell)
                     answers += [added] * (block in ("prompt", "solution"))
                     if self._regions.begin in source:
-                        _flag(added, name, solution=True)
+                        set_flags(added, name, solution=True)
             elif block not in ("prompt", "solution") or "otter_include" in cell.tags:
                 self._add(cell.kind, self._text(cell), cell)
             elif block == "solution" and written:
@@ -125,11 +121,11 @@ class Writer:
                     region([], text, self._regions) if block == "prompt" else region(text, [_RESPONSE], self._regions)
                 )
                 answers.append(written := self._add("markdown", "\n".join(lines), cell))
-                _flag(written, name, grade=True, solution=True, points=0)
+                set_flags(written, name, grade=True, solution=True, points=0)
             else:
                 # Nothing is asked here, and nbgrader clears a Markdown cell only if someone is to mark it.
                 comments = [f"# {line}" for line in self._text(cell).split("\n")]
-                _flag(self._add("code", "\n".join(region(comments, [], self._regions))), name, solution=True)
+                set_flags(self._add("code", "\n".join(region(comments, [], self._regions))), name, solution=True)
         return answers
 
     def _text(self, cell: Cell) -> str:
