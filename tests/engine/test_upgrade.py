@@ -9,8 +9,8 @@ import pytest
 from desk_support import serving
 from support import LOGISTIC, ROOT, edit, gradebook_scores, unpack_released_course
 
-from chalkgrad.authoring.merging import merge
 from chalkgrad.authoring.origin import Origin, authored_files, has_newer_graders, read_origin
+from chalkgrad.authoring.upgrade import merge
 from chalkgrad.course import Course
 from chalkgrad.files import files_in
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.bundle import bundled
 from chalkgrad.authoring.changes import Changes, Content, apply, finish_changes
-from chalkgrad.authoring.guidance import add_guidance
-from chalkgrad.authoring.master import as_bytes, as_read, draft_master, require_whole_rubric
+from chalkgrad.authoring.master import add_guidance, as_bytes, as_read, draft_master, require_whole_rubric
 from chalkgrad.authoring.modules import Modules
 from chalkgrad.authoring.origin import folders_of
 from chalkgrad.authoring.pictures import attach

@@ -8,7 +8,6 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from chalkgrad.authoring.guidance import SUMMARY_ID
 from chalkgrad.authoring.master import as_bytes
 from chalkgrad.authoring.pictures import named_in
 from chalkgrad.core.record import RECORD_FILE
@@ -19,6 +18,7 @@ from chalkgrad.kinds.ordinary.stubs import Regions, stubs_of
 from chalkgrad.notebooks import editions
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook
+from chalkgrad.notebooks.editions import SUMMARY_ID
 from chalkgrad.notebooks.items import items
 
 

@@ -13,9 +13,12 @@ from chalkgrad.authoring.modules import MODULE_TAG, Modules
 from chalkgrad.authoring.script import GUARD, KERNEL, own_metadata
 from chalkgrad.errors import CourseError
 from chalkgrad.notebooks.cells import CHECK_LINE, CHECK_PREFIX, Notebook, read_notebook
+from chalkgrad.notebooks.editions import SET_UP_FIRST, SUMMARY, SUMMARY_ID, needs_folder
 from chalkgrad.notebooks.items import SECRET_KINDS, Item, ItemKind, tagged
 from chalkgrad.notebooks.modules import inlined
 from chalkgrad.program.statements import DEFINITIONS, parse
+
+_IMPORTS_SELFCHECK = re.compile(r"^(?:from|import) selfcheck\b", re.MULTILINE)
 
 
 def set_flags(cell: NotebookNode, name: str, **flags: Any) -> None:
@@ -123,3 +126,25 @@ def require_whole_rubric(item: Item) -> None:
     earnable = sum(max(each.points, 0) for each in item.rubric)
     if item.by_hand and item.rubric and not math.isclose(earnable, item.points):
         raise CourseError(f"The rubric items of {item.name} add up to {earnable:g}, but it is worth {item.points:g}.")
+
+
+def add_guidance(master: NotebookNode, files: list[str]) -> None:
+    """Reminders in the given cells, and a closing summary. `files` are those that the notebook needs beside it."""
+    given = [
+        cell
+        for cell in master.cells
+        if cell.cell_type == "code" and not cell.metadata.get("nbgrader", {}).get("solution")
+    ]
+    for cell in given:
+        if found := _IMPORTS_SELFCHECK.search(cell.source):
+            _insert(cell, found.start(), needs_folder(files))
+            break
+    checks = [(cell, found) for cell in given if (found := CHECK_LINE.search(cell.source))]
+    for cell, found in checks:
+        _insert(cell, found.start(), SET_UP_FIRST)
+    if checks:
+        master.cells.append(nbformat.v4.new_code_cell(SET_UP_FIRST + SUMMARY, id=SUMMARY_ID))
+
+
+def _insert(cell: NotebookNode, place: int, lines: str) -> None:
+    cell.source = cell.source[:place] + lines + cell.source[place:]

@@ -10,14 +10,13 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
-from chalkgrad.authoring.guidance import SUMMARY
 from chalkgrad.authoring.modules import MODULE_TAG, loading
 from chalkgrad.authoring.pictures import detach
 from chalkgrad.course import Assignment
 from chalkgrad.errors import CourseError
 from chalkgrad.files import digest
+from chalkgrad.notebooks.editions import SUMMARY, without_reminders
 from chalkgrad.notebooks.items import tagged
-from chalkgrad.notebooks.reminders import without_reminders
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 GUARD = '# BEGIN HIDDEN TESTS\n__import__("selfcheck").refuse_to_award_marks()\n# END HIDDEN TESTS\n'

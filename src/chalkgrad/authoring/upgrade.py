@@ -7,18 +7,19 @@ import itertools
 import os
 import re
 import shutil
+import subprocess
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.build import built_from
 from chalkgrad.authoring.changes import Changes, Content, apply
-from chalkgrad.authoring.merging import CONFLICT, merge
-from chalkgrad.authoring.origin import Origin, authored_files, folders_of, origin_file
+from chalkgrad.authoring.origin import Origin, as_recorded, authored_files, folders_of, origin_file
 from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.files import digest, files_in, read_files
+from chalkgrad.files import digest, files_in, fill_scratch, read_files
 from chalkgrad.notebooks.cells import read_notebook
 from chalkgrad.notebooks.items import Item, items
 from chalkgrad.program.slicing import Slicer
@@ -26,6 +27,7 @@ from chalkgrad.program.statements import statements_in
 
 TO_MEND = "upgrade-to-mend"
 _MADE_FROM = ".made-from"
+CONFLICT = b"<<<<<<< yours"
 
 
 @dataclass
@@ -136,3 +138,44 @@ def _next_shelf(course: Course, assignment: Assignment) -> Path:
 def _copies(shelf: Path, folders: dict[str, Path]) -> dict[Path, bytes]:
     found = (read_files(folder, links=True, prefix=f"{part}/") for part, folder in folders.items())
     return {shelf / name: data for files in found for name, data in files.items()}
+
+
+@dataclass
+class Merged:
+    files: dict[str, bytes] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+    """What became of each file that the package changes."""
+
+
+def merge(origin: Origin, yours: dict[str, bytes], new: dict[str, bytes]) -> Merged:
+    merged = Merged()
+    for name in sorted({*origin.files, *yours, *new}):
+        old, own, theirs = origin.files.get(name), yours.get(name), new.get(name)
+        if own == theirs or as_recorded(name, theirs) == old:
+            result, what = own, ""
+        elif as_recorded(name, own) == old:
+            result, what = theirs, "added" if own is None else "removed" if theirs is None else "replaced"
+        elif own is not None and theirs is not None and name.endswith(".py"):
+            result = _three_way(old or b"", own, theirs)
+            what = "clashes with your edits" if CONFLICT in result else "merged with your edits"
+        else:
+            result, what = own, "changed by both; yours is kept" if own is not None else "stays deleted, as you left it"
+        if result is not None:
+            merged.files[name] = result
+        if what:
+            merged.lines.append(f"{name}: {what}")
+    return merged
+
+
+def _three_way(old: bytes, yours: bytes, new: bytes) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        fill_scratch(Path(folder), {"yours": yours, "original": old, "new": new})
+        command = ["git", "merge-file", "--stdout", "--diff3", "yours", "original", "new"]
+        try:
+            done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        except FileNotFoundError as error:
+            raise CourseError("Merging your edits needs git, which is not installed.") from error
+    # Its status is the number of clashes, up to 127.
+    if not 0 <= done.returncode <= 127:
+        raise CourseError(f"git cannot merge your edits: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from chalkgrad import __version__
-from chalkgrad.cli import author, desk, instructor, lms, otter, site, start
+from chalkgrad.cli import author, instructor, lms, site, start
 from chalkgrad.cli.common import complain
 from chalkgrad.errors import ChalkgradError, UsageError, described
 from chalkgrad.settings import ONE_THREAD, RARE_COLLECTIONS
@@ -35,10 +35,10 @@ _RUN_NOTEBOOKS = (
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": start.COMMANDS,
-    "Mark": (*instructor.COMMANDS, *desk.COMMANDS),
+    "Mark": instructor.COMMANDS,
     "In and out": lms.COMMANDS,
     "The site": site.COMMANDS,
-    "Write assignments": (*author.COMMANDS, otter.import_),
+    "Write assignments": author.COMMANDS,
 }
 for panel, commands in _PANELS.items():
     for command in commands:

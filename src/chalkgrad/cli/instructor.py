@@ -2,13 +2,13 @@
 
 import contextlib
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from chalkgrad.cli.common import Jobs, Name, cores, count, finish, here, say, table
-from chalkgrad.cli.similar import similar
 from chalkgrad.errors import UsageError
 from chalkgrad.marks import mark_text
 from chalkgrad.pages.views import marks_text
@@ -110,4 +110,53 @@ def show_run(run: "Run") -> bool:
     return bool(run.attention)
 
 
-COMMANDS = (mark, grade, similar)
+def similar(
+    name: Name,
+    export: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write the answers for MOSS or JPlag.")
+    ] = None,
+) -> None:
+    """List the submissions that a person should compare. No mark changes."""
+    from chalkgrad.notebooks.built import read_release
+    from chalkgrad.similarity import page, work
+
+    course = here()
+    assignment = course.assignment(name)
+    found = page.compare(course, assignment)
+    if export:
+        work.export(found.works, assignment, read_release(assignment), export)
+        say(f"Wrote the answers to {export / 'submissions'}, and the stubs to {export / 'base'}.")
+    for group in found.groups:
+        say(f"compare    {page.listing(group.students)}: {', '.join(group.answers)}")
+    for own, taken in found.with_the_reference:
+        say(f"compare    {own.student} and the solutions: {', '.join(each.question.item.name for each in taken)}")
+    for line in found.unread:
+        say(f"attention  {line}")
+    if found.too_common:
+        say(
+            f"A copy cannot be told from chance for {count(found.too_common, 'student')}, whose code is short or common."
+        )
+    counts = f"pairs or groups to compare: {len(found.groups)}; like the solutions: {len(found.with_the_reference)}"
+    say(
+        f"{assignment.name}: {len(found.works)} submissions; {counts}. Wrote {page.write_page(course, assignment, found)}"
+    )
+    finish(bool(found.unread))
+
+
+def desk(
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="By default 8888, or the next that is free.")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Open the page for marking written answers by question, with a rubric, as a team."""
+    from chalkgrad.desk.server import Desk
+
+    root = here().root
+    options = [f"--Desk.course={root}", f"--ServerApp.root_dir={root}", "--ip=127.0.0.1", "--allow-root"]
+    options += [f"--port={port}"] * (port is not None) + [f"--ServerApp.open_browser={browser}"]
+    os.chdir(root)
+    Desk.launch_instance(options)  # type: ignore[no-untyped-call]
+
+
+COMMANDS = (mark, grade, similar, desk)

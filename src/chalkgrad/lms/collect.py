@@ -19,11 +19,10 @@ from chalkgrad.gradebook.schedule import how_to_set_due_date
 from chalkgrad.gradebook.standing import TIME_IN_DOUBT
 from chalkgrad.lms.archive import Archive
 from chalkgrad.lms.details import Details, read_details
-from chalkgrad.lms.download import uploads_in
-from chalkgrad.lms.excuses import remember_excuses
 from chalkgrad.lms.folder import Folder
+from chalkgrad.lms.learn import remember_excuses
 from chalkgrad.lms.matching import Claim
-from chalkgrad.lms.names import ATTEMPT_TIME, Upload
+from chalkgrad.lms.names import ATTEMPT_TIME, Upload, uploads_in
 from chalkgrad.lms.students import StudentIds
 from chalkgrad.lms.times import TimeReader, reader_for
 from chalkgrad.lms.undo import Undoable, all_or_nothing

@@ -1,9 +1,21 @@
-"""What `handout` adds to the release, and taking it out again, so that every edition is marked as the release is."""
+"""What `build` and `handout` add to a notebook for the student's sake, such as lines that tell what is missing.
 
+These are no part of the assignment, and are dropped whenever a notebook is read. So a cell is the same cell whichever
+release or edition it came from, and all are marked alike.
+"""
+
+import json
 import re
 
-from chalkgrad.notebooks.reminders import without_reminders
+from chalkgrad.core.words import in_words
 
+SUMMARY = "check.progress()"
+SUMMARY_ID = "progress-summary"
+SET_UP_FIRST = 'assert "check" in globals(), "Run the set-up cell at the top of the notebook first."\n'
+_NEEDS_FOLDER = "try:\n    import selfcheck\nexcept ImportError:\n    raise FileNotFoundError({}) from None\n"
+_REMINDER = re.compile(
+    "|".join(f"^{re.escape(each)}".replace(r"\{\}", ".*") for each in (SET_UP_FIRST, _NEEDS_FOLDER)), re.MULTILINE
+)
 EXAM_NOTE = (
     "**Exam edition.** Where the text speaks of a check below an exercise, this notebook has none. "
     "Test your answers yourself: they are marked after you hand in."
@@ -16,6 +28,14 @@ importlib.invalidate_caches()"""
 _BASE64 = "[A-Za-z0-9+/=]+"
 _ADDED = re.compile(f"{re.escape(_UNPACKING).replace('ARCHIVE', _BASE64)}|{re.escape(EXAM_NOTE)}")
 _INLINE = re.compile(rf'\(data:image/[\w.+-]+;base64,{_BASE64} "picture ([\w.-]+)"\)')
+
+
+def needs_folder(files: list[str]) -> str:
+    return _NEEDS_FOLDER.format(json.dumps(f"This notebook needs {in_words(files)} beside it.", ensure_ascii=False))
+
+
+def without_reminders(source: str) -> str:
+    return _REMINDER.sub("", source)
 
 
 def unpacking(archive: str) -> str:

@@ -13,9 +13,11 @@ from chalkgrad.authoring.changes import Changes, apply
 from chalkgrad.authoring.compose.excerpt import CREDITS, Excerpt
 from chalkgrad.authoring.compose.selection import select
 from chalkgrad.authoring.new import require_free_name
-from chalkgrad.course import Course
+from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import UsageError
+from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.cells import Role
+from chalkgrad.program.statements import statements_in
 
 
 def compose(
@@ -109,3 +111,28 @@ def _notes(excerpt: Excerpt, excerpts: list[Excerpt]) -> Iterator[str]:
             yield f"The marking guide of {origin}:{name} is prose that was written for {item.points:g} points. Edit it."
     if excerpt.assignment.packages and len(excerpts) > 1:
         yield f"{origin} allows {', '.join(excerpt.assignment.packages)}, so every exercise here may use that."
+
+
+def give_aways(course: Course, new: Assignment) -> list[str]:
+    """Where one composed assignment hands students what it, or another, asks of them, and `new` has a part in that.
+
+    The masters are read, so that later edits count.
+    """
+    composed = [each for each in course.with_graders() if any(each.graders.glob("test_from_*.py")) or each == new]
+    masters = {each.name: read_master(each) for each in composed if each.master.exists()}
+    found = []
+    for giver, master in masters.items():
+        statements = [each for cell in master.having(Role.SETUP) for each in statements_in(cell.source)]
+        given = {_as_first_named(name): name for each in statements if not each.is_import for name in each.binds}
+        for asker in masters if giver == new.name else [new.name]:
+            found += [
+                f"{giver} gives students `{given[_as_first_named(name)]}`, and {asker} asks for `{name}`."
+                for name in masters[asker].exercises
+                if _as_first_named(name) in given
+            ]
+    return found
+
+
+def _as_first_named(name: str) -> str:
+    """Less the number that `compose` adds where two parts use one name."""
+    return re.sub(r"(_[2-9])+$", "", name)
