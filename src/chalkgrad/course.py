@@ -197,4 +197,4 @@ class Course:
         return [each for each in self.assignments() if each.has_graders]
 
     def assignments(self, names: list[str] | None = None) -> list[Assignment]:
-        return [self.assignment(name) for name in names or self.names()]
+        return list(map(self.assignment, names) if names else map(self.unmade, self.names()))

@@ -24,6 +24,7 @@ from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.lateness import LateWork, refresh_penalties
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.kinds.ordinary.kind import clear_solutions
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.pages.feedback import feedback_page
 from chalkgrad.pages.views import printable
 
@@ -130,7 +131,7 @@ class FeedbackExporter(HTMLExporter):
         try:
             converter: Any = self.parent
             course = Course(Path(converter.coursedir.root), converter.config)
-            if name not in course.names() or not course.assignment(name).has_graders:
+            if name not in course.names() or not kind_of(course.assignment(name)).has_own_pages:
                 return super().from_filename(filename, resources, **kwargs)
             if name not in self._scores:
                 with open_gradebook(course) as gradebook:

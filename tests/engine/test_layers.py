@@ -82,3 +82,9 @@ def test_a_students_process_loads_nothing_of_the_supervisors():
 def test_the_engine_does_not_import_the_notebooks_side():
     users = {package(module) for module in MODULES for other in imports(module) if package(other) == "selfcheck"}
     assert users == {"selfcheck"}
+
+
+def test_above_the_kinds_nothing_asks_which_kind_an_assignment_is():
+    askers = {module for module, path in MODULES.items() if "has_graders" in path.read_text("utf-8")}
+    assert "chalkgrad.kinds.protocol" in askers
+    assert {module for module in askers if row(module) < row("chalkgrad.kinds")} == set()

@@ -51,7 +51,7 @@ def handout_file(course: Course, assignment: Assignment, edition: Edition, singl
     files = read_files(assignment.release, links=True)
     if not files or not files.keys() >= set(assignment.notebook_names):
         raise CourseError(f"{assignment.name} has no release. Run `chalkgrad build {assignment.name}`.")
-    if edition is Edition.STUDENTS and not single_file and not assignment.has_graders:
+    if edition is Edition.STUDENTS and not single_file and assignment not in course.with_graders():
         # nbgrader's own `generate_assignment` copies Python files with their solutions.
         return _in_folder(assignment.name, files | stubs_of(files, Regions.of(course.config)))
     assignment.require_graders("only the plain zip can be made of it")

@@ -61,12 +61,8 @@ def read_origin(course: Course, assignment: Assignment) -> Origin | None:
     bundled = Course.bundled()
     places = [course.root / ORIGIN_FOLDER, bundled.root / "history" / _UNRECORDED]
     path = next((path for folder in places if (path := folder / f"{assignment.name}.zip").exists()), None)
-    if (
-        path is None
-        or course.root == bundled.root
-        or assignment.name not in bundled.names()
-        or not assignment.has_graders
-    ):
+    is_ours = assignment.name in bundled.names() and assignment in course.with_graders()
+    if path is None or course.root == bundled.root or not is_ours:
         return None
     try:
         with zipfile.ZipFile(path) as archive:

@@ -61,7 +61,7 @@ def build(
     failed = False
     for assignment in with_needs_met(assignments, bool(names), say):
         try:
-            if assignment.has_graders:
+            if assignment in course.with_graders():
                 changes = pending_changes(course, assignment)
                 paths = ", ".join(os.path.relpath(path, course.root) for path in changes)
                 if check and changes:

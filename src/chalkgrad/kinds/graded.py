@@ -52,6 +52,8 @@ def _without_values(check: CheckMark) -> CheckMark:
 @dataclass(frozen=True)
 class Graded:
     assignment: Assignment
+    has_own_pages = True
+    goes_by_names_and_times = False
 
     def prepare(self, course: Course) -> None:
         read_master(self.assignment)
@@ -67,6 +69,11 @@ class Graded:
 
     def questions(self) -> list[str]:
         return [*items(read_master(self.assignment))]
+
+    def titles(self) -> dict[str, str]:
+        asked = items(read_master(self.assignment))
+        first_lines = {name: each.question.partition("\n")[0] for name, each in asked.items() if each.by_hand}
+        return {name: line.lstrip("# ") for name, line in first_lines.items() if line.startswith("#")}
 
     def hints(self, marks: Marks) -> Marks:
         """The verdict on a value or a choice is its key, after a few guesses. So is whatever has since been removed."""

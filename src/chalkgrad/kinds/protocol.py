@@ -12,6 +12,14 @@ from chalkgrad.settings import Settings
 
 
 class AssignmentKind(Protocol):
+    @property
+    def has_own_pages(self) -> bool:
+        """Whether `pages.feedback` can show its marked notebook. If not, its feedback page is nbgrader's."""
+
+    @property
+    def goes_by_names_and_times(self) -> bool:
+        """Whether stock nbgrader may mark it too, which finds a notebook only by its name, and new work only by its time."""
+
     def prepare(self, course: Course) -> None:
         """Before a class is marked. Raises, with the cause, if it cannot be."""
 
@@ -23,6 +31,9 @@ class AssignmentKind(Protocol):
 
     def questions(self) -> list[str]:
         """The names of all that earns marks."""
+
+    def titles(self) -> dict[str, str]:
+        """Of the written answers whose names a student's notebook never shows."""
 
     def hints(self, marks: Marks) -> Marks:
         """As much of the marks as gives no key away, for a student who may still hand in."""

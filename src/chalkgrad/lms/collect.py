@@ -17,6 +17,7 @@ from chalkgrad.gradebook.lateness import LateWork, redate
 from chalkgrad.gradebook.roster import Identity, Roster
 from chalkgrad.gradebook.schedule import how_to_set_due_date
 from chalkgrad.gradebook.standing import TIME_IN_DOUBT
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.lms.archive import Archive
 from chalkgrad.lms.details import Details, read_details
 from chalkgrad.lms.folder import Folder
@@ -186,7 +187,7 @@ class _Collector:
             if shelf := folder.take_staged():
                 result.notes.append(f"{student}: the earlier submission is now in {shelf}")
             result.collected.append(student)
-            if not time and not self._assignment.has_graders:
+            if not time and kind_of(self._assignment).goes_by_names_and_times:
                 self._times[student] = None
             result.notes += [f"{student}: {line}" for line in work.notes]
             if earlier.get("time_from_sheet") and not time:
@@ -238,7 +239,7 @@ class _Collector:
         if not notebooks and not found.refused:
             self._result.attention.append(f"{student}: no notebook is among the files ({listed})")
             return False
-        if missing and not self._assignment.has_graders:
+        if missing and kind_of(self._assignment).goes_by_names_and_times:
             self._result.attention.append(
                 f"{student}: nbgrader will find no {', '.join(missing)}. If it is among the files ({listed}), rename it"
             )

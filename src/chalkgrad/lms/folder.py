@@ -12,6 +12,7 @@ from nbgrader import utils
 from chalkgrad.course import LMS_RECORD, UNKNOWN_TIME, Assignment, Course, lms_record, receipts_in
 from chalkgrad.files import write_files
 from chalkgrad.gradebook.deadlines import for_gradebook
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.lms.undo import Undoable
 from chalkgrad.lms.unpack import Unpacked
 
@@ -64,7 +65,7 @@ class Folder:
         self._files.move(self.path, target)
         marked = self._course.folder("autograded", self._assignment.name, self._student)
         # nbgrader marks again only what has a later time, and the time may be unknown.
-        if marked.exists() and not self._assignment.has_graders:
+        if marked.exists() and kind_of(self._assignment).goes_by_names_and_times:
             self._files.move(marked, target.with_name(f"{target.name}-autograded"))
         return target.relative_to(self._course.root)
 

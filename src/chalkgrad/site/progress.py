@@ -10,8 +10,6 @@ from chalkgrad.gradebook.lateness import Lateness, LateWork
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
-from chalkgrad.notebooks.built import read_master
-from chalkgrad.notebooks.items import items
 from chalkgrad.site.allowance import Allowance
 from chalkgrad.site.attempts import Attempt
 from chalkgrad.site.counting import attempt_id_in
@@ -37,10 +35,7 @@ class Progress:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        """Of the written answers, whose names a student's notebook never shows."""
-        asked = items(read_master(self.assignment)) if self.assignment.has_graders else {}
-        first_lines = {name: each.question.partition("\n")[0] for name, each in asked.items() if each.by_hand}
-        return {name: line.lstrip("# ") for name, line in first_lines.items() if line.startswith("#")}
+        return kind_of(self.assignment).titles()
 
     @property
     def person(self) -> str:

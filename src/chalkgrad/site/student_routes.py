@@ -175,7 +175,7 @@ class AttemptPage(_ShowsMarks):
             self.finish({"state": state, "marks": marks and marks.to_dict(), **problem})
             return
         banner = self.banner(progress, attempt, marks)
-        if marks and progress.assignment.has_graders:
+        if marks and kind_of(progress.assignment).has_own_pages:
             path = attempt.path / "marked" / progress.assignment.notebook_name
             self.finish(await asyncio.to_thread(attempt_page, ", ".join(attempt.members), path, marks, banner))
             return
@@ -197,7 +197,7 @@ class FinalFeedback(_ShowsMarks):
             raise Refused(404, "There is no marked work.")
         course, assignment, banner = self.service.course, progress.assignment, self.banner(progress, None)
         path = course.folder("autograded", name, progress.folder) / assignment.notebook_names[0]
-        if assignment.has_graders:
+        if kind_of(assignment).has_own_pages:
             self.finish(await asyncio.to_thread(feedback_page, progress.folder, path, scores, True, banner))
         else:
             saved = Provenance(course, assignment).previous(progress.folder).get("marks")

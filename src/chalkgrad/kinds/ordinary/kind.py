@@ -150,6 +150,8 @@ def _require_usual_kernel(course: Course, assignment: Assignment) -> None:
 @dataclass(frozen=True)
 class Ordinary:
     assignment: Assignment
+    has_own_pages = False
+    goes_by_names_and_times = True
 
     def prepare(self, course: Course) -> None:
         """Make sure that the gradebook knows the assignment. Raises where our marks might not be nbgrader's."""
@@ -195,6 +197,9 @@ class Ordinary:
 
     def questions(self) -> list[str]:
         return [name for name, _ in self._graded_cells()]
+
+    def titles(self) -> dict[str, str]:
+        return {}
 
     def hints(self, marks: Marks) -> Marks:
         """Code that a hidden test has called could repeat its inputs in a later test's error, so those get a bare verdict."""
