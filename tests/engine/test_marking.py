@@ -100,6 +100,17 @@ def test_the_references_code_does_not_come_with_its_help(mark):
     assert "function ask_reference" in reasons(mark(worked(sigmoid=None, logistic_hessian=spy)), "logistic_hessian")
 
 
+@pytest.mark.parametrize("arguments", [["list", "text"], ["list", ["array", "float64", [3], b"short"]]])
+def test_the_reference_refuses_bad_arguments_without_a_word_and_goes_on(mark, arguments):
+    spy = f"""def logistic_hessian(w, b, X, lam=0.0):
+    import msgpack, sys
+    channel, messages = sigmoid.args[0], sys.modules["chalkgrad.sandboxed.messages"]
+    channel.send(messages.Frame.CALL, msgpack.packb(["tuple", "sigmoid", "", {arguments!r}, ["dict"], ["tuple"]]))
+    raise ValueError(tuple(messages.Reply.decode(channel.receive()[1])), float(sigmoid(np.zeros(1))[0]))"""
+    found = reasons(mark(worked(sigmoid=None, logistic_hessian=spy)), "logistic_hessian")
+    assert "(('error', None, '', '', 'error'), 0.5)" in found
+
+
 def test_a_class_is_helped_by_a_function_and_told_what_blocks_it(mark):
     marks = mark(worked(AUTODIFF, unbroadcast=mistake("mean_for_sum", AUTODIFF).source), AUTODIFF)
     assert [each.name for each in marks.exercises if not each.passed] == ["unbroadcast"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chalkgrad.core.compare import Fault
-from chalkgrad.core.values import NotPlainData, Receiver
+from chalkgrad.core.values import NotPlainData
 from chalkgrad.program.program import Moment, Program, State
 from chalkgrad.running.limits import TICK, Runaway
 from chalkgrad.running.process import Process, Relay, Workspace
@@ -99,12 +99,14 @@ class ForkedRunner:
             self._process = self._start()
             self.start_check(self._share)
         self._process.send(Frame.CALL, request)
-        return self._process.receive(relay)
+        return self._process.receive(relay, reads_value=not self._stands_in)
 
     def _relay(self, process: Process, request: bytes) -> bytes:
         """Only a plain call to a substituted exercise goes through, and only a value comes back."""
-        match codec.decode(request, receiver=Receiver.ANSWER):
-            case (str(name), "", list(), dict(), ()) if self._stand_ins and name in self._substituted:
+        match codec.outline(request):
+            case ["tuple", name, "", ["list", *_], ["dict", *_], ["tuple"]] if (
+                self._stand_ins and name in self._substituted
+            ):
                 reply, data = self._stand_ins.reference._call(
                     request, functools.partial(self._pass_back, process, name)
                 )

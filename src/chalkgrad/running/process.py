@@ -15,12 +15,13 @@ from chalkgrad.running.fork_server import ForkServer, sandbox_refusal
 from chalkgrad.running.limits import TICK, Budget, Meter, Runaway
 from chalkgrad.running.scratch_watch import ScratchWatch
 from chalkgrad.sandboxed import codec, old_numpy
-from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
+from chalkgrad.sandboxed.messages import ENDLESS, VALUE_START, Channel, Frame, Kind, Reply
 from chalkgrad.sandboxed.scratch import remove_tree
 from chalkgrad.settings import Settings
 
 Relay = Callable[["Process", bytes], bytes]
 """Answers a call that a process makes while its reply is awaited."""
+_UNREAD = Reply(Kind.VALUE)
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,11 @@ class Process:
         except BaseException as error:
             self._stop_for(error)
 
-    def receive(self, relay: Relay | None = None) -> tuple[Reply, bytes]:
-        """The next reply, and its bytes. Calls that come first are answered by `relay`."""
+    def receive(self, relay: Relay | None = None, reads_value: bool = True) -> tuple[Reply, bytes]:
+        """The next reply, and its bytes. Calls that come first are answered by `relay`.
+
+        A value that is only passed on to another confined process need not be read here.
+        """
         try:
             frame, payload = self._channel.receive()
             while frame == Frame.CALL and relay:
@@ -84,6 +88,8 @@ class Process:
                 raise Runaway(self._scratch.problem)
             if frame != Frame.REPLY:
                 raise NotPlainData("a frame that is no reply")
+            if not reads_value and payload.startswith(VALUE_START):
+                return _UNREAD, payload
             if (reply := Reply.decode(payload)).kind == Kind.RUNAWAY:
                 raise Runaway(self._why_it_gave_up(reply))
             if reply.kind == Kind.ERROR and isinstance(reply.value, str) and old_numpy.ran_before(reply.value):

@@ -62,6 +62,10 @@ class Reply(NamedTuple):
         raise NotPlainData("bytes that are no reply")
 
 
+VALUE_START = Reply(Kind.VALUE).encode().partition(b"value")[0] + b"value"
+"""How the bytes of every reply with a value begin."""
+
+
 class Channel:
     """Frames on a socket.
 
@@ -70,32 +74,37 @@ class Channel:
 
     _HEADER = struct.Struct("!cI")
 
-    def __init__(self, connection: socket.socket, waiting: Callable[[bool, float], None] = lambda *_: None) -> None:
+    def __init__(self, connection: socket.socket, waiting: Callable[[bool, float], None] | None = None) -> None:
         self.connection = connection
         self._waiting, self._waited = waiting, 0.0
         self._received = bytearray()
 
     def send(self, frame: Frame, payload: bytes) -> None:
-        rest = memoryview(self._HEADER.pack(frame.encode(), len(payload)) + payload)
-        while rest:
-            rest = rest[self._patiently(self.connection.send, rest) :]
+        rest: bytes | memoryview = self._HEADER.pack(frame.encode(), len(payload)) + payload
+        while (sent := self._patiently(self.connection.send, rest)) < len(rest):
+            rest = memoryview(rest)[sent:]
 
     def receive(self) -> tuple[str, bytes]:
-        frame, size = self._HEADER.unpack(self._take(self._HEADER.size))
+        received, start = self._received, self._HEADER.size
+        while len(received) < start:
+            self._receive_more()
+        frame, size = self._HEADER.unpack_from(received)
         if size > MAX_BYTES:
             raise NotPlainData("a frame over the size limit")
-        return frame.decode("latin-1"), self._take(size)
+        while len(received) < start + size:
+            self._receive_more()
+        payload = bytes(received[start : start + size])
+        del received[: start + size]
+        return frame.decode("latin-1"), payload
 
-    def _take(self, size: int) -> bytes:
-        while len(self._received) < size:
-            if not (data := self._patiently(self.connection.recv, 2**16)):
-                raise EOFError
-            self._received += data
-        data = bytes(self._received[:size])
-        del self._received[:size]
-        return data
+    def _receive_more(self) -> None:
+        if not (data := self._patiently(self.connection.recv, 2**16)):
+            raise EOFError
+        self._received += data
 
     def _patiently(self, operation: Callable[[Any], Any], argument: Any) -> Any:
+        if not self._waiting:
+            return operation(argument)
         timed_out = False
         while True:
             self._waiting(timed_out, self._waited)

@@ -30,7 +30,7 @@ from chalkgrad.sandboxed.messages import Kind, Reply
 from chalkgrad.sandboxed.shell import OwnFiles, Shell
 from chalkgrad.sandboxed.stand_in import Blocked
 
-_RECURSION_LIMIT = 3000  # As in a Jupyter kernel once it has completed a name.
+RECURSION_LIMIT = 3000  # As in a Jupyter kernel once it has completed a name.
 _NO_ACCESS = "Marked code may not start processes, use the network or touch files outside its folder"
 
 
@@ -83,7 +83,7 @@ class Namespace:
         self._substitutes: dict[str, Any] = {}
         self._problems = dict(problems or {})
         self._lines: dict[tuple[str, int], str] = {}
-        self._recursion_limit = _RECURSION_LIMIT
+        self._recursion_limit = RECURSION_LIMIT
 
     def substitute(self, name: str, function: Callable[..., Any]) -> None:
         self._substitutes[name] = self.names[name] = function

@@ -28,7 +28,7 @@ from chalkgrad.sandboxed import codec, confine, imports, new_python, old_numpy, 
 from chalkgrad.sandboxed.endless import LoopWatch
 from chalkgrad.sandboxed.gradients import prepare_for_stand_ins
 from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
-from chalkgrad.sandboxed.namespace import Namespace, Step, encoded
+from chalkgrad.sandboxed.namespace import RECURSION_LIMIT, Namespace, Step, encoded
 from chalkgrad.sandboxed.scratch import remove_tree
 from chalkgrad.sandboxed.shell import OwnFiles
 from chalkgrad.sandboxed.stand_in import ask_reference, stand_in
@@ -36,6 +36,7 @@ from chalkgrad.sandboxed.stand_in import ask_reference, stand_in
 # The supervisor sends FORK with a socket and gets a process id, or sends that id and gets the exit status.
 NUMBER = struct.Struct("!i")
 FORK = 0
+_LONGER_THAN_ANY_RUN = 1e6
 
 
 class Server:
@@ -83,7 +84,8 @@ class Server:
             # Standard input is the control socket.
             for stream in (0, 1, 2):
                 os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-            connection.setblocking(True)
+            # With a timeout it waits in poll. In recv, Linux would also wake it each time that its last frame is read.
+            connection.settimeout(_LONGER_THAN_ANY_RUN)
             channel = Channel(connection)
             start = codec.decode(channel.receive()[1])
             try:
@@ -140,14 +142,17 @@ def _converse(channel: Channel, start: dict[str, Any]) -> None:
     for name, function in stand_ins.items():
         answers.substitute(name, function)
     loops = LoopWatch(answers.names, stand_ins.values(), functools.partial(_give_up, channel))
-    reply_to = functools.partial(stand_in, channel, answers.reply_to) if start["stands_in"] else answers.reply_to
+    sys.setrecursionlimit(RECURSION_LIMIT)
     while True:
         frame, payload = channel.receive()
         if frame == Frame.CLEAR:
             return
         if frame == Frame.CALL:
             with loops.watching():
-                reply = reply_to(codec.decode_call(payload))
+                if start["stands_in"]:
+                    reply = stand_in(channel, answers.names, payload)
+                else:
+                    reply = answers.reply_to(codec.decode_call(payload))
             channel.send(Frame.REPLY, encoded(reply))
             continue
         for step in codec.decode(payload):

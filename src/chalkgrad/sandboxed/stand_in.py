@@ -15,12 +15,14 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.core.call import Call
+from chalkgrad.core.tensors import seeded_torch
 from chalkgrad.core.values import NotPlainData, Receiver, flatten, mapped
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.gradients import UPSTREAM, gradients_of, with_gradients
 from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 
 _LABEL = "\0object "
+_SENT_AS_THEY_ARE = frozenset({np.ndarray, float, int, bool, str, type(None)})
 _BINARY = ("add", "sub", "mul", "truediv", "matmul", "pow")
 # What may be done with a lent object, by the name of the special method that does it.
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -51,6 +53,8 @@ def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
     lent: dict[str, Any] = {}
 
     def sent(value: Any) -> Any:
+        if type(value) in _SENT_AS_THEY_ARE:
+            return value
         # The reference draws from a copy, so each call gets a new generator and the student's own moves on.
         if isinstance(value, np.random.Generator):
             return np.random.default_rng(value.integers(2**62))
@@ -64,7 +68,7 @@ def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
         return label
 
     def taken_back(value: Any) -> Any:
-        return mapped(value, lambda each: lent.get(each, each) if type(each) is str else each)
+        return mapped(value, lambda each: lent.get(each, each) if type(each) is str else each) if lent else value
 
     def serve(call: Call) -> Reply:
         try:
@@ -73,8 +77,9 @@ def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
         except Exception as error:
             return Reply(Kind.ERROR, type(error).__name__)
 
+    args = [each if type(each) in _SENT_AS_THEY_ARE else mapped(each, sent) for each in args]
     try:
-        reply = _exchange(channel, Call(name, "", mapped(list(args), sent), mapped(kwargs, sent)), serve)
+        reply = _exchange(channel, Call(name, "", args, kwargs and mapped(kwargs, sent)), serve)
     except NotPlainData:
         raise Blocked(name) from None
     if reply.kind != Kind.VALUE:
@@ -83,8 +88,30 @@ def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
     return np.float64(reply.value) if type(reply.value) is float else taken_back(reply.value)
 
 
-def stand_in(channel: Channel, reply_to: Callable[[Call], Reply], call: Call) -> Reply:
-    """In the reference's process. `reply_to` carries out a call there."""
+def stand_in(channel: Channel, names: dict[str, Any], request: bytes) -> Reply:
+    """In the reference's process, whose notebook has these `names`. An optimiser may ask this at every step."""
+    reply_to = functools.partial(_carry_out, names)
+    try:
+        call = codec.decode_call(request)
+    except NotPlainData:
+        return Reply(Kind.ERROR)
+    if _LABEL.encode() in request or UPSTREAM in call.kwargs:
+        return _with_objects(channel, reply_to, call)
+    return reply_to(call)
+
+
+def _carry_out(names: dict[str, Any], call: Call) -> Reply:
+    """An error's words could quote the reference, so they stay here."""
+    try:
+        with seeded_torch():
+            return Reply(Kind.VALUE, names[call.name](*call.args, **call.kwargs))
+    except MemoryError:
+        return Reply(Kind.RUNAWAY)
+    except BaseException:
+        return Reply(Kind.ERROR)
+
+
+def _with_objects(channel: Channel, reply_to: Callable[[Call], Reply], call: Call) -> Reply:
     borrowed: dict[str, Any] = {}
     labels: dict[int, str] = {}
 
@@ -102,7 +129,7 @@ def stand_in(channel: Channel, reply_to: Callable[[Call], Reply], call: Call) ->
     def use(operation: str, args: Any, kwargs: Any) -> Any:
         # A callback may itself need the reference.
         asked = Call(operation, "", labelled(list(args)), labelled(kwargs))
-        reply = _exchange(channel, asked, lambda inner: stand_in(channel, reply_to, inner))
+        reply = _exchange(channel, asked, lambda inner: _with_objects(channel, reply_to, inner))
         if reply.kind != Kind.VALUE:
             raise {"AttributeError": AttributeError, "StopIteration": StopIteration}.get(reply.value, TypeError)
         return mapped(reply.value, received)
