@@ -3,10 +3,8 @@
 import contextlib
 import functools
 import itertools
-import json
 import random
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +14,18 @@ from nbclient import NotebookClient
 from chalkgrad.authoring.init import copy_course
 from chalkgrad.authoring.sample import Sampler, hand_in
 from chalkgrad.catalogue.mutants import mutants
+from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.course import Course
-from chalkgrad.kinds.graded import GradedMarker
-from chalkgrad.kinds.job import Job
-from chalkgrad.notebooks.submission import Submission
+from chalkgrad.files import files_in
+from chalkgrad.notebooks.built import read_master
+from chalkgrad.notebooks.cells import Role
+from chalkgrad.running.fork_server import ForkServer
+from chalkgrad.running.limits import Runaway
+from chalkgrad.running.process import Process, Workspace
+from chalkgrad.sandboxed.cell_request import CellRequest
+from chalkgrad.sandboxed.messages import Frame
 
+AnswerSets = list[dict[str, str]]
 ANSWER_SETS = 20
 _CELL_SECONDS = 10
 _SCRATCH = (
@@ -33,6 +38,13 @@ _WRITTEN = (
     "By the chain rule, $\\frac{{\\partial L}}{{\\partial w_{n}}} = \\sum_i (p_i - y_i)\\, x_{{i,{n}}}$.\n\n"
     "So the **sign** follows from $p_i > 0$, and the figure above agrees, as `{n}` of the runs show."
 )
+_LONG_DESCENT = """def fit_softmax(X, y, num_classes, lam):
+    step = 1 / (np.mean(np.sum(X**2, axis=1) + 1) / 2 + lam)
+    W, b = np.zeros((X.shape[1], num_classes)), np.zeros(num_classes)
+    for _ in range(3000):
+        dW, db = softmax_gradient(W, b, X, y, lam)
+        W, b = W - step * dW, b - step * db
+    return W, b"""
 
 
 @functools.cache
@@ -58,29 +70,55 @@ def _answers(sampler: Sampler, seed: int) -> dict[str, str]:
     return answers
 
 
-@functools.cache
-def _answer_sets(name: str) -> list[dict[str, str]]:
-    """Students run what they hand in, so every cell ends. Otter would wait for ever, and stock's time-outs flatter us."""
+def realistic(name: str, with_experiments: bool = False) -> AnswerSets:
+    """Students run their checks before they hand in, so a set is drawn again if one of those does not end.
+
+    `with_experiments` asks the same of every cell. That is for the peers: Otter would wait for ever, and stock's
+    time-outs flatter us. It takes minutes, and leaves out the slowest right answers.
+    """
     course = Course.bundled()
-    sampler, settings = Sampler(course.assignment(name)), replace(course.settings, rerun_time_limit=_CELL_SECONDS)
-    with contextlib.closing(GradedMarker(course.assignment(name), settings)) as marker:
+    assignment = course.assignment(name)
+    sampler = Sampler(assignment)
+    roles = {Role.SETUP, Role.ANSWER, Role.CHECK}
+    cells = [cell for cell in read_master(assignment).cells if cell.kind == "code"]
+    tried = [cell.name for cell in cells if with_experiments or cell.role in roles]
+    with contextlib.closing(ForkServer(course.settings, [], kernel=["numpy", "matplotlib.pyplot"])) as server:
+        files = {file: path.read_bytes() for file, path in files_in(assignment.release, links=True).items()}
+        workspace = Workspace(server, files | {RECORD_FILE: b"{}"})
 
-        def finishes(answers: dict[str, str]) -> bool:
-            files = {f"{name}.ipynb": json.dumps(sampler.notebook(answers)).encode()}
-            return b"This cell was stopped" not in marker.run(Job(Submission("", files), rerun=True)).notebook
+        def finishes(seed: int) -> bool:
+            answers = _answers(sampler, seed)
+            if not (with_experiments or (seed % 2 and any("while" in each for each in answers.values()))):
+                return True
+            sources = {cell["id"]: cell["source"] for cell in sampler.notebook(answers)["cells"]}
+            with contextlib.suppress(Runaway), contextlib.closing(Process(workspace)) as process:
+                for cell in tried:
+                    process.meter.restart(_CELL_SECONDS)
+                    process.send(Frame.RERUN, CellRequest(sources[cell]).encode())
+                    process.receive()
+                return True
+            return False
 
-        drawn = ((_answers(sampler, seed) for seed in itertools.count(at, ANSWER_SETS)) for at in range(ANSWER_SETS))
-        return [next(filter(finishes, each)) for each in drawn]
+        seeds = [next(filter(finishes, itertools.count(at, ANSWER_SETS))) for at in range(ANSWER_SETS)]
+    return [_answers(sampler, seed) for seed in seeds]
 
 
-def _notebook(sampler: Sampler, name: str, number: int) -> dict[str, Any]:
+def long_descents() -> AnswerSets:
+    """For 09_softmax: the reference's answers, with an optimiser of 3,000 steps. Every second has a slip in the gradient."""
+    sampler = Sampler(Course.bundled().assignment("09_softmax"))
+    right = sampler.references | {"fit_softmax": _LONG_DESCENT}
+    slips = random.Random(0).sample(sampler.mistakes.of("softmax_gradient"), ANSWER_SETS // 2)
+    return [each for slip in slips for each in (right, right | {"softmax_gradient": slip.source})]
+
+
+def _notebook(sampler: Sampler, name: str, number: int, chosen: dict[str, str]) -> dict[str, Any]:
     """No two students share the text of a function, a scratch cell or a written answer, so no cache can serve both."""
     rng, author = random.Random(number), student(number)
     answers = {
         key: _WRITTEN.format(n=number)
         if key in sampler.written
         else re.sub(r"(?m)^def .*:$", rf"\g<0>  # {author}", text)
-        for key, text in _answer_sets(name)[number % ANSWER_SETS].items()
+        for key, text in chosen.items()
     }
     notebook = sampler.notebook(answers)
     cells = notebook["cells"]
@@ -93,10 +131,10 @@ def _notebook(sampler: Sampler, name: str, number: int) -> dict[str, Any]:
     return notebook
 
 
-def make_class(folder: Path, name: str, size: int) -> Course:
-    """The answer sets come round in turn, so every multiple of ANSWER_SETS is the same mix."""
-    course = copy_course(folder, [name])
+def make_class(folder: Path, name: str, size: int, sets: AnswerSets | None = None) -> Course:
+    """The `sets`, by default the realistic ones, come round in turn, so every multiple of ANSWER_SETS is the same mix."""
+    course, sets = copy_course(folder, [name]), sets or realistic(name)
     sampler = Sampler(course.assignment(name))
     for number in range(size):
-        hand_in(course, name, student(number), _notebook(sampler, name, number))
+        hand_in(course, name, student(number), _notebook(sampler, name, number, sets[number % len(sets)]))
     return course

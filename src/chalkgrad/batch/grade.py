@@ -160,6 +160,7 @@ def _mark(
     run: Run,
 ) -> Iterator[None]:
     """Yields after each batch is recorded."""
+    kind = kind_of(course.assignment(run.assignment))
 
     def jobs() -> Iterator[Job]:
         for student in students:
@@ -180,7 +181,7 @@ def _mark(
                     raise result
                 is_new_work = previous and is_other_work(job.stamp, previous)
                 changed = _changed(folder, result) if is_new_work else None
-                entries.append(recorder.stage(student, result.notebooks, changed))
+                entries.append(recorder.stage(student, *kind.as_stored(result), changed))
                 run.add(student, result.marks, previous)
             except (ChalkgradError, OSError) as error:
                 run.refuse(student, error, course.root)

@@ -4,6 +4,8 @@ nbgrader's API commits and queries once for each cell. Here a batch of submissio
 makes a killed run leave each of them recorded wholly or not at all.
 """
 
+import itertools
+import os
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,13 +16,15 @@ from nbgrader import api, utils
 
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import SubmissionError
-from chalkgrad.files import files_in
+from chalkgrad.files import files_in, fill_scratch
 from chalkgrad.folders import put_in_place, stage_folder
 from chalkgrad.gradebook import earlier_work
 from chalkgrad.gradebook.entries import NO_RESPONSE, MarkedNotebook
+from chalkgrad.gradebook.shared_files import SharedFiles
 from chalkgrad.notebooks.attached import find_attached
 
 _MAX_ID_LENGTH = 128
+_EARLIER_FOLDERS = 8
 # By notebook and graded cell, the earlier work of each answer that differs. None if nothing new was handed in.
 Changed = dict[str, dict[str, dict[str, Any]]] | None
 
@@ -54,8 +58,12 @@ class Recorder:
         self._students = set(self._db.scalars(sql.select(api.Student.id)))
         self._spellings = {student.casefold(): student for student in self._students}
         self._db.commit()
+        folders = (course.folder("autograded", assignment.name, student) for student in sorted(self._students))
+        self._shared = SharedFiles(itertools.islice(filter(os.path.isdir, folders), _EARLIER_FOLDERS))
 
-    def stage(self, student: str, notebooks: dict[str, MarkedNotebook], changed: Changed) -> Entry:
+    def stage(
+        self, student: str, notebooks: dict[str, MarkedNotebook], figures: dict[str, bytes], changed: Changed
+    ) -> Entry:
         """Write the student's folder under a hidden name. formgrader serves it, so their files get harmless names."""
         if len(student) > _MAX_ID_LENGTH or not student.isprintable():
             raise SubmissionError(
@@ -72,10 +80,16 @@ class Recorder:
         timestamp = _timestamp(receipts["timestamp.txt"]) if (submitted / "timestamp.txt").is_file() else None
         attached = find_attached(files_in(submitted), self._data, self._course.settings.size_limit_mb)
         copies = {file.copy: (submitted / file.name).read_bytes() for file in attached if file.copy}
-        files = self._data | copies | receipts | {name: each.data for name, each in notebooks.items()}
-        staged = stage_folder(self._course.folder("autograded", self._assignment.name, student), files)
-        for name in () if self._course.config.CourseDirectory.get("groupshared", False) else notebooks:
-            (staged / name).chmod(0o444)
+        own = copies | receipts | {name: each.data for name, each in notebooks.items()}
+        common = {name: data for name, data in (self._data | figures).items() if name not in own}
+        staged = stage_folder(final := self._course.folder("autograded", self._assignment.name, student), own)
+        # A group's files stay writable, so they cannot be shared.
+        if self._course.config.CourseDirectory.get("groupshared", False):
+            fill_scratch(staged, common)
+        else:
+            self._shared.add(staged, final, common)
+            for name in notebooks:
+                (staged / name).chmod(0o444)
         return Entry(student, timestamp, notebooks, changed, staged)
 
     def record(self, entries: list[Entry]) -> None:

@@ -11,6 +11,7 @@ from chalkgrad.notebooks.attached import attached_in, with_attached
 from chalkgrad.notebooks.built import read_master
 from chalkgrad.notebooks.items import items
 from chalkgrad.notebooks.submission import Submission
+from chalkgrad.pages.figures import figures_apart
 from chalkgrad.settings import Settings
 
 
@@ -66,6 +67,11 @@ class Graded:
 
     def marker(self, settings: Settings) -> GradedMarker:
         return GradedMarker(self.assignment, settings)
+
+    def as_stored(self, marked: Marked) -> tuple[dict[str, MarkedNotebook], dict[str, bytes]]:
+        ((name, notebook),) = marked.notebooks.items()
+        data, figures = figures_apart(notebook.data)
+        return {name: notebook._replace(data=data)}, figures
 
     def questions(self) -> list[str]:
         return [*items(read_master(self.assignment))]

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from chalkgrad.course import Assignment, Course
+from chalkgrad.gradebook.entries import MarkedNotebook
 from chalkgrad.kinds.graded import Graded
-from chalkgrad.kinds.job import JobMarker
+from chalkgrad.kinds.job import JobMarker, Marked
 from chalkgrad.kinds.ordinary.kind import Ordinary
 from chalkgrad.marks import Marks
 from chalkgrad.settings import Settings
@@ -28,6 +29,9 @@ class AssignmentKind(Protocol):
 
     def marker(self, settings: Settings) -> JobMarker:
         """Raises if the assignment's own solution does not get full marks with it."""
+
+    def as_stored(self, marked: Marked) -> tuple[dict[str, MarkedNotebook], dict[str, bytes]]:
+        """The notebooks for `autograded/`, and any pictures that are kept in files beside them."""
 
     def questions(self) -> list[str]:
         """The names of all that earns marks."""

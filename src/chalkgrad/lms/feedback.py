@@ -12,6 +12,7 @@ from chalkgrad.gradebook.standing import Standing
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.lms.fill import Exported
 from chalkgrad.marks import mark_text
+from chalkgrad.pages.figures import put_figures_back
 
 _HOW_TO_UPLOAD = {
     "Canvas": "Upload the feedback with Re-Upload Submissions. Canvas gives each file the name of the student's own, so "
@@ -76,6 +77,7 @@ def _notebook(course: Course, assignment: Assignment, standing: Standing, scores
         return {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [_text("feedback", lines)]}
     path = course.folder("autograded", assignment.name, standing.student) / assignment.notebook_name
     document: dict[str, Any] = json.loads(path.read_bytes())
+    put_figures_back(document, path.parent)
     document["metadata"].pop("chalkgrad", None)
     cells = [_text("feedback", lines)]
     for cell in document["cells"]:

@@ -10,7 +10,7 @@ from chalkgrad.files import digest
 from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
 from chalkgrad.pages.cells import outputs_html, typed_text
-from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX, parse_marked
+from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX, parse_marked, read_marked
 
 _PASTED_PICTURE = re.compile(r'src="data:[^"]*"')
 
@@ -64,7 +64,7 @@ def answer_work(notebook: Notebook, name: str) -> AnswerWork:
 def changed_answers(earlier: Path, marked: bytes, graded_cells: list[str]) -> dict[str, dict[str, Any]]:
     """The earlier work of each graded cell whose work differs in the notebook `marked`."""
     try:
-        old = parse_marked(earlier.read_bytes())
+        old = read_marked(earlier)
     except (OSError, ValueError, KeyError):
         # With nothing to compare, any answer may have changed.
         return dict.fromkeys(graded_cells, AnswerWork((), ()).to_dict())

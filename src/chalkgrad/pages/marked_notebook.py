@@ -9,6 +9,7 @@ from chalkgrad.markup import sanitise
 from chalkgrad.notebooks.attached import KINDS, AttachedFile, attached_in, ending
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role, text_of
 from chalkgrad.notebooks.recover import Slot
+from chalkgrad.pages.figures import put_figures_back
 from chalkgrad.pages.views import exercise_html, inline_html, notes_html
 from chalkgrad.program.statements import MAX_CELL_CHARACTERS
 
@@ -63,12 +64,17 @@ def notes_cells(marks: Marks, attached: list[AttachedFile]) -> list[dict[str, An
 
 
 def read_marked(path: Path) -> Notebook:
-    return parse_marked(path.read_bytes())
+    document = json.loads(path.read_bytes())
+    put_figures_back(document, path.parent)
+    return _as_notebook(document)
 
 
 def parse_marked(data: bytes) -> Notebook:
+    return _as_notebook(json.loads(data))
+
+
+def _as_notebook(document: dict[str, Any]) -> Notebook:
     """No limit applies: with the released cells put back, a notebook may be larger than a submission may be."""
-    document = json.loads(data)
     cells = enumerate(document["cells"], start=1)
     return Notebook(
         tuple(Cell(number, cell["cell_type"], text_of(cell["source"]), cell) for number, cell in cells),

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, CourseError
 from chalkgrad.files import files_in, write_files
-from chalkgrad.kinds.job import JobMarker
+from chalkgrad.gradebook.entries import MarkedNotebook
+from chalkgrad.kinds.job import JobMarker, Marked
 from chalkgrad.kinds.ordinary import STOCK_INSTEAD
 from chalkgrad.kinds.ordinary.imports import imported_by
 from chalkgrad.kinds.ordinary.prompts import with_prompts
@@ -181,6 +182,10 @@ class Ordinary:
         from chalkgrad.kinds.ordinary.marker import OrdinaryMarker
 
         return OrdinaryMarker(self.assignment, settings)
+
+    def as_stored(self, marked: Marked) -> tuple[dict[str, MarkedNotebook], dict[str, bytes]]:
+        """nbgrader makes its feedback page from the notebook alone, so the pictures stay inside."""
+        return marked.notebooks, {}
 
     def _graded_cells(self) -> Iterator[tuple[str, bool]]:
         """By their names in the marks and in the order of their running, with whether each has hidden tests."""
