@@ -666,7 +666,9 @@ _DTYPES = {name: np.dtype(name) for name in ("bool", "int64", "float16", "float3
 # By dtype's letter for the short floats, and otherwise by its kind.
 _SHORT_FLOATS = {"e": "float16", "f": "float32"}
 _WIDEST = {"b": "bool", "i": "int64", "u": "int64", "f": "float64", "c": "complex128"}
+_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+_AS_THEY_ARE = _SCALARS - {int}
 _COLLECTIONS = (tuple, list, range, deque, set, frozenset)
 
 ResultPath = tuple[Any, ...]
@@ -723,6 +725,16 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
     """A random generator may be an argument, but is no result."""
     if depth > MAX_DEPTH:
         raise NotPlainData(f"a value nested more than {MAX_DEPTH} deep")
+    # The commonest come first: an optimiser that calls a stand-in sends them thousands of times.
+    if type(value) is np.ndarray and value.dtype in _NAMES:
+        return ["array", _NAMES[value.dtype], value.shape, value.tobytes()]
+    if isinstance(value, _COLLECTIONS):
+        if len(value) > MAX_BYTES:
+            raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")
+        parts = [part if type(part) in _AS_THEY_ARE else flatten(part, generators, depth + 1) for part in value]
+        return ["tuple" if isinstance(value, tuple) else "list", *parts]
+    if type(value) is dict and not value:
+        return ["dict"]
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
         return ["integer", hex(value)]
     if type(value) in _SCALARS:
@@ -735,11 +747,6 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
         dtype = _SHORT_FLOATS.get(value.dtype.char) or _WIDEST[value.dtype.kind]
         array = ["array", dtype, value.shape, np.asarray(value, _DTYPES[dtype]).tobytes()]
         return ["column", array] if type(value) is Column else array
-    if isinstance(value, _COLLECTIONS):
-        if len(value) > MAX_BYTES:
-            raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")
-        parts = [flatten(part, generators, depth + 1) for part in value]
-        return ["tuple" if isinstance(value, tuple) else "list", *parts]
     if isinstance(value, Mapping):
         # A set would arrive as a list, which cannot be a key.
         pairs = ((tuple(key) if isinstance(key, (frozenset, range)) else key, part) for key, part in value.items())
@@ -789,15 +796,24 @@ def restore(item: Any, receiver: Receiver = Receiver.ENGINE, depth: int = 0) -> 
         return item
     if type(item) is not list or depth > MAX_DEPTH:
         raise ValueError("not a tagged list, or too deep")
-    tag, for_an_answer = item[0], receiver is Receiver.ANSWER
+    tag = item[0]
     if tag == "array":
         _, dtype, shape, data = item
-        if len(shape) > 64 or any(type(length) is not int or length < 0 for length in shape):
-            raise ValueError("bad shape")
+        for length in shape:
+            if type(length) is not int or length < 0:
+                raise ValueError("bad shape")
         # An empty array could claim any other length, and a sum over it would allocate that much.
-        if not data and math.prod(filter(None, shape)) > MAX_BYTES:
+        if len(shape) > 64 or (not data and math.prod(filter(None, shape)) > MAX_BYTES):
             raise ValueError("bad shape")
         return np.frombuffer(data, _DTYPES[dtype]).reshape(shape).copy()
+    if tag in ("list", "tuple"):
+        parts = [part if type(part) in _SCALARS else restore(part, receiver, depth + 1) for part in item[1:]]
+        return parts if tag == "list" else tuple(parts)
+    return _restore_other(item, receiver, depth)
+
+
+def _restore_other(item: list[Any], receiver: Receiver, depth: int) -> Any:
+    tag, for_an_answer = item[0], receiver is Receiver.ANSWER
     if tag == "integer":
         return int(item[1], 16)
     if tag == "short" and item[1] in _SHORT_FLOATS.values():
@@ -807,8 +823,6 @@ def restore(item: Any, receiver: Receiver = Receiver.ENGINE, depth: int = 0) -> 
     if tag == "table":
         return (pandas_table if for_an_answer else plain_table)(*(restore(part, depth=depth + 1) for part in item[1:]))
     parts = [restore(part, receiver, depth + 1) for part in item[1:]]
-    if tag in ("list", "tuple"):
-        return parts if tag == "list" else tuple(parts)
     if tag == "dict" and len(parts) % 2 == 0:
         return dict(zip(parts[::2], parts[1::2]))
     if tag == "labelled":
@@ -899,7 +913,7 @@ def parts_by_path(value: Any, depth: int = 3) -> Iterator[tuple[ResultPath, Any]
 def mapped(value: Any, alter: Callable[[Any], Any]) -> Any:
     """New containers, with all else in them altered."""
     if type(value) in (list, tuple, set, frozenset, deque):
-        return type(value)(mapped(part, alter) for part in value)
+        return type(value)([mapped(part, alter) for part in value])
     if type(value) is dict:
         return {key: mapped(part, alter) for key, part in value.items()}
     return alter(value)
