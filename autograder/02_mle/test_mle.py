@@ -44,10 +44,23 @@ def mvn_sample(rng, rows, size):
     return rng.normal(scale=2, size=(rows, size)), rng.normal(size=size), covariance(rng, size)
 
 
+def far_from_round(log_likelihood, draw, places=4, atol=ROUGHLY["atol"]):
+    """Arguments at which a result that is rounded to so many places is wrong, and one with a place more is right.
+
+    A log-likelihood is large enough for such a rounding to pass by luck.
+    """
+    while True:
+        right = log_likelihood(*(args := draw()))
+        room = atol + 1e-6 * abs(right)
+        if abs(round(right, places) - right) > 1.1 * room and room > 0.5 * 10 ** -(places + 1):
+            return args
+
+
 @pytest.mark.exercise("bernoulli_log_likelihood", points=1)
 def test_bernoulli_values(student, reference, rng):
     """Gives the log-likelihood, summed over the observations."""
-    for args in ((tosses(rng, 9), rng.uniform(0.6, 0.9)), (1 - tosses(rng, 14), rng.uniform(0.2, 0.4))):
+    first = far_from_round(reference.bernoulli_log_likelihood, lambda: (tosses(rng, 9), rng.uniform(0.6, 0.9)))
+    for args in (first, (1 - tosses(rng, 14), rng.uniform(0.2, 0.4))):
         assert_close(student.bernoulli_log_likelihood(*args), reference.bernoulli_log_likelihood(*args), **ROUGHLY)
 
 
@@ -73,7 +86,7 @@ def test_bernoulli_ends(student, rng):
 def test_bernoulli_near_the_ends(student, reference, rng):
     """Is right when theta is very close to 0 or 1, with no constant added to it."""
     for theta, name in ((1e-30, "1e-30"), (1 - 2.0**-50, "1 - 2**-50")):
-        args = tosses(rng, 9), theta
+        args = far_from_round(reference.bernoulli_log_likelihood, lambda at=theta: (tosses(rng, 9), at), places=3)
         got = student.bernoulli_log_likelihood(*args)
         assert_close(got, reference.bernoulli_log_likelihood(*args), f"at theta = {name}")
 
@@ -109,22 +122,25 @@ def test_categorical_unseen(student, reference, rng):
 @pytest.mark.exercise("gaussian_log_likelihood", points=1.5)
 def test_gaussian_values(student, reference, rng):
     """Gives the summed log-likelihood, for a wide Gaussian and a narrow one."""
-    for args in (gaussian_sample(rng, 7, rng.uniform(3, 6)), gaussian_sample(rng, 3, rng.uniform(0.2, 0.5))):
-        # A narrow Gaussian magnifies a constant that is added to its variance.
-        assert_close(student.gaussian_log_likelihood(*args), reference.gaussian_log_likelihood(*args), atol=2e-5)
+    # A narrow Gaussian magnifies a constant that is added to its variance.
+    right, atol = reference.gaussian_log_likelihood, 2e-5
+    narrow = far_from_round(right, lambda: gaussian_sample(rng, 3, rng.uniform(0.2, 0.5)), atol=atol)
+    for args in (gaussian_sample(rng, 7, rng.uniform(3, 6)), narrow):
+        assert_close(student.gaussian_log_likelihood(*args), right(*args), atol=atol)
 
 
 @pytest.mark.exercise("gaussian_log_likelihood", points=0.25)
 def test_gaussian_one_point(student, reference, rng):
     """Is right for a single point."""
-    args = gaussian_sample(rng, 1, rng.uniform(3, 6))
+    args = far_from_round(reference.gaussian_log_likelihood, lambda: gaussian_sample(rng, 1, rng.uniform(60, 90)))
     assert_close(student.gaussian_log_likelihood(*args), reference.gaussian_log_likelihood(*args), **ROUGHLY)
 
 
 @pytest.mark.exercise("gaussian_log_likelihood", points=0.25)
 def test_gaussian_tiny_variance(student, reference, rng):
     """Is right for a tiny variance, with no constant added to it."""
-    args = gaussian_sample(rng, 4, rng.uniform(1e-14, 1e-13))
+    var = rng.uniform(1e-14, 1e-13)
+    args = far_from_round(reference.gaussian_log_likelihood, lambda: gaussian_sample(rng, 6, var), places=3)
     assert_close(student.gaussian_log_likelihood(*args), reference.gaussian_log_likelihood(*args))
 
 
@@ -176,21 +192,21 @@ def test_gaussian_small_values(student, rng):
 @pytest.mark.exercise("mvn_log_likelihood", points=2.5)
 def test_mvn_values(student, reference, rng):
     """Gives the summed log-likelihood, with correlated features."""
-    for args in (mvn_sample(rng, 7, 3), mvn_sample(rng, 2, 4)):
+    for args in (mvn_sample(rng, 7, 3), far_from_round(reference.mvn_log_likelihood, lambda: mvn_sample(rng, 2, 4))):
         assert_close(student.mvn_log_likelihood(*args), reference.mvn_log_likelihood(*args), **ROUGHLY)
 
 
 @pytest.mark.exercise("mvn_log_likelihood", points=0.25)
 def test_mvn_one_row(student, reference, rng):
     """Is right for a single row."""
-    args = mvn_sample(rng, 1, 4)
+    args = far_from_round(reference.mvn_log_likelihood, lambda: mvn_sample(rng, 1, 4))
     assert_close(student.mvn_log_likelihood(*args), reference.mvn_log_likelihood(*args), **ROUGHLY)
 
 
 @pytest.mark.exercise("mvn_log_likelihood", points=0.25)
 def test_mvn_one_feature(student, reference, rng):
     """Is right for a single feature."""
-    args = mvn_sample(rng, 5, 1)
+    args = far_from_round(reference.mvn_log_likelihood, lambda: mvn_sample(rng, 5, 1))
     assert_close(student.mvn_log_likelihood(*args), reference.mvn_log_likelihood(*args), **ROUGHLY)
 
 

@@ -1,9 +1,10 @@
+import random
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from chalkgrad.checks import as_array, assert_close, choice, formula
+from chalkgrad.checks import as_array, assert_close, choice, formula, scenario
 
 BUILDS_ON = {
     "primal_objective": ["surrogate_loss"],
@@ -275,18 +276,39 @@ def test_dual_objective_when_infeasible(student, reference, rng):
 test_two_point_alpha = formula("two_point_alpha", points=2, d=(0.3, 5))
 
 
-def assert_solves(student, reference, rng, K, y, C, optimum):
-    """A solver that picks pairs at random takes another path if even a last digit changes, and may stop elsewhere.
-
-    So each check's problem is fixed, and the seed only swaps the classes, which changes no rounding.
-    """
-    y = y * rng.choice([-1, 1])
-    alpha = as_array(student.solve_dual(K, y, C), y.shape, "alpha")
+def assert_optimal(alpha, reference, K, y, C, optimum):
+    alpha = as_array(alpha, y.shape, "alpha")
     low, high = alpha.min(), alpha.max()
     assert low >= -1e-4 and high <= C + 1e-4, f"alpha runs from {low:.5g} to {high:.5g}, outside the box [0, {C:.5g}]"
     assert abs(alpha @ y) <= 1e-4, f"the sum of alpha_i y_i is {alpha @ y:.3g}, and should be 0"
     got, best = reference.dual_objective(alpha, K, y), reference.dual_objective(optimum, K, y)
     assert got >= 0.999 * best, f"your alpha is feasible, but D is {got:.5g} there, and the maximum is {best:.5g}"
+
+
+@scenario
+def solution_on_the_side(nb, K, y, C):
+    """The random draws that this takes must not move those of the next problem."""
+    numpys, pythons = np.random.get_state(), random.getstate()
+    try:
+        return nb.solve_dual(K, y, C)
+    finally:
+        np.random.set_state(numpys)
+        random.setstate(pythons)
+
+
+def assert_solves(student, reference, rng, K, y, C, optimum):
+    """A solver that picks pairs at random takes another path if even a last digit changes, and may stop elsewhere.
+
+    So each check's problem is fixed, and the seed only swaps the classes, which changes no rounding. A fixed answer
+    could be learnt by heart, so a drawn problem follows, which is so easy that every path ends at its maximum.
+    """
+    y = y * rng.choice([-1, 1])
+    assert_optimal(student.solve_dual(K, y, C), reference, K, y, C, optimum)
+    # These examples are nearly orthogonal, so every margin is 1, and the KKT conditions are linear equations.
+    X, y = np.diag(rng.uniform(1.5, 2.5, 4)) + rng.uniform(-0.1, 0.1, (4, 4)), rng.permutation([1, 1, -1, -1])
+    K = X @ X.T
+    optimum = np.linalg.solve(np.block([[K * np.outer(y, y), y[:, None]], [y, 0]]), [1, 1, 1, 1, 0])[:4]
+    assert_optimal(student.run(solution_on_the_side, K, y, 10.0), reference, K, y, 10.0, optimum)
 
 
 @pytest.mark.exercise("solve_dual", points=2)
@@ -325,7 +347,8 @@ def test_solve_full_rank(student, reference, rng):
 def test_solve_repeated_examples(student, reference, rng):
     """Copes with zero curvature: examples that are repeated with the opposite label, or with the same one."""
     C = rng.uniform(0.3, 0.6)
-    assert_solves(student, reference, rng, np.full((2, 2), rng.uniform(1, 2)), np.array([-1, 1]), C, np.full(2, C))
+    K, y = np.full((2, 2), rng.uniform(1, 2)), rng.permutation([-1, 1])
+    assert_optimal(student.solve_dual(K, y, C), reference, K, y, C, np.full(2, C))
     alpha, w, b, X, y, _ = separable(np.random.default_rng(1))
     # Two copies share their multiplier. A point on the boundary with both labels has two of C, which cancel in w.
     twice = np.append(np.arange(len(y)), np.flatnonzero(alpha))

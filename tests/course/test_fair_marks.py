@@ -134,6 +134,18 @@ def test_smo_with_random_pairs_gets_one_mark_on_every_seed(quiet_passes):
     assert len(checks) == 1 or quiet_passes < 50
 
 
+def test_a_solver_that_has_learnt_the_fixed_problems_by_heart_earns_nothing():
+    body = "return right(*args) if len(args[1]) != 4 else np.full(4, 0.25)"
+    assert sum(lost("10_svm_dual", "solve_dual", around_the_reference("10_svm_dual", "solve_dual", body)).values()) == 5
+
+
+@pytest.mark.parametrize("exercise", ["bernoulli_log_likelihood", "gaussian_log_likelihood", "mvn_log_likelihood"])
+@pytest.mark.parametrize("places", [3, 4, 5])
+def test_a_rounded_log_likelihood_gets_one_mark_on_every_seed(exercise, places):
+    source = around_the_reference("02_mle", exercise, f"return np.round(right(*args, **options), {places})")
+    assert bool(lost("02_mle", exercise, source, seeds=30)) == (places < 5)
+
+
 @pytest.mark.parametrize(
     ("assignment", "exercise"),
     [
