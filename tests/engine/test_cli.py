@@ -57,6 +57,15 @@ def test_the_master_notebook_gets_full_marks_and_no_repairs(course, chalkgrad):
     assert (marks["earned"], marks["repairs"]) == (18, [])
 
 
+def test_an_empty_course_takes_assignments_of_ones_own(chalkgrad, tmp_path, monkeypatch):
+    folder = tmp_path / "own"
+    assert "name none" in chalkgrad("init", folder, LOGISTIC, "--empty", status=2) and not folder.exists()
+    assert "chalkgrad new NAME" in chalkgrad("init", folder, "--empty")
+    monkeypatch.chdir(folder)
+    chalkgrad("new", "first")
+    assert [path.name for path in folder.glob("release/*")] == ["first"]
+
+
 def test_init_adds_assignments_and_overwrites_nothing(course, chalkgrad):
     graders = course.root / "autograder/08_logistic/test_logistic.py"
     graders.write_text(mine := graders.read_text() + "# mine\n")

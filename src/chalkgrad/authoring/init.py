@@ -13,9 +13,9 @@ _IGNORED = "gradebook.db*\nsubmitted/\nsuperseded/\nautograded/\nfeedback/\nrepo
 
 
 def copy_course(folder: Path, names: list[str] | None) -> Course:
-    """Adds to a course that is already there, and overwrites nothing."""
+    """Adds to a course that is already there, and overwrites nothing. None stands for all the assignments."""
     bundled = Course.bundled()
-    chosen = [assignment.name for assignment in bundled.assignments(names)]
+    chosen = bundled.names() if names is None else [bundled.assignment(name).name for name in names]
     if folder.is_file() or (not (folder / CONFIG_FILE).exists() and any(folder.glob("[!.]*"))):
         raise UsageError(f"{folder} is neither empty nor a course folder.")
     finish_changes(folder)
@@ -31,7 +31,8 @@ def copy_course(folder: Path, names: list[str] | None) -> Course:
             wanted |= {target / file: data for file, data in read_files(bundled.root / part / name, links=True).items()}
         wanted |= origin_file(course, name, authored_files(bundled.assignment(name)))
     apply(Changes(course.root, wanted))
-    course.folder("submitted", ".").mkdir(exist_ok=True)
+    for step in ("source", "submitted"):
+        course.folder(step, ".").mkdir(exist_ok=True)
 
     from chalkgrad.gradebook.database import register
 

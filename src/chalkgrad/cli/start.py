@@ -9,7 +9,7 @@ import typer
 
 from chalkgrad.cli.common import Names, complain, cores, finish, here, say
 from chalkgrad.cli.instructor import grade_with_progress, show_run
-from chalkgrad.errors import CourseError
+from chalkgrad.errors import CourseError, UsageError
 
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("chalkgrad-demo")) -> None:
@@ -43,12 +43,22 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("chalkgra
     finish(needs_attention)
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)], names: Names = None) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)],
+    names: Names = None,
+    empty: Annotated[bool, typer.Option("--empty", help="Copy none: the assignments will be your own.")] = False,
+) -> None:
     """Copy the course, or some of its assignments, into a folder with a gradebook."""
     from chalkgrad.authoring.init import copy_course
     from chalkgrad.authoring.needs import unmet_need
 
-    course = copy_course(folder, names)
+    if empty and names:
+        raise UsageError("--empty copies no assignment, so name none.")
+    course = copy_course(folder, [] if empty else names or None)
+    if not course.names():
+        say(f"{folder} is an empty course. Start an assignment there with `chalkgrad new NAME` or `chalkgrad import`,")
+        say("or put an nbgrader notebook in source/NAME/ and run `chalkgrad build NAME`.")
+        return
     say(f"{folder} now holds: {', '.join(course.names())}.")
     for need in filter(None, map(unmet_need, course.assignments())):
         say(need)
