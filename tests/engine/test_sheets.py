@@ -131,3 +131,25 @@ def test_which_titles_name_an_assignment(sheet, name, title, cell, is_filled):
 def test_canvass_points_are_found_in_another_language(sheet):
     found = sheet("Student;ID;Logistic (7)\n;;Manuelle Freigabe\nMögliche Punkte;;1.000,00\nAnn;1;\n")
     assert [column.points for column in found.columns] == [1000]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("2026-02-28 24:00", "2026-03-01 00:00"),
+        ("2026-12-31T24:00:00-05:00", "2027-01-01 00:00-05:00"),
+        # The clocks change on this day, which has 23 hours.
+        ("29 March 2026 24:00", "2026-03-30 00:00+02:00"),
+        ("2026-03-02 noon", "2026-03-02 12:00"),
+        ("2 March 2026, 12 Noon EST", "2026-03-02 12:00-05:00"),
+        ("2026-03-02 10:24:00", "2026-03-02 09:24Z"),
+    ],
+)
+def test_noon_and_the_end_of_a_day_are_times(text, meant):
+    assert TimeReader(BERLIN).deadline(text) == TimeReader(BERLIN).deadline(meant)
+
+
+@pytest.mark.parametrize("clock", ["midnight", "24:01", "24:00:30", "24:00 pm"])
+def test_a_time_around_midnight_that_is_in_doubt_is_refused(clock):
+    with pytest.raises(ValueError, match="Write"):
+        TimeReader(BERLIN).deadline(f"2026-03-02 {clock}")

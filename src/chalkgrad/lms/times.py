@@ -16,6 +16,7 @@ _ALL_ZONES = timedelta(hours=14 + 12)
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./+-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"\d:\d\d|\d\s*[ap]\.?m\b|\dT\d", re.I)
+_END_OF_DAY = re.compile(r"(?<![\d:+-])24:00(?::00)?(?![\d:.]| ?[ap]\.?m\b)", re.I)
 # Bytes that were not UTF-8, as in Excel's März. Those of another alphabet then spell no month, and are refused.
 _WESTERN_LETTERS = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -76,7 +77,12 @@ class TimeReader:
         # dateutil follows POSIX, where GMT+2 is behind GMT.
         text = re.sub(r"\(?(?:GMT|UTC) ?([+-][\d:]+)\)?", r"\1", text, flags=re.I)
         text = re.sub(r"(?<= )(\d\d?)(?:\.| ?h ?)(\d\d)(?= |$)", r"\1:\2", text)
+        text = re.sub(r"\b(?:12(?::00)? ?)?(?:noon|midday)\b", "12:00", text, flags=re.I)
+        if re.search(r"\bmidnight\b", text, re.I):
+            raise ValueError("could be the start of that day or its end. Write 00:00 or 24:00")
+        text, is_end_of_day = _END_OF_DAY.subn("00:00", text)
         time, abbreviation = _parse(text)
+        time += timedelta(days=is_end_of_day)
         if not 2000 <= time.year < 2100:
             raise ValueError("is no time in this century")
         if time.tzinfo is None and abbreviation:
