@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,12 @@ def results(root, notebook, prefix=()):
     done = subprocess.run([*prefix, "/bin/bash", root / "run_autograder"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads((root / "results/results.json").read_text())
+
+
+def test_the_container_has_the_versions_that_mark_here(container):
+    pinned = (container / "source/requirements.txt").read_text().splitlines()
+    installed = subprocess.check_output([container / "venv/bin/pip", "list", "--format=freeze"], text=True)
+    assert f"numpy=={version('numpy')}" in pinned and set(pinned) <= set(installed.lower().split())
 
 
 def test_the_marks_equal_those_of_mark(container, mark):

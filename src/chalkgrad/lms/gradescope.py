@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 import chalkgrad
 from chalkgrad.course import Assignment, Course
@@ -44,18 +46,28 @@ def write_autograder(course: Course, assignment: Assignment, output: Path) -> fl
     config = [f"c.CourseDirectory.course_id = {settings.pop('course_id')!r}"]
     config += [f"c.Execute.timeout = {settings.pop('cell_time_limit')!r}"]
     config += [f"c.Chalkgrad.{name} = {value!r}" for name, value in settings.items()]
-    required = [line for line in importlib.metadata.requires("chalkgrad") or () if Requirement(line).name in _NEEDED]
 
     files = {f"course/{name}": data for name, data in assignment.marking_files().items()}
     files[f"course/{CONFIG_FILE}"] = "\n".join(config).encode()
     files["python-version"] = ".".join(map(str, max(_PYTHON, sys.version_info[:2]))).encode()
-    files["requirements.txt"] = "\n".join([*required, "nbformat", *packages]).encode()
+    files["requirements.txt"] = "\n".join(_requirements(packages)).encode()
     for name, path in files_in(Path(chalkgrad.__file__).parent).items():
         if name.endswith(".py") and not name.startswith("bundled/"):
             files[f"engine/chalkgrad/{name}"] = path.read_bytes()
     scripts = {name: Path(__file__).with_name(name).read_bytes() for name in ("setup.sh", "run_autograder")}
     write_whole(output, zipped(scripts | files, executable=scripts))
     return points
+
+
+def _requirements(packages: list[str]) -> list[str]:
+    """The versions that mark here. The sandbox's are not installed off Linux, and there keep their ranges."""
+    ours = {Requirement(line).name: line for line in importlib.metadata.requires("chalkgrad") or ()}
+    lines = {name: ours[name] for name in sorted(_NEEDED)}
+    for name in (*lines, "nbformat", *map(canonicalize_name, packages)):
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            # An index has no build such as PyTorch's +cpu.
+            lines[name] = f"{name}=={Version(importlib.metadata.version(name)).public}"
+    return list(lines.values())
 
 
 def _results(marks: Marks, visibility: str) -> dict[str, Any]:

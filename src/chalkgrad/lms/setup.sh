@@ -18,4 +18,9 @@ version=$(cat "$source_folder/python-version")
 "$uv" python find --system "$version" >/dev/null 2>&1 || "$uv" python install "$version"
 
 "$("$uv" python find --system "$version")" -m venv "$root/venv"
-"$root/venv/bin/pip" install --no-cache-dir -r "$source_folder/requirements.txt"
+# A version that was installed under an older Python may have no build for this one.
+if ! "$root/venv/bin/pip" install --no-cache-dir -r "$source_folder/requirements.txt"; then
+    echo "chalkgrad: the course's own versions do not install on Python $version, so newer ones are taken." >&2
+    sed 's/==\([0-9]\)/>=\1/' "$source_folder/requirements.txt" >"$root/newer.txt"
+    "$root/venv/bin/pip" install --no-cache-dir -r "$root/newer.txt"
+fi
