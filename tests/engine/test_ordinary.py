@@ -116,7 +116,8 @@ def test_the_gradebook_is_stocks(course, chalkgrad, tmp_path):
     marked = nbformat.read(course.folder("autograded", "ps1", "right") / "second.ipynb", as_version=4)
     nbformat.validate(marked)
     assert any("image/png" in output.get("data", {}) for each in marked.cells for output in each.get("outputs", []))
-    assert "1 unchanged" in chalkgrad("grade", "ps1", "--student", "right", "--feedback")
+    printed = chalkgrad("grade", "ps1", "--student", "right", "--feedback")
+    assert "1 unchanged" in printed and "INFO" not in printed
     page = (course.folder("feedback", "ps1", "right") / "first.html").read_text()
     assert "It adds." in page and "No tabs." in page
 
@@ -295,7 +296,7 @@ def test_its_gradescope_zip_marks_it(course, chalkgrad, tmp_path):
     assert "points to 9" in chalkgrad("gradescope", "ps1", "--output", "grader.zip")
     root = tmp_path / "autograder"
     zipfile.ZipFile("grader.zip").extractall(root / "source")
-    assert {"pandas", "scikit-learn"} <= {*(root / "source/requirements.txt").read_text().split()}
+    assert {"pandas", "scikit-learn"} <= {*(root / "source/requirements.txt").read_text().replace("==", " ").split()}
     notebooks = {f"submission/{name}.ipynb": as_bytes(answered(course, name, **CLASS["square"])) for name in MASTERS}
     write_files(root, notebooks | {"results/results.json": b""})
     # As root it would change to a user who may not read this Python.

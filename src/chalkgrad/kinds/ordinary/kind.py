@@ -235,6 +235,7 @@ class Ordinary:
             "generate_feedback",
             self.assignment,
             *[f"--student={students[0]}"] * (len(students) == 1),
+            "--log-level=WARN",
             "--force",
         )
         folders = [
