@@ -1,5 +1,6 @@
 """Failures that the user reads as one message, sorted by who has to act."""
 
+import math
 import traceback
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +24,14 @@ class CourseError(ChalkgradError):
 
 class SubmissionError(ChalkgradError):
     """What was handed in cannot be marked. It is reported, and never recorded as a zero."""
+
+
+class Refused(ChalkgradError):
+    """A request to the site that is turned down, with its HTTP status."""
+
+    def __init__(self, status: int, message: str, retry_seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.status, self.retry_seconds = status, retry_seconds and max(1, math.ceil(retry_seconds))
 
 
 class ProcessLost(CourseError):

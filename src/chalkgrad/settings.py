@@ -53,6 +53,7 @@ class Settings:
     drop_lowest: int = _setting(Integer(0, min=0))
     attempts_per_hour: int = _setting(Integer(10, min=1, max=10**6))
     attempt_that_counts: str = _setting(Enum(["latest", "best"], "latest"))
+    lti_platforms: list[dict[str, Any]] = _setting(List(Dict()))
     gradescope_visibility: str = _setting(
         Enum(["visible", "hidden", "after_due_date", "after_published"], "after_published")
     )

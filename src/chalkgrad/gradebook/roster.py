@@ -1,6 +1,7 @@
 """Who is who across the term: the gradebook's students, the folders in `submitted/`, and the LMS's people.
 
-Two student ids are one person if they differ only in letter case, or if an LMS gave both the same lasting id.
+Two student ids are one person if they differ only in letter case, if an LMS gave both the same lasting id, or if one
+is stored as an alias of the other.
 """
 
 from collections import Counter, defaultdict
@@ -10,6 +11,7 @@ from typing import Any
 from nbgrader import api
 
 from chalkgrad.course import Course, lms_record
+from chalkgrad.gradebook.term_tables import ALIASES, rows
 
 _MAX_NAME_LENGTH = 128
 
@@ -68,6 +70,9 @@ class Roster:
         # Plain rows, which outlive the connection.
         self._rows: dict[str, Any] = {row.id: row for row in self._db.execute(api.Student.__table__.select())}
         self._editable: dict[str, api.Student] = {}
+        self._aliases: dict[str, list[str]] = defaultdict(list)
+        for student, alias in rows(gradebook, ALIASES):
+            self._aliases[student].append(alias)
         self.records = {
             (name, folder): lms_record(course.folder("submitted", name, folder))
             for name in course.names()
@@ -102,6 +107,7 @@ class Roster:
 
     def _keys(self, student: str) -> set[str]:
         keys = {student.casefold()}.union(*(who.keys for who in self._identities.get(student, ())))
+        keys |= {alias.casefold() for alias in self._aliases.get(student, ())}
         if row := self._rows.get(student):
             keys |= {(row.email or "").casefold(), _lms_key(row.lms_user_id or "")}
         return keys - {""}
@@ -137,6 +143,7 @@ class Roster:
         ids = self._ids.get(self.person(student), [student])
         found = [alias for row in self._rows_of(student) for alias in (row.lms_user_id, row.email)]
         found += [*ids, *(alias for who in self.identities(student) for alias in who.aliases)]
+        found += [alias for each in ids for alias in self._aliases.get(each, ())]
         return [alias for alias in dict.fromkeys(found) if alias and alias != student]
 
     def name(self, student: str) -> str:

@@ -33,6 +33,13 @@ EXCUSES = sql.Table(
     sql.Column("assignment", _NAME, primary_key=True),
     sql.Column("student", _NAME, primary_key=True),
 )
+# Further ids that an LMS knows a student by. One that is another student's id makes one person of the two.
+ALIASES = sql.Table(
+    "chalkgrad_alias",
+    _TABLES,
+    sql.Column("student", _NAME, primary_key=True),
+    sql.Column("alias", sql.Text, primary_key=True),
+)
 SCHEMA = Schema("term", _TABLES)
 
 

@@ -76,7 +76,7 @@ class StudentIds:
         return bool((who.email and has_email) or (who.lasting_id and has_id))
 
     def group(self, name: str) -> str:
-        folder = _safe(f"group_{name}" if name.isdigit() else name)
+        folder = safe_id(f"group_{name}" if name.isdigit() else name)
         if folder.casefold() in self._taken or self._roster.find({folder.casefold()}):
             folder = f"{folder}_{digest(name)[:6]}"
         self._taken.add(folder.casefold())
@@ -105,15 +105,15 @@ class StudentIds:
 
 def _wanted(who: Identity) -> str:
     if not who.id or not who.name:
-        return _safe(next(iter((*who.aliases, who.name or who.id))))
+        return safe_id(next(iter((*who.aliases, who.name or who.id))))
     if who.system == "Canvas" and " " in who.name:
         # As Canvas's download would name them.
-        return _safe(re.sub(r"\W", "", "".join(reversed(split_name(who.name)))).lower() + f"_{who.id}")
+        return safe_id(re.sub(r"\W", "", "".join(reversed(split_name(who.name)))).lower() + f"_{who.id}")
     if who.system in ("Canvas", "Brightspace"):
-        return _safe(f"{who.name[:40]}_{who.id}")
-    return _safe(who.id if who.system == "Blackboard" else who.name)
+        return safe_id(f"{who.name[:40]}_{who.id}")
+    return safe_id(who.id if who.system == "Blackboard" else who.name)
 
 
-def _safe(name: str) -> str:
+def safe_id(name: str) -> str:
     """nbgrader puts ids into glob patterns and URLs."""
     return re.sub(r"[^\w.@-]+", "_", unicodedata.normalize("NFC", name)).strip("._-")[:60] or "student"

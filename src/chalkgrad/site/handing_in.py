@@ -1,10 +1,9 @@
 """Taking an upload: the limits on it, and its receipt."""
 
 import asyncio
-import math
 from datetime import timedelta
 
-from chalkgrad.errors import ChalkgradError, SubmissionError
+from chalkgrad.errors import Refused, SubmissionError
 from chalkgrad.files import files_in
 from chalkgrad.lms.unpack import unpack_files
 from chalkgrad.site.attempts import Attempt
@@ -14,14 +13,6 @@ MAX_A_MINUTE = 20
 _MAX_ATTEMPTS = 1000
 # In units of `size_limit_mb`.
 _MAX_STORED = 20
-
-
-class Refused(ChalkgradError):
-    """A request that is turned down, with its HTTP status."""
-
-    def __init__(self, status: int, message: str, retry_seconds: float | None = None) -> None:
-        super().__init__(message)
-        self.status, self.retry_seconds = status, retry_seconds and max(1, math.ceil(retry_seconds))
 
 
 async def hand_in(progress: Progress, by: str, uploads: dict[str, bytes], past_allowance: bool) -> Attempt:

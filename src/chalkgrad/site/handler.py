@@ -13,16 +13,16 @@ from urllib.parse import quote, urlsplit
 from tornado import httputil, web
 
 from chalkgrad.course import Assignment
-from chalkgrad.errors import ChalkgradError, CourseError, UsageError, described
+from chalkgrad.errors import ChalkgradError, CourseError, Refused, UsageError, described
 from chalkgrad.files import digest
 from chalkgrad.pages.templates import template
 from chalkgrad.site.accounts import STUDENT, Account
-from chalkgrad.site.handing_in import Refused
 from chalkgrad.site.progress import Progress
 from chalkgrad.site.service import Service
 
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'self'"
-NO_FRAMES = "frame-ancestors 'none'"
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'"
+# The one kind of cookie that a frame keeps where third-party cookies are blocked.
+ACROSS_SITES = "; SameSite=None; Partitioned"
 _MAX_AT_ONCE = 30
 _MAX_FORM_BYTES = 2**20
 # A client that is cut off while it sends sees no reply, so a body that is somewhat too large is read and thrown away.
@@ -35,7 +35,10 @@ class Handler(web.RequestHandler):
     roles: ClassVar[tuple[str, ...] | None] = ()
     """Who may use the route. None is anyone, signed in or not."""
     takes_files: ClassVar[bool] = False
+    is_from_elsewhere: ClassVar[bool] = False
+    """Whether an LMS sends browsers here, with its own forms and in its own frames."""
     account: Account
+    _may_be_framed = False
     _at_once: ClassVar[Counter[Account]] = Counter()
 
     def initialize(self, service: Service, address: str) -> None:
@@ -44,13 +47,20 @@ class Handler(web.RequestHandler):
         self._body = tempfile.SpooledTemporaryFile(2**18)  # noqa: SIM115
         self._refusal: Exception | None = None
         self._token, self._is_counted, self._size = "", False, 0
+        self._framed_cookie = f"{self.cookie_name}-framed"
+        # A browser sends that cookie only within the site whose frame it was set in, so no other can frame the page.
+        self._may_be_framed = self.is_from_elsewhere or bool(self.get_cookie(self._framed_cookie))
+        self.set_default_headers()
 
     def set_default_headers(self) -> None:
         self.clear_header("Server")
-        self.set_header("Content-Security-Policy", f"{_POLICY}; {NO_FRAMES}")
+        self.set_policy(POLICY if self.is_from_elsewhere else f"{POLICY}; form-action 'self'")
         self.set_header("Referrer-Policy", "no-referrer")
         self.set_header("X-Content-Type-Options", "nosniff")
         self.set_header("Cache-Control", "no-store")
+
+    def set_policy(self, policy: str) -> None:
+        self.set_header("Content-Security-Policy", policy + "; frame-ancestors 'none'" * (not self._may_be_framed))
 
     def prepare(self) -> None:
         """Runs before the body arrives, so that nothing is stored for someone who may not send it."""
@@ -72,11 +82,9 @@ class Handler(web.RequestHandler):
     def _admit(self) -> None:
         if self.roles is None:
             return
-        scheme, _, bearer = self.request.headers.get("Authorization", "").partition(" ")
-        self._is_program = scheme.casefold() == "bearer"
-        self._token = bearer.strip() if self._is_program else self.get_cookie(self.cookie_name) or ""
-        if not (account := self.service.accounts.find(self._token)):
-            raise Refused(401, "Sign in by opening your personal link. If it no longer works, ask for a new one.")
+        self._token = self.bearer or self.get_cookie(self._framed_cookie) or self.get_cookie(self.cookie_name) or ""
+        if not (account := self.service.account(self._token)):
+            raise Refused(401, "Sign in by opening the assignment in your LMS, or your personal link if you have one.")
         self.account = account
         if account.role not in self.roles:
             raise Refused(403, f"This is not for someone with your role, {account.role}.")
@@ -113,9 +121,35 @@ class Handler(web.RequestHandler):
             except httputil.HTTPInputError as error:
                 raise Refused(400, "The form could not be read. Send it again.") from error
         sent = request.headers.get("X-XSRFToken") or self.field("xsrf")
-        if not (self._is_program or hmac.compare_digest(sent.encode(), self.form_secret.encode())):
+        if not (self.bearer or self.is_from_elsewhere or hmac.compare_digest(sent.encode(), self.form_secret.encode())):
             raise Refused(403, "Nothing was changed: the form did not come from this site. Reload the page.")
         await self.submit(*parts)
+
+    @property
+    def bearer(self) -> str:
+        """The token that a program sends."""
+        scheme, _, token = self.request.headers.get("Authorization", "").partition(" ")
+        return token.strip() if scheme.casefold() == "bearer" else ""
+
+    @property
+    def is_in_frame(self) -> bool:
+        return self.request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "object", "embed")
+
+    def put_cookie(self, name: str, value: str, seconds: int | None, reach: str, path: str) -> None:
+        """By hand, since Python 3.11 cannot write a partitioned one."""
+        age = "" if seconds is None else f"; Max-Age={seconds}"
+        secure = "; Secure" * (self.address.startswith("https:") or reach == ACROSS_SITES)
+        self.add_header("Set-Cookie", f"{name}={value}; Path={path}; HttpOnly{secure}{reach}{age}")
+
+    def sign_in(self, token: str, seconds: int | None) -> None:
+        """With no `seconds` it lasts until the browser is closed, and with 0 it signs out."""
+        is_framed = self.is_in_frame and self.is_from_elsewhere
+        if is_framed or self.get_cookie(self._framed_cookie):
+            self.put_cookie(
+                self._framed_cookie, token * is_framed, seconds if is_framed else 0, ACROSS_SITES, self.link()
+            )
+        if not is_framed:
+            self.put_cookie(self.cookie_name, token, seconds, "; SameSite=Lax", self.link())
 
     @property
     def is_api(self) -> bool:
@@ -133,6 +167,10 @@ class Handler(web.RequestHandler):
 
     def field(self, name: str) -> str:
         return self.get_body_argument(name, "")
+
+    def given(self, name: str) -> str:
+        """In the form, or else in the address."""
+        return self.field(name) or self.get_query_argument(name, "")
 
     def on_finish(self) -> None:
         self._body.close()

@@ -18,9 +18,11 @@ from chalkgrad.gradebook.deadlines import Dates
 from chalkgrad.gradebook.lateness import LateWork
 from chalkgrad.gradebook.provenance import Provenance
 from chalkgrad.gradebook.scores import Scores, read_scores
-from chalkgrad.site.accounts import Accounts
+from chalkgrad.site.accounts import Account, Accounts
 from chalkgrad.site.attempts import Attempt, Attempts
 from chalkgrad.site.counting import attempt_id_in, record
+from chalkgrad.site.lti.following import Following
+from chalkgrad.site.lti.tool import Tool
 from chalkgrad.site.marking import Marking, files_version, sandboxed_course
 from chalkgrad.site.recent import Recent
 from chalkgrad.site.regrades import Regrades
@@ -40,6 +42,8 @@ class Service:
         self.accounts, self.attempts, self.regrades = Accounts(course), Attempts(course), Regrades(course)
         self.marking = Marking(course, self.attempts, slots, scheduler, self._to_record)
         self.term = Recent(self._read_term)
+        self.lti = Tool(course)
+        self.following = Following(self.lti, self.term)
         self.scores = functools.cache(lambda name: Recent(functools.partial(self._read_scores, name)))
         self.problems: dict[str, str] = {}
         self.is_ready = False
@@ -49,6 +53,10 @@ class Service:
         self._has_news = asyncio.Event()
         self._desk_thread = ThreadPoolExecutor(1, "chalkgrad-desk")
         self._one_command = asyncio.Lock()
+
+    def account(self, token: str) -> Account | None:
+        """By the last part of a personal link, or by the pass that a launch from an LMS gave."""
+        return self.accounts.find(token) or self.lti.account(token)
 
     def _read_term(self) -> LateWork:
         with open_gradebook(self.course) as gradebook:
@@ -62,6 +70,7 @@ class Service:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._watch(tasks))
             tasks.create_task(self._keep_recording())
+            tasks.create_task(self.following.run())
             self.marking.fill_slots()
             # The assignment that was last handed in is the likeliest to be handed in next.
             latest = max(self.attempts.by_id.values(), key=lambda each: each.time, default=None)
@@ -107,6 +116,7 @@ class Service:
                     if have_changed:
                         log(self.course, "the graders", f"{name}: changed, so everyone is marked again")
                         tasks.create_task(self._grade_collected(name))
+                self.lti.follow(self.course)
                 if self.course.settings.attempt_that_counts == "best":
                     await self._follow_dates(dates)
                 self.problems.pop("The course", None)
@@ -156,6 +166,7 @@ class Service:
             )
             said = (await process.communicate())[0].decode(errors="replace").strip()
         log(self.course, who, f"ran `chalkgrad {' '.join(arguments)}`: {said}")
+        self.following.hurry()
         return await process.wait(), said
 
     async def at_the_desk(self, work: Callable[["Actions"], Result]) -> Result:

@@ -7,11 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from chalkgrad.desk import replies
-from chalkgrad.errors import UsageError
+from chalkgrad.errors import Refused, UsageError
 from chalkgrad.files import digest, files_in
 from chalkgrad.site.accounts import INSTRUCTOR, STAFF
-from chalkgrad.site.handing_in import Refused
-from chalkgrad.site.handler import NO_FRAMES, Handler
+from chalkgrad.site.handler import Handler
 from chalkgrad.site.progress import Progress
 from chalkgrad.site.regrades import MAX_CHARACTERS
 from chalkgrad.site.store import log
@@ -41,6 +40,7 @@ class StaffHome(Handler):
             handed_in=service.attempts.by_folder,
             backlog=service.marking.backlog,
             problems=[*service.marking.problems.items(), *service.problems.items()],
+            lms_needs_attention=await service.following.needs_an_instructor(),
             regrades=sorted(service.regrades.by_id.values(), key=lambda each: bool(each.reply)),
             max_characters=MAX_CHARACTERS,
         )
@@ -144,7 +144,7 @@ class DeskPage(Handler):
     roles = STAFF
 
     def get(self) -> None:
-        self.set_header("Content-Security-Policy", f"{replies.PAGE_POLICY}; {NO_FRAMES}")
+        self.set_policy(replies.PAGE_POLICY)
         self.finish(replies.page(self.form_secret, self.account.label))
 
 

@@ -48,9 +48,21 @@ def load(path: Path) -> dict[str, Any]:
     return data
 
 
+def _text(data: dict[str, Any]) -> str:
+    """It may hold times and dataclasses."""
+    return json.dumps(
+        {"format": FORMAT, **data}, default=lambda each: each.isoformat() if isinstance(each, datetime) else vars(each)
+    )
+
+
+def save_if_changed(path: Path, data: dict[str, Any]) -> None:
+    if not path.exists() or path.read_text() != _text(data):
+        save(path, data)
+
+
 def save(path: Path, data: dict[str, Any]) -> None:
     with replacing(path) as partial:
-        partial.write_text(json.dumps({"format": FORMAT, **data}, default=datetime.isoformat))
+        partial.write_text(_text(data))
         sync(partial)
 
 

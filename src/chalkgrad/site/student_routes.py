@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 from chalkgrad.authoring.handout import Edition, handout_file
+from chalkgrad.errors import Refused
 from chalkgrad.gradebook.provenance import Provenance
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
@@ -13,7 +14,7 @@ from chalkgrad.pages.feedback import attempt_page, feedback_page
 from chalkgrad.pages.views import exercise_html, notes
 from chalkgrad.site.accounts import INSTRUCTOR, ROLES, STUDENT
 from chalkgrad.site.attempts import Attempt
-from chalkgrad.site.handing_in import Refused, hand_in
+from chalkgrad.site.handing_in import hand_in
 from chalkgrad.site.handler import Handler
 from chalkgrad.site.leaderboard import leaderboard
 from chalkgrad.site.progress import Progress
@@ -21,6 +22,7 @@ from chalkgrad.site.regrades import MAX_CHARACTERS
 from chalkgrad.site.store import log
 
 _WAIT_SECONDS = 5
+_SIGNED_IN_SECONDS = 180 * 24 * 3600
 
 
 class Health(Handler):
@@ -37,10 +39,7 @@ class SignIn(Handler):
     def get(self, token: str) -> None:
         if not self.service.accounts.find(token):
             raise Refused(401, "This link does not work, or has been replaced. Ask your instructor for a new one.")
-        is_https = self.address.startswith("https:")
-        self.set_cookie(
-            self.cookie_name, token, path=self.link(), expires_days=180, httponly=True, samesite="Lax", secure=is_https
-        )
+        self.sign_in(token, _SIGNED_IN_SECONDS)
         self.redirect(self.link(), status=303)
 
 
@@ -48,8 +47,13 @@ class SignOut(Handler):
     roles = ROLES
 
     async def submit(self) -> None:
-        self.clear_cookie(self.cookie_name, path=self.link())
-        self.show("message.html", title="Signed out", message="Your personal link signs you in again.", signed_out=True)
+        self.sign_in("", 0)
+        self.show(
+            "message.html",
+            title="Signed out",
+            message="Your LMS or your personal link signs you in again.",
+            signed_out=True,
+        )
 
 
 class Home(Handler):
@@ -141,7 +145,7 @@ class HandIn(Handler):
         return progress
 
     async def _for_a_student(self, name: str) -> Progress:
-        text = self.field("student") or self.get_query_argument("student", "")
+        text = self.given("student")
         found = (await self.service.term.get(afresh=True)).roster.called(text)
         if len(found) != 1:
             raise Refused(403 if not text else 400, "Nothing was handed in: give the id of one student of this course.")
