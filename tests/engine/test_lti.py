@@ -8,6 +8,7 @@ import zoneinfo
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import jwt
 import pytest
@@ -255,13 +256,14 @@ def test_a_students_own_due_date_is_their_extension(quiz, chalkgrad):
 
 @slow
 def test_registering_letting_a_course_in_and_a_new_key(quiz, chalkgrad):
+    Path("gradebook.db").unlink(missing_ok=True)
     chalkgrad("schedule", "quiz", "--due", "2036-03-28 23:59 UTC")
     with running_lms() as lms, running_lms() as elsewhere, serving(quiz) as site:
         (professor,), (marker,) = site.invite("prof", role="instructor"), site.invite("ta", role="marker")
         asked = {"openid_configuration": f"{lms.address}/configuration", "registration_token": "may-register"}
-        for browser in (session(), marker.program, professor.open() and professor.browser):
+        for browser in (session(), marker.program):
             assert browser.get(f"{site.address}/lti/register", params=asked).status_code == 403
-        assert not lms.calls
+        assert f"with {lms.address}?" in professor.open(f"/lti/register?{urlencode(asked)}").text and not lms.calls
         page = html.unescape(professor.open("/staff/lms").text)
         assert (
             json.loads(re.search(r">(\{\n.*?)</textarea>", page, re.S)[1])["public_jwk_url"]

@@ -17,12 +17,11 @@ from chalkgrad.errors import ChalkgradError, CourseError, Refused, UsageError, d
 from chalkgrad.files import digest
 from chalkgrad.pages.templates import template
 from chalkgrad.site.accounts import STUDENT, Account
+from chalkgrad.site.cookies import Cookies
 from chalkgrad.site.progress import Progress
 from chalkgrad.site.service import Service
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'"
-# The one kind of cookie that a frame keeps where third-party cookies are blocked.
-ACROSS_SITES = "; SameSite=None; Partitioned"
 _MAX_AT_ONCE = 30
 _MAX_FORM_BYTES = 2**20
 # A client that is cut off while it sends sees no reply, so a body that is somewhat too large is read and thrown away.
@@ -43,13 +42,11 @@ class Handler(web.RequestHandler):
 
     def initialize(self, service: Service, address: str) -> None:
         self.service, self.address, self.prefix = service, address, urlsplit(address).path
-        self.cookie_name = f"chalkgrad-{digest(str(service.course.root))[:8]}"
+        self.browser = Cookies(self, address, service.course.root)
         self._body = tempfile.SpooledTemporaryFile(2**18)  # noqa: SIM115
         self._refusal: Exception | None = None
         self._token, self._is_counted, self._size = "", False, 0
-        self._framed_cookie = f"{self.cookie_name}-framed"
-        # A browser sends that cookie only within the site whose frame it was set in, so no other can frame the page.
-        self._may_be_framed = self.is_from_elsewhere or bool(self.get_cookie(self._framed_cookie))
+        self._may_be_framed = self.is_from_elsewhere or bool(self.browser.framed_token)
         self.set_default_headers()
 
     def set_default_headers(self) -> None:
@@ -82,7 +79,7 @@ class Handler(web.RequestHandler):
     def _admit(self) -> None:
         if self.roles is None:
             return
-        self._token = self.bearer or self.get_cookie(self._framed_cookie) or self.get_cookie(self.cookie_name) or ""
+        self._token = self.bearer or self.browser.token
         if not (account := self.service.account(self._token)):
             raise Refused(401, "Sign in by opening the assignment in your LMS, or your personal link if you have one.")
         self.account = account
@@ -130,26 +127,6 @@ class Handler(web.RequestHandler):
         """The token that a program sends."""
         scheme, _, token = self.request.headers.get("Authorization", "").partition(" ")
         return token.strip() if scheme.casefold() == "bearer" else ""
-
-    @property
-    def is_in_frame(self) -> bool:
-        return self.request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "object", "embed")
-
-    def put_cookie(self, name: str, value: str, seconds: int | None, reach: str, path: str) -> None:
-        """By hand, since Python 3.11 cannot write a partitioned one."""
-        age = "" if seconds is None else f"; Max-Age={seconds}"
-        secure = "; Secure" * (self.address.startswith("https:") or reach == ACROSS_SITES)
-        self.add_header("Set-Cookie", f"{name}={value}; Path={path}; HttpOnly{secure}{reach}{age}")
-
-    def sign_in(self, token: str, seconds: int | None) -> None:
-        """With no `seconds` it lasts until the browser is closed, and with 0 it signs out."""
-        is_framed = self.is_in_frame and self.is_from_elsewhere
-        if is_framed or self.get_cookie(self._framed_cookie):
-            self.put_cookie(
-                self._framed_cookie, token * is_framed, seconds if is_framed else 0, ACROSS_SITES, self.link()
-            )
-        if not is_framed:
-            self.put_cookie(self.cookie_name, token, seconds, "; SameSite=Lax", self.link())
 
     @property
     def is_api(self) -> bool:

@@ -22,6 +22,7 @@ from chalkgrad.site import student_routes as student
 from chalkgrad.site.accounts import checked_address, remember_address
 from chalkgrad.site.handler import Handler
 from chalkgrad.site.lti import routes as lti
+from chalkgrad.site.lti import staff_routes as lti_staff
 from chalkgrad.site.marking import sandboxed_course
 from chalkgrad.site.service import Service
 from chalkgrad.site.store import data_folder
@@ -45,11 +46,11 @@ ROUTES: dict[str, type[Handler]] = {
     f"/staff/assignments/{_NAME}": staff.Manage,
     f"/staff/commands/{_NAME}": staff.RunCommand,
     "/staff/reports/(.+)": staff.Report,
-    "/staff/lms": lti.LmsPage,
+    "/staff/lms": lti_staff.LmsPage,
     "/lti/login": lti.Login,
     "/lti/launch": lti.Enter,
     "/lti/keys": lti.PublicKeys,
-    "/lti/register": lti.Register,
+    "/lti/register": lti_staff.Register,
     "/desk/": staff.DeskPage,
     r"/desk/static/(\w+\.(?:css|js))": staff.DeskAsset,
     r"/desk/api/(\w+)": staff.DeskAction,

@@ -39,7 +39,7 @@ class SignIn(Handler):
     def get(self, token: str) -> None:
         if not self.service.accounts.find(token):
             raise Refused(401, "This link does not work, or has been replaced. Ask your instructor for a new one.")
-        self.sign_in(token, _SIGNED_IN_SECONDS)
+        self.browser.sign_in(token, _SIGNED_IN_SECONDS)
         self.redirect(self.link(), status=303)
 
 
@@ -47,7 +47,7 @@ class SignOut(Handler):
     roles = ROLES
 
     async def submit(self) -> None:
-        self.sign_in("", 0)
+        self.browser.sign_in("", 0)
         self.show(
             "message.html",
             title="Signed out",

@@ -37,25 +37,21 @@ class Enrolling:
     def __init__(self, tool: Tool, term: Recent[LateWork]) -> None:
         self._tool, self._term = tool, term
         self._entered: dict[str, Person] = {}
-        self._one_at_a_time = asyncio.Lock()
 
     async def catch_up(self) -> None:
-        async with self._one_at_a_time:
-            people, term = self._tool.people, await self._term.get()
-            extensions = self._extensions(term)
-            new = {key: each for key, each in people.by_key.items() if each.student and self._entered.get(key) != each}
-            # Someone who may be a student already gets no second row in the class list, unless an extension needs one.
-            doubts, extended = people.doubts(term.roster) if new else {}, {each.student for each in extensions}
-            new = copy.deepcopy(
-                {key: each for key, each in new.items() if each.student in extended or not doubts.get(key)}
-            )
-            if new:
-                await asyncio.to_thread(_enter_students, self._tool.course, [*new.values()])
-                self._entered |= new
-            if extensions:
-                await self._extend(extensions)
-            if new or extensions:
-                await self._term.get(afresh=True)
+        people, term = self._tool.people, await self._term.get()
+        extensions = self._extensions(term)
+        new = {key: each for key, each in people.by_key.items() if each.student and self._entered.get(key) != each}
+        # Someone who may be a student already gets no second row in the class list, unless an extension needs one.
+        doubts, extended = people.doubts(term.roster) if new else {}, {each.student for each in extensions}
+        new = copy.deepcopy({key: each for key, each in new.items() if each.student in extended or not doubts.get(key)})
+        if new:
+            await asyncio.to_thread(_enter_students, self._tool.course, [*new.values()])
+            self._entered |= new
+        if extensions:
+            await self._extend(extensions)
+        if new or extensions:
+            await self._term.get(afresh=True)
 
     def _extensions(self, term: LateWork) -> list[_Extension]:
         """Where a student's due date in the LMS asks for another extension than it last did."""

@@ -1,6 +1,7 @@
 """The tool's work in the background: it keeps the rosters, the gradebook and the LMSs' marks in step."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from chalkgrad.site.lti.tool import Tool
 from chalkgrad.site.recent import Recent
 from chalkgrad.site.switches import read_switches
 
-_TICK_SECONDS, _RETRY_SECONDS, _ROSTER_SECONDS = 0.5, 15, 3600
+_TICK_SECONDS, _PATIENCE_SECONDS, _RETRY_SECONDS, _ROSTER_SECONDS = 0.5, 2, 15, 3600
 # Marks are worked out afresh this often, for what `Published.version` misses, such as a file changed in `submitted/`.
 _AFRESH_SECONDS = 300
 # So that no more than a tenth of the time goes to looking for changes.
@@ -61,7 +62,7 @@ class Following:
                 )
                 self._start(_job("columns", course), partial(self._read_columns, course, client), _ROSTER_SECONDS)
                 self._start(_job("roster", course), partial(self._read_roster, course, client), _ROSTER_SECONDS)
-            if courses:
+            if courses or self.lines:
                 self._start(_CLASS_LIST, self._enrolling.catch_up)
                 self._start(_MARKS, self._read_marks)
             await asyncio.sleep(_TICK_SECONDS)
@@ -88,15 +89,15 @@ class Following:
         """Something has changed here, or with a `course` in the LMS."""
         self._hurried |= {_job("columns", course), _job("roster", course)} if course else {_MARKS, _CLASS_LIST}
 
-    async def enrol(self, patience: float) -> None:
-        """Waits that many seconds at most. What a locked gradebook holds up is done later."""
-        self.hurry()
-        deadline = time.monotonic() + patience
-        while _CLASS_LIST in self._hurried and time.monotonic() < deadline:
-            self._start(_CLASS_LIST, self._enrolling.catch_up)
-            await asyncio.wait([self._running[_CLASS_LIST]], timeout=deadline - time.monotonic())
-        if task := self._running.get(_CLASS_LIST):
-            await asyncio.wait([task], timeout=max(0, deadline - time.monotonic()))
+    async def enrol(self) -> None:
+        """So that the next page shows what has changed. What a locked gradebook holds up is done later."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                # One that is already running may have missed the change.
+                for _ in range(1 + (_CLASS_LIST in self._running)):
+                    self.hurry()
+                    self._start(_CLASS_LIST, self._enrolling.catch_up)
+                    await asyncio.shield(self._running[_CLASS_LIST])
 
     async def needs_an_instructor(self) -> bool:
         stuck = (each for each in self.outbox.parcels.values() if self.outbox.delivery(each).state in (REFUSED, KEPT))

@@ -1,12 +1,15 @@
 """Making the site known to an LMS, and putting an assignment into one of its courses."""
 
+import contextlib
 import json
 import secrets
 from typing import Any
 from urllib.parse import urlsplit
 
-from chalkgrad.course import Course
+from chalkgrad.course import Assignment, Course
+from chalkgrad.errors import CourseError
 from chalkgrad.gradebook.deadlines import Dates
+from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.site.lti.client import LmsError, fetch, json_in
 from chalkgrad.site.lti.keys import Keys
 from chalkgrad.site.lti.messages import CLAIM, LINKING, SCOPES, VARIABLES, Launch, part, text
@@ -100,6 +103,14 @@ async def register(configuration_url: str, token: str, address: str, course: Cou
         )
     except ValueError as error:
         raise LmsError(f"The LMS's account of itself {error}.") from error
+
+
+def enter_points(course: Course, assignments: list[Assignment]) -> None:
+    """A new gradebook knows an assignment's points only once it is marked. One that is broken gets no column."""
+    for each in assignments:
+        with contextlib.suppress(CourseError):
+            kind_of(each).prepare(course)
+            kind_of(each).register(course, {})
 
 
 def link_to(name: str, points: float, dates: Dates, address: str) -> dict[str, Any]:
