@@ -40,6 +40,8 @@ class ExerciseMark:
     note: str = ""
     bonus: bool = False
     """Whether its points are earned on top of the assignment's."""
+    gives_away: tuple[str, ...] = ()
+    """The formulas, values and choices whose right results its reasons, advice and scores may show."""
 
     @property
     def points(self) -> float:
@@ -126,6 +128,7 @@ class Marks:
                 each["answered"],
                 each["note"],
                 each.get("bonus", False),
+                tuple(each.get("gives_away", ())),
             )
             for each in data["exercises"]
         )

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from chalkgrad.course import Assignment, Course
 from chalkgrad.gradebook.entries import UNEXPLAINED, MarkedNotebook
 from chalkgrad.kinds.job import Job, Marked
-from chalkgrad.marks import CheckMark, Marks
+from chalkgrad.marks import CheckMark, ExerciseMark, Marks
 from chalkgrad.notebooks.attached import attached_in, with_attached
 from chalkgrad.notebooks.built import read_master
-from chalkgrad.notebooks.items import items
+from chalkgrad.notebooks.items import Item, items
 from chalkgrad.notebooks.submission import Submission
 from chalkgrad.pages.figures import figures_apart
 from chalkgrad.settings import Settings
@@ -50,6 +51,19 @@ def _without_values(check: CheckMark) -> CheckMark:
     return replace(check, reason="it does not", advice=check.misconception, finding="")
 
 
+def _without_keys(exercise: ExerciseMark, is_formula: bool) -> ExerciseMark:
+    """Code can put what a stand-in told it into any result or error, so only the course's own words are left."""
+    if not exercise.gives_away:
+        return replace(exercise, checks=tuple(map(_without_values, exercise.checks))) if is_formula else exercise
+    keys = " and ".join(f"`{name}`" for name in exercise.gives_away)
+    reason = f"the details would give away {keys}, so they come later"
+    checks = (
+        CheckMark(each.description, each.points, each.passed, reason * (not each.passed), each.misconception)
+        for each in exercise.checks
+    )
+    return replace(exercise, checks=tuple(checks))
+
+
 @dataclass(frozen=True)
 class Graded:
     assignment: Assignment
@@ -73,22 +87,22 @@ class Graded:
         data, figures = figures_apart(notebook.data)
         return {name: notebook._replace(data=data)}, figures
 
+    @cached_property
+    def _asked(self) -> dict[str, Item]:
+        return items(read_master(self.assignment))
+
     def questions(self) -> list[str]:
-        return [*items(read_master(self.assignment))]
+        return [*self._asked]
 
     def titles(self) -> dict[str, str]:
-        asked = items(read_master(self.assignment))
-        first_lines = {name: each.question.partition("\n")[0] for name, each in asked.items() if each.by_hand}
+        first_lines = {name: each.question.partition("\n")[0] for name, each in self._asked.items() if each.by_hand}
         return {name: line.lstrip("# ") for name, line in first_lines.items() if line.startswith("#")}
 
     def hints(self, marks: Marks) -> Marks:
         """The verdict on a value or a choice is its key, after a few guesses. So is whatever has since been removed."""
-        asked = items(read_master(self.assignment))
+        asked = self._asked
         marks = marks.withholding({name for name in marks.answered if name not in asked or asked[name].is_assigned})
-        exercises = (
-            replace(each, checks=tuple(map(_without_values, each.checks))) if asked[each.name].is_secret else each
-            for each in marks.exercises
-        )
+        exercises = (_without_keys(each, asked[each.name].is_secret) for each in marks.exercises)
         return replace(marks, exercises=tuple(exercises))
 
     def packages(self) -> list[str]:

@@ -55,7 +55,19 @@ class ExerciseMarker:
         self._reference = self._reference_within(budget)
         with contextlib.closing(self._reference):
             marks = [self._mark(name, note, workspace, shown_with) for name, note in notes.items()]
-        return tuple(replace(mark, bonus=self._scheme.items[mark.name].bonus) for mark in marks)
+        return tuple(
+            replace(mark, bonus=self._scheme.items[mark.name].bonus, gives_away=self._given_away_by(mark.name))
+            for mark in marks
+        )
+
+    def _given_away_by(self, name: str) -> tuple[str, ...]:
+        """Its feedback has results of the reference's own answer, and whatever the student's code made of the stand-ins'.
+
+        A right formula has nothing left to give away. To say that of a value or a choice would tell its verdict.
+        """
+        behind = self._scheme.secrets_behind([name, *self._counted[name].plan.stand_ins])
+        kept = (each for each in behind if self._scheme.items[each].is_assigned or not self._counted[each].passed)
+        return tuple(each for each in kept if each != name)
 
     def _first_try(self, name: str, uses: Dependencies) -> Try:
         self._workspace.budget.start_exercise()
@@ -104,7 +116,9 @@ class ExerciseMarker:
             return None
         if not plan.stand_ins:
             return self._run(name, plan, self._runner)
-        with contextlib.closing(self._start(plan, self._workspace, self.stopped)) as runner:
+        # How a statement was stopped is shown to the student, and could tell what a stand-in had answered.
+        stopped = dict(self.stopped) if self._scheme.secrets_behind(plan.stand_ins) else self.stopped
+        with contextlib.closing(self._start(plan, self._workspace, stopped)) as runner:
             made = self._run(name, plan, runner)
         # The reference may be unable to work with the student's own objects.
         calls = [call for result in made.results for call in result.calls]
@@ -140,7 +154,8 @@ class ExerciseMarker:
             plan, self._checker.exercise(name, runner.ask, start_check, 1 if plan.has_short_limit else MAX_RUNAWAYS)
         )
         # An answer that failed may have left its process in any state. A formula runs without the rest of the notebook.
-        may_have_harmed = name in self._answers and item.kind is not ItemKind.FORMULA and not made.passed
+        # Later code can tell whether its process is new, so after a value or a choice that must not go by the verdict.
+        may_have_harmed = name in self._answers and (item.is_assigned or not (item.is_secret or made.passed))
         if may_have_harmed and not self._program.only_computes(name):
             runner.close()
         return made
@@ -175,7 +190,11 @@ class ExerciseMarker:
     def _mark(self, name: str, note: str, workspace: Workspace, shown_with: Checker | None) -> ExerciseMark:
         counted, item = self._counted[name], self._scheme.items[name]
         # A class written whole answers its later steps too, and a name can be bound in ways that no parser sees.
-        if name not in self._answers and not any(result.passed or result.earned for result in counted.results):
+        # Whether a value or a choice counts as answered is shown early, so that goes by its form and not its verdict.
+        shows_work = (
+            each.ended(Kind.VALUE) if item.is_assigned else each.passed or each.earned for each in counted.results
+        )
+        if name not in self._answers and not any(shows_work):
             if attempted := unreadable_attempt(self._program, item, counted.results):
                 return ExerciseMark(name, tuple(attempted))
             checks = [

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from chalkgrad.core.compare import Fault
 from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.core.words import in_words
 from chalkgrad.course import Assignment
@@ -121,7 +122,10 @@ class Marker:
         repairs = (*choice.repairs, *(f"The statement in {why}." for why in marker.stopped.values()))
         attention = list(choice.attention)
         if not all(exercise.passed for exercise in exercises):
-            attention += choice.require_syntax_is_not_the_cause()
+            # A refusal is seen at once, so it must not tell the verdict on a value or a choice that has the right form.
+            lost = [(each.name, check) for each in exercises for check in each.checks if not check.passed]
+            is_seen = any(not self.scheme.items[name].is_assigned or check.fault != Fault.VALUE for name, check in lost)
+            attention += choice.require_syntax_is_not_the_cause(may_refuse=is_seen)
             if workspace.budget.cut_short:
                 attention.append(
                     f"Some code was cut short by the notebook's time limit of {workspace.budget.seconds:g} s."

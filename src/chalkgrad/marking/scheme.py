@@ -1,6 +1,7 @@
 """All that it takes to mark one assignment: its notebooks, graders, reference and mistakes."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from chalkgrad.catalogue.other_rounding import with_other_rounding
@@ -93,6 +94,11 @@ class MarkScheme:
     def can_stand_in(self, name: str) -> bool:
         """Only plain data crosses between processes, so the reference can answer for a function and not for a class."""
         return self.items[name].kind in (ItemKind.FUNCTION, ItemKind.FORMULA)
+
+    def secrets_behind(self, names: Iterable[str]) -> list[str]:
+        """The formulas, values and choices that are among these exercises, or that the reference's answers to them use."""
+        used = {each for name in names for each in (name, *self.program().used_by(name))}
+        return [name for name in self.checks if name in used and self.items[name].is_secret]
 
     def builds_on(self, name: str) -> set[str]:
         """The exercises that an honest answer may call: the reference's, and BUILDS_ON's or else the catalogue's."""

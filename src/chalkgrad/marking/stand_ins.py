@@ -29,7 +29,8 @@ def dependencies_of(name: str, earlier: Mapping[str, Try], program: Program, che
     """
     scheme = checker.scheme
     used = [each for each in earlier if each in program.used_by(name) and scheme.can_stand_in(each)]
-    failed = {each for each, marked in earlier.items() if not marked.passed}
+    # The plans show in a function's marks, so they must not go by the verdict on a value or a choice.
+    failed = {each for each, marked in earlier.items() if not (marked.passed or scheme.items[each].is_assigned)}
 
     def is_allowed(other: str) -> bool:
         is_circular = name in program.used_by(other, through_changes=False)

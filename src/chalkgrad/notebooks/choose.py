@@ -27,7 +27,7 @@ class ChosenNotebook:
     is_script: bool
     """Whether it is a `.py` file, in whose comments a written answer may lie anywhere."""
 
-    def require_syntax_is_not_the_cause(self) -> tuple[str, ...]:
+    def require_syntax_is_not_the_cause(self, may_refuse: bool = True) -> tuple[str, ...]:
         """For work that has lost marks: where it needs a newer Python. Raises if that may be why it lost them."""
         program = self.recovered.program
         used = {name for each in program.needed if each.statement.node for name in evaluated_names(each.statement.node)}
@@ -52,7 +52,7 @@ class ChosenNotebook:
             f"The code in {place} or later, and this is {platform.python_version()}. Mark it with a newer Python.": matters
             for place, matters in places.items()
         }
-        for line in filter(lines.get, lines):
+        for line in filter(lines.get, lines) if may_refuse else ():
             raise CourseError(line)
         return tuple(lines)[:3]
 

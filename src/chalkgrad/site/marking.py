@@ -63,7 +63,8 @@ class Workers:
         except SubmissionError as error:
             attempt.keep(Outcome(graders, time.monotonic() - started, problem=str(error)), None)
             return
-        scores = {each.name: c.score for each in marked.marks.exercises for c in each.checks if c.score is not None}
+        shown = (each for each in marked.marks.exercises if not each.gives_away)
+        scores = {each.name: check.score for each in shown for check in each.checks if check.score is not None}
         attempt.keep(Outcome(graders, time.monotonic() - started, marked.marks.earned, scores=scores), marked)
 
 
