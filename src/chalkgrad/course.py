@@ -37,6 +37,11 @@ def _may_be_folder(path: Path) -> bool:
         return True
 
 
+def timestamp(time: datetime) -> bytes:
+    """As the first of the receipts holds it."""
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+
+
 def receipts_in(folder: Path) -> dict[str, bytes]:
     """Both receipts. Substitutes are made for those that a folder lacks, as one made by hand does."""
     found = {name: (folder / name).read_bytes() for name in RECEIPTS if (folder / name).is_file()}

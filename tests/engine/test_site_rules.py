@@ -1,5 +1,6 @@
 """The site's rules that need no server: the allowance, what is withheld, invitations and publishing."""
 
+import contextlib
 import csv
 import json
 import shutil
@@ -7,15 +8,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from every_kind import answered
+from every_kind import GRADERS, SCRIPT, answered
 from hypothesis import given
 from hypothesis import strategies as st
-from support import as_bytes, configure
+from support import as_bytes, configure, gradebook_scores, write_zip
 
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.site.accounts import Account, Accounts
 from chalkgrad.site.allowance import Allowance
 from chalkgrad.site.attempts import Attempt, Attempts, Outcome
+from chalkgrad.site.counting import attempt_id_in, record
+from chalkgrad.site.marking import Workers
 from chalkgrad.site.switches import read_switches
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -77,6 +80,127 @@ def test_hints_are_the_same_whether_values_and_choices_are_right_or_wrong(quiz, 
         map(str.isdigit, formula["checks"][0]["reason"] + formula["checks"][0]["advice"])
     )
     assert "withheld" not in json.loads(chalkgrad("mark", "work.ipynb", "--json"))
+
+
+def hints(chalkgrad, **answers):
+    Path("work.ipynb").write_bytes(as_bytes(answered(**answers)))
+    return json.loads(chalkgrad("mark", "work.ipynb", "--hints", "--json"))
+
+
+WRONG_FORMULA = "def uniform_mean_square(width, n):\n    return n * width**2 / 2"
+
+
+@pytest.fixture
+def longer_quiz(quiz, chalkgrad):
+    """With functions that come after the formula, the values and the choices. The reference's `total` uses the formula."""
+    functions = {"total": "uniform_mean_square(x, 7)", "twice": "2 * x", "plus": "x + 1"}
+    cell = "\n\n# %% [markdown]\n# ### Exercise: `{0}`\n"
+    cell += "\n\n# %%\ndef {0}(x):\n    # BEGIN SOLUTION\n    return {1}\n    # END SOLUTION\n"
+    check = '\n\n# %%\nwith check("{0}"):\n    expect({0}(3.0), {1})\n'
+    examples = zip(functions.items(), (21, 6, 4), strict=True)
+    SCRIPT.write_text(
+        SCRIPT.read_text() + "".join(cell.format(*each) + check.format(each[0], x) for each, x in examples)
+    )
+    tests = "".join(f'test_{name} = agrees("{name}", points=1, x=(1, 9))\n' for name in functions)
+    GRADERS.write_text(GRADERS.read_text().replace("import assert_close", "import agrees, assert_close") + tests)
+    chalkgrad("build", "quiz")
+
+
+@pytest.mark.end_to_end
+def test_hints_show_no_value_of_the_references_formula(longer_quiz, chalkgrad):
+    def shown(**answers):
+        return {each["name"]: each for each in hints(chalkgrad, **answers)["exercises"]}
+
+    # The reference's formula gives 7777 here, and the student's 11665.5.
+    telling = {
+        "total": "def total(x):\n    return -1.0",
+        "twice": "def twice(x):\n    raise ValueError(uniform_mean_square(1.0, 23331))",
+        "plus": "def plus(x):\n    return uniform_mean_square(1.0, 23331)",
+    }
+    early = shown(uniform_mean_square=WRONG_FORMULA, **telling)
+    for name in telling:
+        (check,) = early[name]["checks"]
+        assert "give away `uniform_mean_square`" in check["reason"]
+        assert not any(map(str.isdigit, check["reason"] + check["advice"] + check["finding"] + early[name]["note"]))
+    assert chalkgrad("mark", "work.ipynb").count("7777") >= 2
+    assert "7777" in shown(**telling)["twice"]["checks"][0]["reason"]
+
+    stopped = "import os\nk = uniform_mean_square(1.0, 231)\nif k < 100: k = os._exit(int(k))\ndef twice(x):\n    return k * x"
+    assert "status 77" not in json.dumps(hints(chalkgrad, uniform_mean_square=WRONG_FORMULA, twice=stopped))
+
+
+@pytest.mark.end_to_end
+@pytest.mark.parametrize(
+    "answers",
+    [
+        {"shifted": "globals().update(shifted='KEY')"},
+        {
+            "mean_square": "calls = []\ndef mean_square(x):\n    calls.append(1)\n    return np.mean(x**2)",
+            "shifted": "import os\nshifted = os.fspath('KEY')",
+            "twice": "def twice(x):\n    return 2 * x * bool(calls)",
+        },
+        {
+            "shifted": "shifted = 'KEY'",
+            "twice": "def twice(x):\n    return 2 * x * len(shifted) if x else 5",
+            "plus": "def plus(x):\n    return x + 1 + twice(0)",
+        },
+        {
+            "shifted": "shifted = 'KEY'",
+            "twice": "def twice(x): return t'{x}'\ndef twice(x):\n    return 2 * x",
+        },
+    ],
+    ids=[
+        "whether it is answered",
+        "whether the process is new",
+        "whether the reference stands in",
+        "whether it is refused",
+    ],
+)
+def test_code_cannot_learn_the_verdict_on_a_choice(longer_quiz, chalkgrad, answers):
+    right, wrong = (
+        hints(chalkgrad, **{name: code.replace("KEY", key) for name, code in answers.items()}) for key in "BA"
+    )
+    assert right == wrong
+
+
+def marked_attempt(course, workers, time, **answers):
+    attempt = Attempts(course).write(
+        "quiz", "ann_1", ["ann_1"], "ann_1", time, {"quiz.ipynb": as_bytes(answered(**answers))}
+    )
+    workers.mark(attempt)
+    return attempt
+
+
+@pytest.mark.end_to_end
+def test_of_an_attempt_and_collected_work_the_later_counts(quiz, chalkgrad):
+    def collect(minute, *options, status=0):
+        Path("times.csv").write_text(f"id,submitted\n1,{at(minute or 0):%Y-%m-%d %H:%M:%S} UTC\n")
+        download = write_zip("a.zip", {"ann_1_10_a.ipynb": as_bytes(answered(unit="unit = 0"))})
+        return chalkgrad("collect", "quiz", download, *["--times=times.csv"] * bool(minute), *options, status=status)
+
+    def counts():
+        assert record(quiz, quiz.assignment("quiz"), {"ann_1": made}) == []
+        return attempt_id_in(folder) in {each.id for each in made} and gradebook_scores(quiz, "quiz")["ann_1"]
+
+    workers, folder = Workers(quiz, "quiz", 1, None), quiz.folder("submitted", "quiz", "ann_1")
+    with contextlib.closing(workers.pool):
+        collect(20)
+        made = [marked_attempt(quiz, workers, at(10))]
+        assert not counts()
+        made.append(marked_attempt(quiz, workers, at(30), unit="unit = 0", shifted="shifted = 'A'"))
+        assert counts() == 7
+        assert "is later, and is kept" in collect(20) and "may be later" in collect(None, status=1)
+        assert counts() == 7
+        assert "1 collected" in collect(40) and not counts()
+        made.append(marked_attempt(quiz, workers, at(50)))
+        assert counts() == 9
+        assert "1 collected" in collect(40, "--replace") and not counts()
+
+        # A copy that the instructor has mended gets its marks from `grade`, and keeps them.
+        made.append(marked_attempt(quiz, workers, at(60)))
+        assert counts() == 9
+        (folder / "quiz.ipynb").write_bytes(as_bytes(answered(unit="unit = 0")))
+        assert counts() == 9 and "1 marked" in chalkgrad("grade", "quiz") and counts() == 8
 
 
 def links():

@@ -75,7 +75,7 @@ class Provenance:
         """The stamp of the student's marked notebook, with its marks, or nothing."""
         path = self._course.folder("autograded", self._assignment.name, student) / self._first_notebook
         try:
-            return dict(_last_part(path.read_bytes())["metadata"]["chalkgrad"])
+            return stamp_in(path.read_bytes())
         except (OSError, ValueError, KeyError):
             return {}
 
@@ -92,7 +92,7 @@ class Provenance:
         return found
 
 
-def _last_part(notebook: bytes) -> Any:
+def stamp_in(notebook: bytes) -> dict[str, Any]:
     """As we write a notebook, its metadata follows its cells, which need not be parsed. Any other is parsed whole."""
     _, found, rest = notebook.rpartition(b'}], "metadata": ')
-    return json.loads(b'{"metadata": ' + rest if found else rest)
+    return dict(json.loads(b'{"metadata": ' + rest if found else rest)["metadata"]["chalkgrad"])

@@ -163,7 +163,9 @@ class _Collector:
         earlier, newest = lms_record(folder.path), work.uploads[-1]
         result.attention += [f"{student}: {line}" for line in (*own.problems, *work.problems)]
         is_same = earlier.get("contents") == work.contents
-        if not self._replace and earlier.get("system") == newest.system:
+        # When work came that `collect` did not bring, such as an attempt on the site.
+        rival = None if self._replace or "contents" in earlier else folder.handed_in()
+        if not (self._replace or rival) and earlier.get("system") == newest.system:
             if earlier["attempt"] > newest.attempt:
                 result.notes.append(f"{student}: a later attempt is already collected, and is kept")
                 result.unchanged.append(student)
@@ -175,6 +177,13 @@ class _Collector:
         time = own.time
         if newest.system != "Canvas" and newest.attempt and not record["time_from_sheet"]:
             time = reader.in_utc(datetime.strptime(newest.attempt, ATTEMPT_TIME))
+        if rival and not (time and rival <= time):
+            other = f"the work that was handed in by another way on {self._course.show_time(rival)}"
+            if not time or rival < time + reader.spans[time]:
+                raise SubmissionError(f"{other} may be later. Give --times, or add --replace to take this all the same")
+            result.notes.append(f"{student}: {other} is later, and is kept")
+            result.unchanged.append(student)
+            return
         if time:
             record["time_within"] = reader.spans[time].total_seconds()
         if is_same:

@@ -1,5 +1,6 @@
 """One submission's folder in `submitted/`, and `superseded/`, where its work goes when later work takes its place."""
 
+import contextlib
 import itertools
 import json
 import shutil
@@ -9,9 +10,9 @@ from typing import Any
 
 from nbgrader import utils
 
-from chalkgrad.course import LMS_RECORD, UNKNOWN_TIME, Assignment, Course, lms_record, receipts_in
+from chalkgrad.course import LMS_RECORD, UNKNOWN_TIME, Assignment, Course, lms_record, receipts_in, timestamp
 from chalkgrad.files import write_files
-from chalkgrad.gradebook.deadlines import for_gradebook
+from chalkgrad.gradebook.deadlines import from_gradebook
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.lms.undo import Undoable
 from chalkgrad.lms.unpack import Unpacked
@@ -20,7 +21,7 @@ _TIMESTAMP = "timestamp.txt"
 
 
 def _paperwork(record: dict[str, Any], time: datetime | None) -> dict[str, bytes]:
-    stamp = {_TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()} if time else {}
+    stamp = {_TIMESTAMP: timestamp(time)} if time else {}
     return stamp | {LMS_RECORD: json.dumps(record).encode()}
 
 
@@ -35,6 +36,12 @@ class Folder:
         """As `timestamp.txt` has it. Empty if there is none."""
         stamp = self.path / _TIMESTAMP
         return stamp.read_text(errors="replace").strip() if stamp.exists() else ""
+
+    def handed_in(self) -> datetime | None:
+        """None if that is not known."""
+        with contextlib.suppress(ValueError, OverflowError):
+            return None if (text := self.time()) in ("", UNKNOWN_TIME) else from_gradebook(utils.parse_utc(text))
+        return None
 
     def renew_paperwork(self, record: dict[str, Any], time: datetime | None) -> None:
         """The work stays as it is, with any mending by the instructor."""
@@ -74,8 +81,7 @@ class Folder:
         record = lms_record(self.path)
         if any(lms_record(each).get("contents") == work.contents for each in self._shelf.glob("*")):
             return "this work was collected before, and later work has replaced it"
-        if time and record.get("time_from_sheet") and self.time():
-            is_older = for_gradebook(time) < utils.parse_utc(self.time())
-            return "the work that is already collected was handed in later" * bool(is_older)
+        if time and record.get("time_from_sheet") and (held := self.handed_in()):
+            return "the work that is already collected was handed in later" * (time < held)
         is_older = work.packed < str(record.get("packed", ""))
         return "the work that is already collected came from a later download" * is_older

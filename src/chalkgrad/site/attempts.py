@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
-from chalkgrad.course import RECEIPTS, Course
+from chalkgrad.course import RECEIPTS, Course, timestamp
 from chalkgrad.files import fill_scratch, write_files
 from chalkgrad.gradebook.entries import MarkedNotebook
 from chalkgrad.kinds.job import Marked
@@ -76,6 +76,11 @@ class Attempt:
         self.outcome = outcome
 
 
+def latest_usable(attempts: list[Attempt]) -> Attempt | None:
+    """The latest that has not failed. It may still wait for its marks."""
+    return next((each for each in reversed(attempts) if not each.has_failed), None)
+
+
 class Attempts:
     def __init__(self, course: Course) -> None:
         self._root = data_folder(course) / "attempts"
@@ -115,7 +120,7 @@ class Attempts:
             "size": size,
         }
         # The secret tells which attempt a folder in `submitted/` holds.
-        receipts = dict(zip(RECEIPTS, (f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode(), path.name.encode()), strict=True))
+        receipts = dict(zip(RECEIPTS, (timestamp(time), path.name.encode()), strict=True))
         partial = path.with_suffix(".partial")
         try:
             fill_scratch(partial / "work", files | receipts)

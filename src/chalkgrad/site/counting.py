@@ -8,11 +8,12 @@ from typing import Any
 
 from chalkgrad.batch.grade import Options, grade_students
 from chalkgrad.course import LMS_RECORD, RECEIPTS, Assignment, Course, lms_record
+from chalkgrad.errors import SubmissionError
 from chalkgrad.files import files_in, write_whole
 from chalkgrad.folders import put_in_place, recover_folder, stage_folder
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.lateness import LateWork
-from chalkgrad.gradebook.provenance import Provenance
+from chalkgrad.gradebook.provenance import Provenance, stamp_in
 from chalkgrad.kinds.job import Job, Marked
 from chalkgrad.lms.folder import Folder
 from chalkgrad.lms.undo import Undoable
@@ -36,6 +37,8 @@ class _AlreadyMarked:
 
     def __init__(self, attempts: dict[str, Attempt]) -> None:
         self._attempts = attempts
+        self.mended: set[str] = set()
+        """The folders in `submitted/` that an instructor has altered. They are for `grade` to mark."""
 
     def points(self) -> dict[str, float]:
         return {each.name: each.points for each in next(iter(self._attempts.values())).marks().exercises}
@@ -45,7 +48,13 @@ class _AlreadyMarked:
 
     def submit(self, job: Job) -> Future[Marked]:
         done: Future[Marked] = Future()
-        done.set_result(self._attempts[job.submission.student].marked())
+        marked = self._attempts[job.submission.student].marked()
+        if job.stamp.items() <= stamp_in(marked.notebook).items():
+            done.set_result(marked)
+        else:
+            # If it is the graders that have changed, the attempt is marked and recorded again.
+            self.mended.add(job.submission.student)
+            done.set_exception(SubmissionError("it is not as it was handed in"))
         return done
 
     def close(self) -> None: ...
@@ -57,22 +66,26 @@ def record(course: Course, assignment: Assignment, attempts: dict[str, list[Atte
     if course.settings.attempt_that_counts == "best":
         with open_gradebook(course) as gradebook:
             late = LateWork(course, gradebook)
-    chosen = {}
+    chosen, are_all_new = {}, True
     for folder, own in attempts.items():
         marked = [each for each in own if each.outcome and not each.has_failed]
         # Of equal attempts the later counts, since its written answers may be better.
         attempt = max(marked, key=lambda each: (_worth(each, late) if late else 0, each.time), default=None)
         if not (attempt and attempt.outcome and attempt.outcome.graders == provenance.graders):
             continue
-        if _place(course, assignment, attempt, own) and _is_unaltered(provenance, attempt):
+        was_held = attempt_id_in(course.folder("submitted", assignment.name, folder)) == attempt.id
+        if _place(course, assignment, attempt, marked[-1], own):
+            are_all_new &= not was_held
             chosen[folder] = attempt
     if not chosen:
         return []
-    run = grade_students(course, assignment, [*chosen], Options(), pool=_AlreadyMarked(chosen))
+    pool = _AlreadyMarked(chosen)
+    # Work that has only just been placed need not be read to see whether it is recorded.
+    run = grade_students(course, assignment, [*chosen], Options(force=are_all_new), pool=pool)
     for folder, total in run.marked.items():
         attempt = chosen[folder]
         log(course, attempt.by, f"{assignment.name}: {folder} has {mark_text(total.earned)} from attempt {attempt.id}")
-    return [f"{folder}: {line}" for folder, line in run.attention if folder in run.refused]
+    return [f"{folder}: {line}" for folder, line in run.attention if folder in run.refused - pool.mended]
 
 
 def _worth(attempt: Attempt, late: LateWork) -> float:
@@ -85,18 +98,17 @@ def _worth(attempt: Attempt, late: LateWork) -> float:
     return earned - max(late.penalty(attempt.folder, each, earned) or 0 for each in lateness)
 
 
-def _is_unaltered(provenance: Provenance, attempt: Attempt) -> bool:
-    """An instructor may have mended the copy in `submitted/`, which is then for `grade` to mark."""
-    return provenance.current(attempt.folder)[1] == provenance.of_folder(attempt.folder, attempt.work)[1]
+def _place(course: Course, assignment: Assignment, attempt: Attempt, latest: Attempt, own: list[Attempt]) -> bool:
+    """Whether `submitted/` now holds the attempt.
 
-
-def _place(course: Course, assignment: Assignment, attempt: Attempt, own: list[Attempt]) -> bool:
-    """Whether `submitted/` now holds the attempt. Work that was collected after it was placed stays."""
-    folder, was_placed = course.folder("submitted", assignment.name, attempt.folder), attempt.path / "placed"
+    Work from elsewhere stays if it was handed in after the `latest` attempt, or was put there in spite of it.
+    """
+    submitted, was_placed = Folder(course, assignment, attempt.folder, Undoable()), latest.path / "placed"
+    folder = submitted.path
     recover_folder(folder)
     held = attempt_id_in(folder)
     is_from_elsewhere = folder.exists() and held not in {each.id for each in own}
-    if is_from_elsewhere and was_placed.exists():
+    if is_from_elsewhere and (was_placed.exists() or (submitted.handed_in() or latest.time) > latest.time):
         return False
     if held != attempt.id:
         files = {name: path.read_bytes() for name, path in files_in(attempt.work).items()}
@@ -104,7 +116,7 @@ def _place(course: Course, assignment: Assignment, attempt: Attempt, own: list[A
             files[LMS_RECORD] = json.dumps(identity).encode()
         staged = stage_folder(folder, files)
         if is_from_elsewhere:
-            Folder(course, assignment, attempt.folder, Undoable()).set_aside()
+            submitted.set_aside()
         put_in_place(staged, folder)
     if not was_placed.exists():
         write_whole(was_placed, "")

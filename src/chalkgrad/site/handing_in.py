@@ -6,7 +6,7 @@ from datetime import timedelta
 from chalkgrad.errors import Refused, SubmissionError
 from chalkgrad.files import files_in
 from chalkgrad.lms.unpack import unpack_files
-from chalkgrad.site.attempts import Attempt
+from chalkgrad.site.attempts import Attempt, latest_usable
 from chalkgrad.site.progress import Progress
 
 MAX_A_MINUTE = 20
@@ -57,7 +57,7 @@ def _files(progress: Progress, uploads: dict[str, bytes]) -> dict[str, bytes]:
         raise SubmissionError("there is no file, or it is empty")
     modules = {name for name in files_in(assignment.release, links=True) if name.endswith(".py")}
     parts = {*assignment.notebook_names, *modules} - {"selfcheck.py"}
-    earlier = next((each for each in reversed(progress.attempts) if not each.has_failed), None)
+    earlier = latest_usable(progress.attempts)
     if not earlier or not files.keys() <= parts:
         return files
     return {name: (earlier.work / name).read_bytes() for name in earlier.files if name in parts} | files
