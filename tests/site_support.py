@@ -65,8 +65,8 @@ class Site:
         self.log = course.root.parent / "site.log"
         self.start()
 
-    def start(self):
-        command = [sys.executable, "-m", "chalkgrad", "serve", "--port=0", *self._options]
+    def start(self, *prefix):
+        command = [*prefix, sys.executable, "-m", "chalkgrad", "serve", "--port=0", *self._options]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 command, cwd=self.course.root, stdout=subprocess.PIPE, stderr=log, text=True

@@ -43,7 +43,7 @@ class Handler(web.RequestHandler):
     def initialize(self, service: Service, address: str) -> None:
         self.service, self.address, self.prefix = service, address, urlsplit(address).path
         self.browser = Cookies(self, address, service.course.root)
-        self._body = tempfile.SpooledTemporaryFile(2**18)  # noqa: SIM115
+        self._body = tempfile.SpooledTemporaryFile(2**14)  # noqa: SIM115
         self._refusal: Exception | None = None
         self._token, self._is_counted, self._size = "", False, 0
         self._may_be_framed = self.is_from_elsewhere or bool(self.browser.framed_token)
@@ -106,7 +106,20 @@ class Handler(web.RequestHandler):
             raise web.HTTPError(405)
         if self._refusal:
             raise self._refusal
-        request, self.arrived = self.request, datetime.now(UTC)
+        self.arrived = datetime.now(UTC)
+        if not self.takes_files:
+            await self._take_body()
+            return await self.submit(*parts)
+        async with self.service.upload_room.holding(self.account, self._size):
+            try:
+                await self._take_body()
+                return await self.submit(*parts)
+            finally:
+                # The connection keeps its last request.
+                self.request.body, self.request.files = b"", {}
+
+    async def _take_body(self) -> None:
+        request = self.request
         self._body.seek(0)
         request.body = self._body.read()
         if self.is_form:
@@ -120,7 +133,6 @@ class Handler(web.RequestHandler):
         sent = request.headers.get("X-XSRFToken") or self.field("xsrf")
         if not (self.bearer or self.is_from_elsewhere or hmac.compare_digest(sent.encode(), self.form_secret.encode())):
             raise Refused(403, "Nothing was changed: the form did not come from this site. Reload the page.")
-        await self.submit(*parts)
 
     @property
     def bearer(self) -> str:

@@ -8,10 +8,10 @@ from chalkgrad.course import Assignment
 from chalkgrad.gradebook.deadlines import Dates
 from chalkgrad.gradebook.lateness import Lateness, LateWork
 from chalkgrad.gradebook.scores import Scores
-from chalkgrad.kinds.protocol import kind_of
+from chalkgrad.kinds.protocol import AssignmentKind, kind_of
 from chalkgrad.marks import Marks
 from chalkgrad.site.allowance import Allowance
-from chalkgrad.site.attempts import Attempt
+from chalkgrad.site.attempts import Attempt, latest_usable
 from chalkgrad.site.counting import attempt_id_in
 from chalkgrad.site.service import Service
 from chalkgrad.site.switches import Switches, has_more_time, read_switches
@@ -34,8 +34,13 @@ class Progress:
         return read_switches(self.service.course, self.name)
 
     @cached_property
+    def kind(self) -> AssignmentKind:
+        """One for the request, so that the master is read once."""
+        return kind_of(self.assignment)
+
+    @cached_property
     def titles(self) -> dict[str, str]:
-        return kind_of(self.assignment).titles()
+        return self.kind.titles()
 
     @property
     def person(self) -> str:
@@ -89,13 +94,14 @@ class Progress:
     def attempts(self) -> list[Attempt]:
         return self.service.attempts.of(self.name, self.folder)
 
-    @property
+    @cached_property
     def allowance(self) -> Allowance:
+        """As it stood when it was first asked for."""
         return Allowance(self.service.course.settings.attempts_per_hour, self.attempts, self.now)
 
     @property
     def has_work(self) -> bool:
-        return self.is_collected or any(not each.has_failed for each in self.attempts)
+        return self.is_collected or bool(latest_usable(self.attempts))
 
     @cached_property
     def _submitted(self) -> str | None:
@@ -112,7 +118,7 @@ class Progress:
         """Which attempt is the best depends on the marks that are withheld, so it is told only with them."""
         if self.service.course.settings.attempt_that_counts == "best" or self.is_collected:
             return self.service.attempts.by_id.get(self._submitted or "") if self.is_published else None
-        return next((each for each in reversed(self.attempts) if not each.has_failed), None)
+        return latest_usable(self.attempts)
 
     def lateness(self, time: datetime) -> Lateness | None:
         return (
@@ -140,14 +146,12 @@ class Progress:
 
     def marks(self, attempt: Attempt) -> Marks:
         """Of an attempt whose state is "marked". Every page and the API show marks through this alone."""
-        return attempt.marks() if self.is_published else kind_of(self.assignment).hints(attempt.marks())
+        return attempt.marks() if self.is_published else self.kind.hints(attempt.marks())
 
     async def scores(self) -> Scores | None:
         """The gradebook's word, with this student's own penalty where a group's members have different ones."""
-        scores = (await self.service.scores(self.name).get()).get(self.folder)
-        if not scores or self.group[1] == [self.student]:
-            return scores
-        earned = scores.total + scores.penalty
-        return replace(
-            scores, penalty=self.term.penalty(self.folder, self.term.of(self.name, self.person), earned) or 0
+        everyones, losses = await self.service.scores(self.name).get()
+        scores, lost = everyones.get(self.folder), losses.get(self.folder, {})
+        return (
+            replace(scores, penalty=lost[self.person]) if scores and len(lost) > 1 and self.person in lost else scores
         )

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import ctypes
+import gc
 import os
 import re
 import resource
@@ -57,9 +59,12 @@ ROUTES: dict[str, type[Handler]] = {
     rf"/desk/file/{_NAME}/(\w+)/(\d{{1,3}})": staff.DeskAttachedFile,
 }
 _MAX_CONNECTIONS = 2000
+_LINGER_SECONDS = 2
 # How many attempts are sent to a cluster at a time.
 _CLUSTER_SLOTS = 32
 _FURTHER_THREADS = 12
+_COLLECT_EVERY = 2000
+_M_ARENA_MAX = -8
 
 
 class _NotFound(Handler):
@@ -70,12 +75,26 @@ class _NotFound(Handler):
 
 
 class _Server(httpserver.HTTPServer):
-    def handle_stream(self, stream: iostream.IOStream, address: Any) -> None:
+    _lingering = 0
+
+    def handle_stream(self, stream: iostream.IOStream, address: Any) -> Any:
         if len(self._connections) < _MAX_CONNECTIONS:
-            super().handle_stream(stream, address)
-        else:
-            reply = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 2\r\nConnection: close\r\n\r\nThe site is full."
-            stream.write(reply).add_done_callback(lambda _: stream.close())
+            return super().handle_stream(stream, address)
+        return self._turn_away(stream)
+
+    async def _turn_away(self, stream: iostream.IOStream) -> None:
+        """Closing with a request unread would reset the connection, and the client would not see why."""
+        said = '{"message": "The site is full, and nothing was handed in. Try again in a moment."}'
+        headers = (
+            f"Retry-After: 2\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: {len(said)}"
+        )
+        self._lingering += 1
+        with contextlib.closing(stream), contextlib.suppress(iostream.StreamClosedError, TimeoutError):
+            async with asyncio.timeout(_LINGER_SECONDS):
+                await stream.write(f"HTTP/1.1 503 Service Unavailable\r\n{headers}\r\n\r\n{said}".encode())
+                while self._lingering < _MAX_CONNECTIONS:
+                    await stream.read_bytes(2**16, partial=True)
+        self._lingering -= 1
 
 
 def serve(
@@ -95,6 +114,14 @@ def serve(
         raise CourseError("This course's site is already running.") from error
 
 
+def _stay_small() -> None:
+    """A command seldom collects its garbage, since it soon ends. And glibc would keep a heap for each thread."""
+    gc.freeze()
+    gc.set_threshold(_COLLECT_EVERY)
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 async def _serve(
     course: Course, host: str, port: int, url: str | None, slots: int, scheduler: str | None, say: Callable[[str], None]
 ) -> None:
@@ -109,6 +136,7 @@ async def _serve(
     # Whatever was acknowledged is on the disk, and the workers end with this process, so there is nothing to wait for.
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, os._exit, 0)
+    _stay_small()
     service = Service(course, slots, scheduler)
     await service.term.get()
     # A proxy may pass the prefix on, or take it off.

@@ -27,6 +27,7 @@ from chalkgrad.site.marking import Marking, files_version, sandboxed_course
 from chalkgrad.site.recent import Recent
 from chalkgrad.site.regrades import Regrades
 from chalkgrad.site.store import log
+from chalkgrad.site.upload_room import UploadRoom
 
 if TYPE_CHECKING:
     from chalkgrad.desk.actions import Actions
@@ -49,6 +50,7 @@ class Service:
         self.is_ready = False
         self.turns: dict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
         """By assignment and student, so that attempts which arrive together cannot share one of the allowance."""
+        self.upload_room = UploadRoom()
         self._unrecorded: dict[str, set[str]] = {}
         self._has_news = asyncio.Event()
         self._desk_thread = ThreadPoolExecutor(1, "chalkgrad-desk")
@@ -62,9 +64,9 @@ class Service:
         with open_gradebook(self.course) as gradebook:
             return LateWork(self.course, gradebook)
 
-    def _read_scores(self, name: str) -> dict[str, Scores]:
+    def _read_scores(self, name: str) -> tuple[dict[str, Scores], dict[str, dict[str, float]]]:
         with open_gradebook(self.course) as gradebook:
-            return read_scores(gradebook, name)
+            return read_scores(gradebook, name), LateWork(self.course, gradebook).losses(name)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -85,6 +87,8 @@ class Service:
     async def _keep_recording(self) -> None:
         while True:
             self._has_news.clear()
+            # Receipts come first.
+            await self.upload_room.cleared()
             for name in list(self._unrecorded):
                 folders, started = self._unrecorded.pop(name), time.monotonic()
                 attempts = {each: self.attempts.of(name, each) for each in folders}

@@ -1,6 +1,7 @@
 """Signing in, handing in and reading marks: the pages, and the same for programs."""
 
 import asyncio
+import contextlib
 from datetime import UTC, datetime
 
 from markupsafe import Markup
@@ -8,7 +9,6 @@ from markupsafe import Markup
 from chalkgrad.authoring.handout import Edition, handout_file
 from chalkgrad.errors import Refused
 from chalkgrad.gradebook.provenance import Provenance
-from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.marks import Marks
 from chalkgrad.pages.feedback import attempt_page, feedback_page
 from chalkgrad.pages.views import exercise_html, notes
@@ -86,7 +86,7 @@ class AssignmentPage(_InAssignment):
             "assignment.html",
             own=progress,
             scores=await progress.scores() if progress.is_published else None,
-            exercises=kind_of(progress.assignment).questions(),
+            exercises=progress.kind.questions(),
             regrades=self.service.regrades.of(name, progress.folder),
             boards=leaderboard(progress),
             max_characters=MAX_CHARACTERS,
@@ -103,7 +103,7 @@ class Handout(_InAssignment):
 class AskForRegrade(_InAssignment):
     async def submit(self, name: str) -> None:
         progress, exercise = await self.opened(name), self.field("exercise")
-        if not progress.has_work or exercise not in kind_of(progress.assignment).questions():
+        if not progress.has_work or exercise not in progress.kind.questions():
             raise Refused(400, "Choose an exercise of work that you have handed in.")
         self.service.regrades.ask(name, progress.folder, exercise, self.account.id, self.field("text"))
         self.redirect(self.link("assignments", name) + "#regrades", status=303)
@@ -122,9 +122,13 @@ class HandIn(Handler):
             uploads = {self.get_query_argument("file", progress.assignment.notebook_name): self.request.body}
         attempt = await hand_in(progress, self.account.id, uploads, past_allowance=not self.is_api)
         if self.account.role == INSTRUCTOR:
-            log(
-                self.service.course, self.account.label, f"handed in {name} for {progress.folder}: attempt {attempt.id}"
-            )
+            # A full disk must not deny work that is kept. The attempt itself says who handed it in.
+            with contextlib.suppress(OSError):
+                log(
+                    self.service.course,
+                    self.account.label,
+                    f"handed in {name} for {progress.folder}: attempt {attempt.id}",
+                )
         if self.is_api:
             self.set_status(202)
             self.finish({"id": attempt.id, "time": attempt.time.isoformat()})
@@ -179,7 +183,7 @@ class AttemptPage(_ShowsMarks):
             self.finish({"state": state, "marks": marks and marks.to_dict(), **problem})
             return
         banner = self.banner(progress, attempt, marks)
-        if marks and kind_of(progress.assignment).has_own_pages:
+        if marks and progress.kind.has_own_pages:
             path = attempt.path / "marked" / progress.assignment.notebook_name
             self.finish(await asyncio.to_thread(attempt_page, ", ".join(attempt.members), path, marks, banner))
             return
@@ -201,7 +205,7 @@ class FinalFeedback(_ShowsMarks):
             raise Refused(404, "There is no marked work.")
         course, assignment, banner = self.service.course, progress.assignment, self.banner(progress, None)
         path = course.folder("autograded", name, progress.folder) / assignment.notebook_names[0]
-        if kind_of(assignment).has_own_pages:
+        if progress.kind.has_own_pages:
             self.finish(await asyncio.to_thread(feedback_page, progress.folder, path, scores, True, banner))
         else:
             saved = Provenance(course, assignment).previous(progress.folder).get("marks")
