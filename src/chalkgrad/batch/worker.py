@@ -4,7 +4,6 @@
 """
 
 import contextlib
-import gc
 import os
 import socket
 import subprocess
@@ -32,9 +31,10 @@ class Worker:
         # Nothing is ever written to this pipe. The worker reads it, and so learns at once when this process is gone.
         lifeline, writing_end = os.pipe()
         self._lifeline = open(writing_end, "wb")  # noqa: SIM115
+        program = f"import gc; gc.set_threshold({RARE_COLLECTIONS}); from {__name__} import serve; serve({lifeline})"
         with theirs, open(lifeline, "rb"):
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({lifeline})"],
+                [sys.executable, "-P", "-c", program],
                 pass_fds=[lifeline],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
@@ -85,8 +85,6 @@ def _exit_on_hang_up(lifeline: int) -> None:
 
 
 def serve(lifeline: int) -> None:
-    gc.set_threshold(RARE_COLLECTIONS)
-
     threading.Thread(target=_exit_on_hang_up, args=[lifeline], daemon=True).start()
     connection = Connection(0)
     with contextlib.suppress(EOFError, ConnectionError):

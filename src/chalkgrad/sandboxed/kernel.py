@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import errno
 import fnmatch
+import gc
 import getpass
 import importlib
 import multiprocessing.synchronize
@@ -138,6 +139,8 @@ class Kernel:
             names = set(self._shell.user_ns)
             for source in ("1 / 0", *(use for module, use in _FIRST_USES.items() if module in sys.modules)):
                 self._shell.run_cell(source)
+        # Or the flush would look through all the libraries for garbage.
+        gc.freeze()
         self._shell.displayhook.flush()
         for name in self._shell.user_ns.keys() - names:
             del self._shell.user_ns[name]

@@ -64,6 +64,7 @@ class Server:
     def serve(self, control: socket.socket) -> None:
         children: set[int] = set()
         gc.freeze()
+        gc.enable()
         with contextlib.suppress(ConnectionError):
             while (message := socket.recv_fds(control, NUMBER.size, 1))[0]:
                 (number,) = NUMBER.unpack(message[0])
@@ -176,6 +177,8 @@ def _end(child: int) -> int:
 
 
 def main() -> None:
+    # Looking for garbage would take a fifth of the time to load the libraries, and they leave next to none.
+    gc.disable()
     control = socket.socket(fileno=0)
     channel = Channel(control)
     options = json.loads(channel.receive()[1])
