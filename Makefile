@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile -rs
 
-.PHONY: demo site learn marks test test-end-to-end lint lab bench constraints
+.PHONY: demo site learn marks test test-end-to-end lint lab bench bench-quick constraints
 
 demo: .venv/.engine
 	$(BIN)/chalkgrad demo
@@ -39,6 +39,10 @@ lab: .venv/.engine
 # Otter has an environment of its own, so that its requirements cannot change ours.
 bench: .venv/.engine .venv-otter/.otter
 	$(BIN)/python -m benchmarks --otter .venv-otter/bin/otter
+
+# The headline ratios, in about five minutes. The PyTorch assignment is left out unless .venv has torch.
+bench-quick: .venv/.engine
+	@$(BIN)/python -m benchmarks.quick
 
 # Pins the newest versions that pyproject.toml allows. Not PyTorch's: the right build of it depends on the machine.
 constraints: $(BIN)/uv

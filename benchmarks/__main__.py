@@ -11,26 +11,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks import peers
-from benchmarks.classes import ANSWER_SETS, make_class, student
-from benchmarks.measure import Rate, measure, median_of_three
+from benchmarks.classes import ANSWER_SETS, make_class, realistic, student
+from benchmarks.measure import Rate, bytes_in, header, measure, median_of_three, row, unmarked
 from chalkgrad.course import Course
-from chalkgrad.files import files_in
 from chalkgrad.settings import activate_environment
 
 ASSIGNMENTS = ("08_logistic", "09_softmax", "20_attention")
 CLASS, OTTER_SAMPLE, LARGE = 200, 4, 1000
-
-
-def unmarked(course: Course) -> Callable[[], None]:
-    """A function that puts the course back as it is now, with nothing marked."""
-    empty = (course.root / "gradebook.db").read_bytes()
-
-    def reset() -> None:
-        (course.root / "gradebook.db").write_bytes(empty)
-        for step in ("autograded", "feedback"):
-            shutil.rmtree(course.root / step, ignore_errors=True)
-
-    return reset
 
 
 def grade(course: Course, reset: Callable[[], None], *options: object) -> Rate:
@@ -47,26 +34,20 @@ def stored_marks(course: Course, count: int) -> list[float]:
     return [json.loads(path.read_bytes())["metadata"]["chalkgrad"]["marks"]["earned"] for path in notebooks]
 
 
-def row(*cells: object) -> str:
-    return f"| {' | '.join(map(str, cells))} |"
-
-
-def header(*titles: str) -> str:
-    return f"\n{row(*titles)}\n{'|---' * len(titles)}|"
-
-
 def against_peers(folder: Path, otter: Path | None) -> Iterator[str]:
     yield header("assignment", "marked by", "class", "start-up", "per further one", "times less than stock", "memory")
     totals: Counter[str] = Counter()
     for name in ASSIGNMENTS:
-        sample, whole = make_class(folder / f"{name}-sample", name, ANSWER_SETS), make_class(folder / name, name, CLASS)
-        stock, reset = peers.stock_nbgrader(sample, name, ANSWER_SETS), unmarked(whole)
+        sets = realistic(name, with_experiments=True)
+        sample = make_class(folder / f"{name}-sample", name, ANSWER_SETS, sets)
+        whole = make_class(folder / name, name, CLASS, sets)
+        stock, reset = peers.stock_nbgrader(sample, name, ANSWER_SETS), unmarked(whole.root)
         rates = {
             "`nbgrader autograde`": (ANSWER_SETS, stock),
             "`grade --marks-only`": (CLASS, grade(whole, reset, "--marks-only")),
             "`grade`": (CLASS, grade(whole, reset)),
             "`grade --feedback`": (CLASS, grade(whole, reset, "--feedback")),
-            "`grade --rerun`": (ANSWER_SETS, grade(sample, unmarked(sample), "--rerun")),
+            "`grade --rerun`": (ANSWER_SETS, grade(sample, unmarked(sample.root), "--rerun")),
         }
         totals.update({who: rate.further for who, (_, rate) in rates.items()})
         if otter and name == ASSIGNMENTS[0]:
@@ -116,7 +97,7 @@ def memory(folder: Path, _: object) -> Iterator[str]:
         course = make_class(folder / str(size), name, size)
         run = measure(course.root, "chalkgrad", "grade", name, "--jobs", 2)
         marks.append(stored_marks(course, 100))
-        stored = sum(path.stat().st_size for path in files_in(course.root / "autograded").values())
+        stored = bytes_in(course.root / "autograded")
         sizes = run.main_mb, run.total_mb, stored / 2**20, (course.root / "gradebook.db").stat().st_size / 2**20
         yield row(f"{size:,}", *(f"{each:,.0f} MB" for each in sizes))
     if marks[0] != marks[1]:

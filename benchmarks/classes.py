@@ -26,6 +26,8 @@ from chalkgrad.sandboxed.cell_request import CellRequest
 from chalkgrad.sandboxed.messages import Frame
 
 AnswerSets = list[dict[str, str]]
+Outputs = dict[str, Any]
+"""By the id of each code cell."""
 ANSWER_SETS = 20
 _CELL_SECONDS = 10
 _SCRATCH = (
@@ -48,11 +50,15 @@ _LONG_DESCENT = """def fit_softmax(X, y, num_classes, lam):
 
 
 @functools.cache
-def _saved_outputs(name: str) -> dict[str, Any]:
+def _saved_outputs(name: str) -> Outputs:
     source = Course.bundled().assignment(name).source
     notebook = nbformat.read(source / f"{name}.ipynb", as_version=4)
     NotebookClient(notebook, resources={"metadata": {"path": str(source)}}).execute()
-    return {cell.id: cell.outputs for cell in notebook.cells if cell.cell_type == "code"}
+    return outputs_in(notebook)
+
+
+def outputs_in(notebook: dict[str, Any]) -> Outputs:
+    return {cell["id"]: cell["outputs"] for cell in notebook["cells"] if cell["cell_type"] == "code"}
 
 
 def student(number: int) -> str:
@@ -88,6 +94,7 @@ def realistic(name: str, with_experiments: bool = False) -> AnswerSets:
 
         def finishes(seed: int) -> bool:
             answers = _answers(sampler, seed)
+            # Only a slip can keep a check from ending, and only in a `while` loop.
             if not (with_experiments or (seed % 2 and any("while" in each for each in answers.values()))):
                 return True
             sources = {cell["id"]: cell["source"] for cell in sampler.notebook(answers)["cells"]}
@@ -111,7 +118,7 @@ def long_descents() -> AnswerSets:
     return [each for slip in slips for each in (right, right | {"softmax_gradient": slip.source})]
 
 
-def _notebook(sampler: Sampler, name: str, number: int, chosen: dict[str, str]) -> dict[str, Any]:
+def _notebook(sampler: Sampler, number: int, chosen: dict[str, str], outputs: Outputs) -> dict[str, Any]:
     """No two students share the text of a function, a scratch cell or a written answer, so no cache can serve both."""
     rng, author = random.Random(number), student(number)
     answers = {
@@ -123,7 +130,7 @@ def _notebook(sampler: Sampler, name: str, number: int, chosen: dict[str, str]) 
     notebook = sampler.notebook(answers)
     cells = notebook["cells"]
     for cell in (cell for cell in cells if cell["cell_type"] == "code"):
-        cell["outputs"] = _saved_outputs(name)[cell["id"]]
+        cell["outputs"] = outputs.get(cell["id"], [])
     places = [at + 1 for at, cell in enumerate(cells) if cell["id"] in sampler.references]
     for place in sorted(rng.sample(places, 3), reverse=True):
         source = f"{rng.choice(_SCRATCH).format(n=rng.randint(2, 9))}  # {author}"
@@ -131,10 +138,14 @@ def _notebook(sampler: Sampler, name: str, number: int, chosen: dict[str, str]) 
     return notebook
 
 
-def make_class(folder: Path, name: str, size: int, sets: AnswerSets | None = None) -> Course:
-    """The `sets`, by default the realistic ones, come round in turn, so every multiple of ANSWER_SETS is the same mix."""
-    course, sets = copy_course(folder, [name]), sets or realistic(name)
+def hand_in_class(course: Course, name: str, size: int, sets: AnswerSets, outputs: Outputs) -> None:
+    """The `sets` come round in turn, so every multiple of ANSWER_SETS is the same mix."""
     sampler = Sampler(course.assignment(name))
     for number in range(size):
-        hand_in(course, name, student(number), _notebook(sampler, name, number, sets[number % len(sets)]))
+        hand_in(course, name, student(number), _notebook(sampler, number, sets[number % len(sets)], outputs))
+
+
+def make_class(folder: Path, name: str, size: int, sets: AnswerSets | None = None) -> Course:
+    course = copy_course(folder, [name])
+    hand_in_class(course, name, size, sets or realistic(name), _saved_outputs(name))
     return course

@@ -1,7 +1,8 @@
-"""Timing a whole command, with the peak memory of its processes."""
+"""Timing a whole command, with the peak memory of its processes, and printing what was measured."""
 
 import contextlib
 import os
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from chalkgrad.files import files_in
 from chalkgrad.settings import ONE_THREAD
 
 _SAMPLE_SECONDS = 0.5
@@ -64,3 +66,28 @@ def measure(folder: Path, *command: object, status: int = 0) -> Measured:
 
 def median_of_three(run: Callable[[], Measured]) -> Measured:
     return sorted((run() for _ in range(3)), key=lambda each: each.seconds)[1]
+
+
+def unmarked(root: Path) -> Callable[[], None]:
+    """A function that puts the course back as it is now, with nothing marked."""
+    empty = (root / "gradebook.db").read_bytes()
+
+    def reset() -> None:
+        (root / "gradebook.db").write_bytes(empty)
+        for step in ("autograded", "feedback"):
+            shutil.rmtree(root / step, ignore_errors=True)
+
+    return reset
+
+
+def bytes_in(folder: Path) -> int:
+    """A file with several links counts once."""
+    return sum({(each := path.stat()).st_ino: each.st_size for path in files_in(folder).values()}.values())
+
+
+def row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def header(*titles: str) -> str:
+    return f"\n{row(*titles)}\n{'|---' * len(titles)}|"

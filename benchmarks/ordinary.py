@@ -99,15 +99,26 @@ def _master() -> dict[str, Any]:
     return {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
 
 
+def _answers(number: int) -> dict[str, str]:
+    choice = random.Random(number).choice
+    answers = {name: f"{each.head}\n    {choice(each.answers)}" for name, each in EXERCISES.items()}
+    return answers | choice([{}, {"why": "It makes the squared errors least."}])
+
+
+def code_of(number: int) -> list[str]:
+    """The cells that marking this student runs, as plain Python."""
+    answers = _answers(number)
+    cells = (cell for cell in _master()["cells"] if cell["cell_type"] == "code")
+    return [answers.get(cell["id"], cell["source"]).replace("%matplotlib inline", "") for cell in cells]
+
+
 def make_class(root: Path, size: int) -> None:
     line = ("x,y,group\n" + "".join(f"{x},{3 * x + 1},{'ab'[x % 2]}\n" for x in range(100))).encode()
     write_files(root / "source" / NAME, {f"{NAME}.ipynb": json.dumps(_master()).encode(), "line.csv": line})
     (root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'ordinary'")
     measure(root, "nbgrader", "generate_assignment", NAME)
     for number in range(size):
-        choice = random.Random(number).choice
-        answers = {name: f"{each.head}\n    {choice(each.answers)}" for name, each in EXERCISES.items()}
-        answers |= choice([{}, {"why": "It makes the squared errors least."}])
+        answers = _answers(number)
         notebook = json.loads((root / "release" / NAME / f"{NAME}.ipynb").read_bytes())
         for cell in notebook["cells"]:
             cell["source"] = answers.get(cell["id"], cell["source"])

@@ -11,6 +11,10 @@ from chalkgrad.course import Course
 from chalkgrad.files import write_files
 from chalkgrad.marking.scheme import MarkScheme
 
+# The config that is installed with chalkgrad would otherwise hand the release to `chalkgrad build`.
+_STOCK_CONFIG = """c.CourseDirectory.course_id = "stock"
+c.GenerateAssignment.exporter_class = "nbconvert.exporters.NotebookExporter"
+"""
 # Otter runs our own graders, each as one test case, on the notebook's functions.
 _OTTER_CASE = """
 @test_case(points={points})
@@ -22,17 +26,31 @@ def {name}(env):
 """
 
 
-def stock_nbgrader(course: Course, name: str, size: int) -> Rate:
+def for_stock(course: Course, name: str) -> Path:
     """Without our plug-in, and without the guard that stops it. It then runs every cell and the visible checks."""
     root = course.root.with_name(f"{course.root.name}-stock")
     for part in ("source", "submitted"):
         shutil.copytree(course.root / part, root / part)
-    (root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'stock'")
+    (root / "nbgrader_config.py").write_text(_STOCK_CONFIG)
     master = root / "source" / name / f"{name}.ipynb"
     master.write_text(master.read_text().replace(".refuse_to_award_marks()", ""))
     measure(root, "nbgrader", "generate_assignment", name)
+    return root
+
+
+def stock_nbgrader(course: Course, name: str, size: int) -> Rate:
+    root = for_stock(course, name)
     one = measure(root, "nbgrader", "autograde", name, "--student", student(0))
     return Rate.between(one, measure(root, "nbgrader", "autograde", name, "--force"), size)
+
+
+def stock_pace(root: Path, name: str) -> float:
+    """The seconds from one marked notebook to the next, in one run. So start-up needs no run of its own."""
+    run = measure(root, "nbgrader", "autograde", name)
+    if "Timeout" in run.printed:
+        raise RuntimeError(f"A cell of {name} timed out under stock nbgrader, which would flatter chalkgrad.")
+    written = sorted(path.stat().st_mtime for path in root.glob(f"autograded/*/{name}/{name}.ipynb"))
+    return (written[-1] - written[0]) / (len(written) - 1)
 
 
 def otter(program: Path, course: Course, name: str, size: int) -> tuple[Rate, list[float]]:
