@@ -230,6 +230,15 @@ def test_a_histogram_has_the_same_bars_in_every_style(style):
     assert bars(histtype=style) == bars() == [[0.75, 3], [2.25, 0], [3.75, 0], [5.25, 4]]
 
 
+def test_a_guide_line_is_no_line_of_the_data():
+    import matplotlib.pyplot as plt
+
+    plt.axhline(0.5), plt.axvline(2), plt.axline((0, 0), slope=1), plt.plot([1, 3], [4, 5])
+    shown = plotted()
+    assert [each.tolist() for each in shown["lines"]] == [[[1, 4], [3, 5]]]
+    assert (shown["hlines"].tolist(), shown["vlines"].tolist()) == ([0.5], [2])
+
+
 def test_a_package_goes_by_either_name_and_one_that_cannot_be_had_is_named(example, tmp_path):
     course = Course(shutil.copytree(example("models").assignment.root, tmp_path / "course"))
     graders = course.root / "autograder/models/test_models.py"

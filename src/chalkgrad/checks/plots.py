@@ -12,7 +12,8 @@ def plotted(drawn: Any = None) -> dict[str, Any]:
     """For use in a scenario. `drawn` is an Axes, a figure, one of seaborn's grids, or else the current Axes is taken.
 
     Gives `lines`, each (N, 2); all `points` as one (N, 2), sorted; `bars` as (N, 2), each one's middle and length;
-    `title`, `xlabel` and `ylabel`; and `legend`, `xticks` and `yticks`, which are lists of text.
+    `hlines` and `vlines`, the places of `axhline` and `axvline`; `title`, `xlabel` and `ylabel`; and
+    `legend`, `xticks` and `yticks`, which are lists of text.
     """
     import matplotlib.pyplot as plt
     from matplotlib.collections import PathCollection
@@ -22,9 +23,18 @@ def plotted(drawn: Any = None) -> dict[str, Any]:
     ax = drawn if isinstance(drawn, plt.Axes) else (figure.axes or [figure.gca()])[0]  # type: ignore[attr-defined]
     lines: list[Any] = []
     points = [np.empty((0, 2))]
+    guides: dict[str, list[float]] = {"hlines": [], "vlines": []}
     # seaborn adds empty lines for its legend, and `plot(x, y, "o")` draws points.
     for line in (each for each in ax.get_lines() if np.size(each.get_xydata())):
-        (points if line.get_linestyle() in ("None", "", " ") else lines).append(np.array(line.get_xydata(), float))
+        corners = np.array(line.get_xydata(), float)
+        # A line that spans the Axes has shares of them, and no data, for one coordinate or both.
+        transform = line.get_transform()
+        if transform is ax.get_yaxis_transform():
+            guides["hlines"].append(corners[0, 1])
+        elif transform is ax.get_xaxis_transform():
+            guides["vlines"].append(corners[0, 0])
+        elif transform.contains_branch(ax.transData):
+            (points if line.get_linestyle() in ("None", "", " ") else lines).append(corners)
     scatters: list[Any] = [each.get_offsets() for each in ax.collections if isinstance(each, PathCollection)]
     points += [np.asarray(each, float)[~np.ma.getmaskarray(each).any(axis=1)] for each in scatters]
     bars = []
@@ -43,6 +53,7 @@ def plotted(drawn: Any = None) -> dict[str, Any]:
         "lines": lines,
         "points": every_point[np.lexsort(every_point.T[::-1])],
         "bars": np.array(sorted(bars), float).reshape(-1, 2),
+        **{name: np.sort(places) for name, places in guides.items()},
         "title": ax.get_title() or figure.get_suptitle(),
         "xlabel": ax.get_xlabel(),
         "ylabel": ax.get_ylabel(),
