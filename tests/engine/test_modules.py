@@ -107,3 +107,4 @@ def test_a_script_that_is_handed_in_for_the_notebook_is_marked(mark, export):
     notebook = nbformat.reads(as_bytes(worked(log_odds=mistake("odds_inverted").source)), as_version=4)
     marks = mark(None, files={f"{LOGISTIC}.py": export(notebook).encode()})
     assert scores(marks) == FULL | {"log_odds": 0} and all(each.answered for each in marks.written)
+    assert not [each for each in marks.repairs if "was edited" in each]

@@ -141,7 +141,8 @@ class _Rebuilding:
         released = statements_in(original.source)
         essences = {statement.essence for statement in released}
         fixed = {name for each in released for name in each.binds} if original.role is Role.SETUP else set()
-        is_edited = words(cell.source) != words(original.source) and not self._is_earlier
+        # A script does not keep its cells whole, so there an edit cannot be told.
+        is_edited = cell.saved and words(cell.source) != words(original.source) and not self._is_earlier
         if is_edited and original.role is not Role.EXPERIMENT:
             self._repairs.append(f"The cell {original.name} was edited; the released one was used, with any additions.")
         return [
