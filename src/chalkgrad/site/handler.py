@@ -1,6 +1,7 @@
 """What every route shares: who is asking, the limits on a request, the guard against forgery, and errors as pages."""
 
 import asyncio
+import contextlib
 import hmac
 import re
 import tempfile
@@ -107,13 +108,11 @@ class Handler(web.RequestHandler):
         if self._refusal:
             raise self._refusal
         self.arrived = datetime.now(UTC)
-        if not self.takes_files:
-            await self._take_body()
-            return await self.submit(*parts)
-        async with self.service.upload_room.holding(self.account, self._size):
+        room = self.service.upload_room
+        async with room.holding(self.account, self._size) if self.takes_files else contextlib.nullcontext():
             try:
                 await self._take_body()
-                return await self.submit(*parts)
+                await self.submit(*parts)
             finally:
                 # The connection keeps its last request.
                 self.request.body, self.request.files = b"", {}
