@@ -31,7 +31,7 @@ class Refused(ChalkgradError):
 
     def __init__(self, status: int, message: str, retry_seconds: float | None = None) -> None:
         super().__init__(message)
-        self.status, self.retry_seconds = status, retry_seconds and max(1, math.ceil(retry_seconds))
+        self.status, self.retry_seconds = status, max(1, math.ceil(retry_seconds)) if retry_seconds else None
 
 
 class ProcessLost(CourseError):
