@@ -13,7 +13,7 @@ from nbgrader import api, utils
 
 from chalkgrad.course import UNKNOWN_TIME, Course
 from chalkgrad.errors import CourseError
-from chalkgrad.gradebook.deadlines import Deadlines, for_gradebook, from_gradebook, later
+from chalkgrad.gradebook.deadlines import Dates, Deadlines, for_gradebook, from_gradebook, later
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.scores import Scores, notebook_totals, read_scores
 from chalkgrad.gradebook.term_tables import EXTENSIONS, remove, rows
@@ -88,9 +88,14 @@ class LateWork:
     def free_days_left(self, person: str) -> int:
         return self._course.settings.late_days - sum(each.free_days for each in self._late[person].values())
 
-    def if_handed_in(self, name: str, person: str, time: datetime | None) -> Lateness | None:
-        """None if that is on time. Excused work is never late, so it uses no free day."""
-        dates = self.deadlines.dates(name, person)
+    def if_handed_in(
+        self, name: str, person: str, time: datetime | None, dates: Dates | None = None
+    ) -> Lateness | None:
+        """None if that is on time. Excused work is never late, so it uses no free day.
+
+        `dates` are those of a group that has not handed in yet, of which the gradebook therefore knows nothing.
+        """
+        dates = dates or self.deadlines.dates(name, person)
         if not time or not dates.due or (name, person) in self.deadlines.excused:
             return None
         if not (days := self.deadlines.days_past(dates.due, time)):

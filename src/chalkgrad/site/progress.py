@@ -121,11 +121,7 @@ class Progress:
         return latest_usable(self.attempts)
 
     def lateness(self, time: datetime) -> Lateness | None:
-        return (
-            self.term.if_handed_in(self.name, self.person, time)
-            if self.term.deadlines.is_past(self.dates.due, time)
-            else None
-        )
+        return self.term.if_handed_in(self.name, self.person, time, self.dates)
 
     def share_lost(self, time: datetime) -> float:
         return self.term.share_lost(self.name, self.folder, self.lateness(time))
