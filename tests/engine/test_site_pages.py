@@ -2,6 +2,7 @@
 
 import html
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from every_kind import answered
@@ -47,11 +48,20 @@ def test_a_slip_says_what_to_do_next(quiz):
         assert instructor.send("/staff/commands/schedule", assignment="quiz", due=example).status_code == 200
 
 
+def test_a_group_is_as_late_as_its_longest_extension_leaves_it_before_it_hands_in(quiz, chalkgrad):
+    chalkgrad("schedule", "quiz", "--due", f"{datetime.now(UTC) - timedelta(hours=60):%Y-%m-%d %H:%M} UTC")
+    with serving(quiz) as site:
+        student, _ = site.invite("ab1", "cd2")
+        chalkgrad("extend", "quiz", "cd2", "--days", "1")
+        site.invite("prof", role="instructor")[0].send("/staff/assignments/quiz", groups="ab1 cd2")
+        assert "now is 2 days late" in student.open("/assignments/quiz").text
+
+
 def test_the_feedback_is_dark_and_fits_a_phone(quiz, browser):  # noqa: F811
     with serving(quiz) as site:
         (student,) = site.invite("ab1")
         wide = "def mean_square(x):\n    return np.sum(x**2)" + " + 0" * 40
-        attempt = student.hand_in(answered(mean_square=wide))["id"]
+        attempt = student.hand_in(answered(mean_square=wide, why=f"$${' + '.join(['x'] * 60)}$$"))["id"]
         page = browser.new_page(viewport={"width": 375, "height": 700}, color_scheme="dark")
         page.goto(student.link)
         page.goto(f"{site.address}/attempts/{attempt}")
@@ -60,5 +70,6 @@ def test_the_feedback_is_dark_and_fits_a_phone(quiz, browser):  # noqa: F811
         assert all(0 < page.evaluate(brightest, each) < 80 for each in ("body", ".card", ".advice"))
         scrolls = "each => each.filter(one => one.scrollWidth > one.clientWidth).length"
         assert page.locator("html, pre").evaluate_all(scrolls) == 0
+        assert page.locator("math[tabindex='0']").evaluate_all(scrolls) == 1
         page.emulate_media(media="print")
         assert page.evaluate(brightest, ".card") == 255

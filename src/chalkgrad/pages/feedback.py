@@ -26,6 +26,8 @@ from chalkgrad.pages.results import results
 from chalkgrad.pages.templates import template
 from chalkgrad.pages.views import notes
 
+_FORMULA = '<math display="block"'
+
 
 class Page(NamedTuple):
     """One to write."""
@@ -69,7 +71,9 @@ def _rendered(
         if is_for_release or result or cell.name.startswith(OWN_PREFIX):
             # Colouring code takes longer than all the rest of a page, and staff come for what lost marks.
             is_coloured = is_for_release or bool(result and result.fell_short)
-            cells.append((Markup(cell_html(cell, pictures, is_coloured)), result))
+            # A wide formula scrolls, which the keyboard must be able to do too.
+            shown = cell_html(cell, pictures, is_coloured).replace(_FORMULA, f'{_FORMULA} tabindex="0"')
+            cells.append((Markup(shown), result))
     page = template("feedback.html").render(
         assignment=marks.assignment,
         student=student,
