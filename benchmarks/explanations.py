@@ -33,6 +33,9 @@ KINDS = {
     Cause.IGNORED_ARGUMENT: "an ignored argument",
     Cause.CONDITION: "when it goes wrong",
     Cause.LINE: "the line to change",
+    Cause.FIRST_WRONG_VALUE: "the line of the first wrong value",
+    Cause.STOPS_SHORT: "a solver that stops short",
+    Cause.REDEFINED: "a helper that was defined again",
     Cause.NOT_FINITE: "the line that makes NaN or inf",
     Cause.EXCEPTION: "an exception in plain words",
     Cause.CHANGED_ARGUMENT: "the line that changes an argument",
@@ -84,8 +87,8 @@ def mark(marker: Marker, sampler: Sampler, case: Case) -> Outcome:
         explanations = explain(*args)
         seconds.append(cpu_seconds() - started)
         for each in explanations.values():
-            kinds.update(KINDS.get(finding.cause, RELATION) for finding in each.findings)
-            kinds.update([CATALOGUE] * bool(each.mistake) + [CALL] * bool(each.call))
+            kinds.update(KINDS.get(finding.cause, RELATION) for finding in each.told)
+            kinds.update([CATALOGUE] * bool(each.mistake) + [CALL] * bool(each.call and each.call in each.advice))
         return explanations
 
     notebook = json.dumps(sampler.notebook(sampler.references | {case.exercise: case.source})).encode()
@@ -111,11 +114,6 @@ def show(outcome: Outcome) -> None:
     print(exercise_text(mark), flush=True)
 
 
-def words_on_the_miss(outcome: Outcome) -> int:
-    """All that `chalkgrad mark` prints of the exercise, but for the checks that passed."""
-    return len(re.sub(r"(?m)^  ok .*", "", exercise_text(outcome.mark)).split())
-
-
 def table(failed: list[Outcome]) -> Iterator[str]:
     counts = Counter(kind for outcome in failed for kind in outcome.kinds)
     rows = {kind: counts[kind] for kind in (CATALOGUE, RELATION, *KINDS.values(), CALL) if counts[kind]}
@@ -126,7 +124,7 @@ def table(failed: list[Outcome]) -> Iterator[str]:
     times = sorted(1000 * outcome.seconds for outcome in failed)
     median, slow = statistics.median(times), times[len(times) * 9 // 10]
     yield f"\nCPU time to explain one: median {median:.0f} ms, nine in ten under {slow:.0f} ms."
-    words = sorted(map(words_on_the_miss, failed))
+    words = sorted(len(exercise_text(outcome.mark).split()) for outcome in failed)
     yield f"Words on one failed exercise: median {statistics.median(words):.0f}, at most {words[-1]}."
 
 

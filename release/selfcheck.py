@@ -541,7 +541,9 @@ class Cause(Enum):
     LOOP = auto()
     UNSTEADY = auto()
     LINE = auto()
-    SECOND_SLIP = auto()
+    FIRST_WRONG_VALUE = auto()
+    STOPS_SHORT = auto()
+    REDEFINED = auto()
 
 
 class Finding(NamedTuple):
@@ -1091,7 +1093,7 @@ def patterns_of_place(got: np.ndarray, expected: np.ndarray, right: np.ndarray) 
     for axis, length in enumerate(got.shape):
         one = slice_name(axis, got.ndim)
         for end, at in (("first", 0), ("last", length - 1)):
-            regions += [(f"in its {end} {one}", index[axis] == at), (f"outside its {end} {one}", index[axis] != at)]
+            regions.append((f"in its {end} {one}", index[axis] == at))
     for where, region in regions:
         inside = np.broadcast_to(region, got.shape)
         # A region in which most entries are right does not describe the fault.
@@ -1516,6 +1518,15 @@ _FUNCTIONS_OF_RIGHT: list[tuple[Cause, str, Callable[[np.ndarray], np.ndarray]]]
 ]
 
 
+class _Result(NamedTuple):
+    got: np.ndarray
+    expected: np.ndarray
+    fits: Callable[[np.ndarray], bool]
+    """Whether a model gives `got`."""
+    evidence: int
+    quantities: dict[str, float]
+
+
 def patterns_of_value(
     got: np.ndarray, expected: np.ndarray, right: np.ndarray, arguments: dict[str, np.ndarray]
 ) -> Iterator[Pattern]:
@@ -1549,9 +1560,9 @@ def patterns_of_value(
     if got.ndim == 2 and len(got) == got.shape[1] > 1 and same_numbers(got @ expected + 1, np.eye(len(got)) + 1):
         yield Pattern(Cause.FUNCTION, "is the inverse of the right matrix", evidence)
     if finite.all() and got.any():
-        quantities = _quantities(arguments)
-        yield from _factors(got, expected, fits, evidence, quantities)
-        yield from _offsets(got, expected, fits, evidence, quantities)
+        result = _Result(got, expected, fits, evidence, _quantities(arguments))
+        yield from _factors(result)
+        yield from _offsets(result)
         yield from _by_slice(got, expected, fits)
     yield from _vague(got, expected, right, float(gap))
 
@@ -1572,13 +1583,8 @@ def _is_near(first: float, second: float) -> bool:
     return bool(abs(first - second) <= 1e-7 * abs(first))
 
 
-def _factors(
-    got: np.ndarray,
-    expected: np.ndarray,
-    fits: Callable[[np.ndarray], bool],
-    evidence: int,
-    quantities: dict[str, float],
-) -> Iterator[Pattern]:
+def _factors(result: _Result) -> Iterator[Pattern]:
+    got, expected, fits, evidence, quantities = result
     largest = np.argmax(abs(expected))
     factor = got.flat[largest] / expected.flat[largest]
     if not np.isfinite(factor):
@@ -1624,13 +1630,8 @@ _FORMS_OF_FACTOR: list[tuple[str, Callable[[float], float]]] = [
 ]
 
 
-def _offsets(
-    got: np.ndarray,
-    expected: np.ndarray,
-    fits: Callable[[np.ndarray], bool],
-    evidence: int,
-    quantities: dict[str, float],
-) -> Iterator[Pattern]:
+def _offsets(result: _Result) -> Iterator[Pattern]:
+    got, expected, fits, evidence, quantities = result
     offset = (got - expected).flat[np.argmin(abs(expected))]
     if fits(expected + offset) and offset:
         how = "plus" if offset > 0 else "minus"
@@ -2097,12 +2098,15 @@ def _array_difference(got: Any, expected: Any, *terms: Any) -> Difference | None
         return None
     index = np.unravel_index(np.argmin(close), close.shape)
     place = f" at {[int(i) for i in index]}" if index else ""
+    fault = Fault.VALUE if cmath.isfinite(nearest_float(theirs[index])) else Fault.NOT_FINITE
+    if ours.dtype.kind == "b":
+        shown = bool(theirs[index]) if theirs[index] in (0, 1) else _with_digits(theirs[index], 15)
+        return Difference(fault, f"expected {ours[index]}{place}, got {shown}")
     for digits in (30,) if _are_integers(ours) and _are_integers(theirs) else (6, 15, 30):
         right, wrong = (_with_digits(each[index], digits) for each in (ours, theirs))
         if right != wrong or right == "nan":
             break
     later = ", which differs in a later digit" if right == wrong != "nan" else ""
-    fault = Fault.VALUE if cmath.isfinite(nearest_float(theirs[index])) else Fault.NOT_FINITE
     return Difference(fault, f"expected {right}{place}, got {wrong}{later}")
 
 
@@ -2764,6 +2768,7 @@ _WORDINGS = {
     r"invalid index to scalar|'(?:int|float|numpy\.\w+)' object is not subscriptable": "A single number is indexed.",
     r"boolean index did not match": "A mask does not have the length of the axis that it selects from.",
     r"indexing arrays could not be broadcast": "Arrays of indices are paired up, and their lengths differ.",
+    r"'(?:tuple|list)' object cannot be interpreted as an integer": "One integer is needed, and not a sequence of them.",
     r"only integers, slices|used as indices must be|indices must be integers|cannot be interpreted as an integer": (
         "An index or a size is not an integer."
     ),

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from support import FULL, exercise, mistake, sampler, scores, worked
 
+from chalkgrad.core.compare import difference
 from chalkgrad.explaining import explanation
+from chalkgrad.explaining.failed_answer import FailedAnswer
 from chalkgrad.marks import CheckMark
 from chalkgrad.pages.views import exercise_text
 
@@ -43,10 +45,11 @@ def told(mark):
         ("each.mean() + penalty", "(each.mean() + penalty) / len(w)", "which here is `len(w)`"),
         ("lam / 2", "lam**2 / 2", "which here is `lam`"),
         ("X @ w + b", "X @ w + b + b", "would be right for `2 * b` in place of `b`"),
-        ("X @ w + b", "X @ w + 0.37", "Changing `b` leaves your result as it is"),
+        ("X @ w + b", "X @ w + 0.37", "Your code never reads `b`"),
+        ("X @ w + b", "X @ w + 0 * b + 0.37", "Changing `b` leaves your result as it is"),
         ("- y * a", "- y * (X @ w - b)", "A change to line 3 alone makes every check pass:\n    each = np.logaddexp("),
         ("X @ w", "w @ X", "Line 2, `w @ X`: `w` has shape ("),
-        ("np.logaddexp(0, a)", "a + np.log(np.exp(-a) + 1)", "comes from line 3: `np.exp(-a)` overflows to inf"),
+        ("np.logaddexp(0, a)", "a + np.log(np.exp(-a) + 1)", "On line 3, `np.exp(-a)` overflows to inf"),
         ("np.logaddexp(0, a)", "np.logaddexp(0, a.clip(-77, 77))", "It goes wrong for large numbers in `X`"),
         ("    return", "    X *= 2\n    return", "is changed on line 5:\n    X *= 2"),
         ("return each", "each", "is `None`, as when a function ends without reaching a `return`"),
@@ -70,7 +73,7 @@ def test_a_slip_in_a_helper_is_found_there(told):
 
 
 def test_the_call_fails_as_promised_and_gives_the_right_result(told):
-    answer = NLL.replace("each.mean()", "np.median(each)")
+    answer = "def logistic_nll(w, b, X, y, lam=0.0):\n    return np.sin((X @ w + b) @ y) + lam"
     due, call = re.search(r"should give `(.+)`\.\n    (.+)", told("logistic_nll", answer)).groups()
     right, wrong = {"np": np}, {"np": np}
     exec(NLL, right), exec(answer, wrong)
@@ -78,9 +81,9 @@ def test_the_call_fails_as_promised_and_gives_the_right_result(told):
     assert eval(call, right) == pytest.approx(float(due), rel=1e-3) != eval(call, wrong)
 
 
-def test_an_error_is_spelt_out_once_with_one_call(mark):
+def test_an_error_is_spelt_out_once(mark):
     text = exercise_text(exercise(mark(worked(logistic_nll=NLL.replace("y * a", "y * a.shape[1]"))), "logistic_nll"))
-    assert text.count("IndexError") == text.count("Try it") == 1 and "the same error" in text
+    assert text.count("IndexError") == text.count("each = np") + text.count("Try it") == 1
 
 
 def test_no_condition_is_named_if_the_answer_fails_without_it_too(told):
@@ -141,7 +144,7 @@ def test_an_endless_loop_is_pointed_at(told):
 def test_students_with_one_slip_share_a_finding_and_a_regrade_says_the_same(mark):
     notebook = worked(logistic_nll=NLL.replace("each.mean() + penalty", "(each.mean() + penalty) / len(w)"))
     first, again, other = (exercise(mark(notebook, student=name), "logistic_nll").checks for name in "aab")
-    assert first == again and first[0].advice != other[0].advice
+    assert first == again and first[0].reason != other[0].reason
     assert first[0].finding == other[0].finding == "Your result is the right one divided by `len(w)`."
     assert not first[0].misconception
 
@@ -151,7 +154,7 @@ def test_the_catalogues_advice_comes_first_and_is_what_the_report_groups_by(mark
     check = next(
         each for each in exercise(mark(worked(logistic_nll=known.source)), "logistic_nll").checks if each.advice
     )
-    assert check.advice.startswith(f"{known.advice}\nTry it") and check.misconception == known.advice
+    assert check.advice.startswith(known.advice) and check.misconception == known.advice
     assert CheckMark("stored before there were findings", 1, False, "", "Advice.").misconception == "Advice."
 
 
@@ -175,3 +178,90 @@ def test_an_explanation_that_breaks_down_changes_no_mark(mark, monkeypatch, capl
     assert scores(mark(notebook)) == before != FULL
     assert "ZeroDivisionError" in caplog.text
     caplog.clear()
+
+
+def test_the_finding_leads_and_a_failed_check_is_worded_as_one(mark):
+    answer = NLL.replace("each.mean() + penalty", "(each.mean() + penalty) / len(w)")
+    text = exercise_text(exercise(mark(worked(logistic_nll=answer)), "logistic_nll"))
+    assert text.split("\n")[1].startswith("  Your result is the right one divided by")
+    assert re.search(r"\n  Failed \d checks, first “[^”]+”: expected", text)
+    assert text.count("expected") == 1 and len(text.split()) <= 65
+
+
+def test_a_mistake_that_is_alike_only_on_a_special_input_is_not_named(mark):
+    # For one example this is the mean, so that check alone is as a catalogued mistake would leave it.
+    answer = NLL.replace("each.mean()", "np.sqrt(np.mean(each**2))")
+    checks = exercise(mark(worked(logistic_nll=answer.replace("lam / 2", "lam"))), "logistic_nll").checks
+    assert not any(check.misconception for check in checks)
+
+
+STEPWISE = """
+def logistic_gradient(w, b, X, y, lam=0.0):
+    a = X @ w + b
+    p = sigmoid(a)
+    slope = np.sin(p) - y * np.cos(a)
+    dw = X.T @ slope / len(y) + lam * w
+    db = slope.sum() / len(y)
+    return dw, db
+"""
+
+
+def test_the_first_wrong_value_is_found_where_no_small_edit_helps(told):
+    advice = told("logistic_gradient", STEPWISE)
+    assert advice.startswith("Your values first go wrong on line 4.") and "\n    slope = np.sin(p)" in advice
+
+
+def test_a_value_of_another_route_is_not_taken_for_the_wrong_one(told):
+    detour = "twice = 2 * np.tanh(a / 2)\n    p = (twice + 2) / 4"
+    assert "first go wrong on line 5." in told("logistic_gradient", STEPWISE.replace("p = sigmoid(a)", detour))
+
+
+def test_a_wrong_value_from_a_helper_is_followed_into_it(told):
+    helper = "def off(p, a, y):\n    return np.sin(p) - y * np.cos(a)\n"
+    advice = told("logistic_gradient", helper + STEPWISE.replace("np.sin(p) - y * np.cos(a)", "off(p, a, y)"))
+    assert advice.startswith("Your values first go wrong on line 2 (in `off`).")
+
+
+def test_the_students_process_gets_nothing_of_a_right_answers_steps(told, monkeypatch):
+    sent, use_tool = [], FailedAnswer.use_tool
+    monkeypatch.setattr(FailedAnswer, "use_tool", lambda *args: sent.append(args[1:]) or use_tool(*args))
+    told("logistic_gradient", STEPWISE)
+    ((_, _, _, definitions),) = [each for each in sent if each[0] == "note_values"]
+    assert [source for source, _, _ in definitions] == [STEPWISE.strip()]
+
+
+DESCENT = """
+def fit_logistic(X, y, lam):
+    w, b = np.zeros(X.shape[1]), 0.0
+    for _ in range(60):
+        dw, db = logistic_gradient(w, b, X, y, lam)
+        w, b = w - dw / 9, b - db / 9
+    return w, b
+"""
+
+
+@pytest.mark.parametrize(
+    "start", ["np.zeros(X.shape[1])", "np.random.randn(X.shape[1])", "np.random.default_rng().normal(size=X.shape[1])"]
+)
+def test_a_solver_that_stops_short_is_told_so_and_its_randomness_is_not_blamed(told, start):
+    advice = told("fit_logistic", DESCENT.replace("np.zeros(X.shape[1])", start))
+    assert advice.startswith("It stops before it has converged. A larger number on line 3") and "chance" not in advice
+
+
+def test_a_solver_that_settles_in_the_wrong_place_is_not_told_to_go_on(told):
+    advice = told("fit_logistic", DESCENT.replace("60", "400").replace("w - dw / 9", "w - (dw + np.cos(w)) / 9"))
+    assert "converged" not in advice and "number on line" not in advice
+
+
+def test_a_helper_that_a_later_cell_defines_again_is_named(mark):
+    first = "def half(x):\n    return x / 2\n" + sampler("08_logistic").references["sigmoid"]
+    second = "def half(x):\n    return np.sin(x)\n" + sampler("08_logistic").references["log_odds"]
+    marks = mark(worked(sigmoid=first, log_odds=second, logistic_nll=NLL.replace("lam / 2", "half(lam)")))
+    text = exercise_text(exercise(marks, "logistic_nll"))
+    assert re.search(r"`half` is defined in cell \d+, and again in cell \d+, which replaces it", text)
+
+
+def test_truth_values_are_shown_as_such():
+    assert difference(False, True).text == "expected True, got False"
+    assert difference(np.array([1.0, 1.0]), np.array([True, False])).text == "expected False at [1], got True"
+    assert difference(0.5, True).text == "expected True, got 0.5"

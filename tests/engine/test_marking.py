@@ -22,7 +22,7 @@ def test_a_mistake_in_other_words_gets_partial_credit_and_its_advice(mark):
     assert scores(marks) == FULL | {"sigmoid": 1}
     assert advice(marks, "sigmoid") == {mistake("ratio_of_exponentials").advice}
     assert (
-        "miss  Is right at -1000 and 1000, with ordinary values beside them: expected 1 at [0], got nan."
+        "Failed the check “Is right at -1000 and 1000, with ordinary values beside them”: expected 1 at [0], got nan."
         in marks_text(marks)
     )
     assert Marks.from_dict(marks.to_dict()) == marks

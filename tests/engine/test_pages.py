@@ -221,7 +221,8 @@ def test_bonus_practice_and_rubric_items_have_their_places():
     summary = words(BeautifulSoup(page, "html.parser").body)
     lost, _, rest = summary.partition("Bonus and practice")
     assert lost.endswith("Where marks were lost why see your answer 1.5 / 2 +2Names the cause. −0.5Swaps a<b. ")
-    assert "0 / 1 (bonus) ✗ Adds: got 2." in rest and "0 / 0 (practice) ✗ Adds: got 2." in rest
+    lost_check = "✗ Failed the check “Adds”: got 2."
+    assert f"0 / 1 (bonus) {lost_check}" in rest and f"0 / 0 (practice) {lost_check}" in rest
 
 
 def test_one_page_that_cannot_be_written_is_listed(course, chalkgrad):
@@ -245,7 +246,8 @@ def test_one_slip_is_explained_once():
 def test_advice_keeps_its_lines():
     advice = "A change to `line` 4 does it:\n    if a<b:\n        return a\nTry it."
     exercise = ExerciseMark("f", (CheckMark("Adds", 1, False, "got 2", advice),))
-    assert exercise_text(exercise).endswith("\n".join(f"        {line}" for line in advice.split("\n")))
+    lines = [*advice.split("\n"), "Failed the check “Adds”: got 2."]
+    assert exercise_text(exercise).split("\n")[1:] == [f"  {line}" for line in lines]
     soup = BeautifulSoup(exercise_html(exercise), "html.parser")
     assert soup.pre.text == "if a<b:\n    return a"
     assert (soup.pre.previous_sibling.code.text, soup.pre.next_sibling.text) == ("line", "Try it.")

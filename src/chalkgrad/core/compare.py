@@ -254,12 +254,15 @@ def _array_difference(got: Any, expected: Any, *terms: Any) -> Difference | None
         return None
     index = np.unravel_index(np.argmin(close), close.shape)
     place = f" at {[int(i) for i in index]}" if index else ""
+    fault = Fault.VALUE if cmath.isfinite(nearest_float(theirs[index])) else Fault.NOT_FINITE
+    if ours.dtype.kind == "b":
+        shown = bool(theirs[index]) if theirs[index] in (0, 1) else _with_digits(theirs[index], 15)
+        return Difference(fault, f"expected {ours[index]}{place}, got {shown}")
     for digits in (30,) if _are_integers(ours) and _are_integers(theirs) else (6, 15, 30):
         right, wrong = (_with_digits(each[index], digits) for each in (ours, theirs))
         if right != wrong or right == "nan":
             break
     later = ", which differs in a later digit" if right == wrong != "nan" else ""
-    fault = Fault.VALUE if cmath.isfinite(nearest_float(theirs[index])) else Fault.NOT_FINITE
     return Difference(fault, f"expected {right}{place}, got {wrong}{later}")
 
 

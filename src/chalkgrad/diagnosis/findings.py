@@ -41,7 +41,9 @@ class Cause(Enum):
     LOOP = auto()
     UNSTEADY = auto()
     LINE = auto()
-    SECOND_SLIP = auto()
+    FIRST_WRONG_VALUE = auto()
+    STOPS_SHORT = auto()
+    REDEFINED = auto()
 
 
 class Finding(NamedTuple):

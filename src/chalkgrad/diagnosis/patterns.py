@@ -179,7 +179,7 @@ def patterns_of_place(got: np.ndarray, expected: np.ndarray, right: np.ndarray) 
     for axis, length in enumerate(got.shape):
         one = slice_name(axis, got.ndim)
         for end, at in (("first", 0), ("last", length - 1)):
-            regions += [(f"in its {end} {one}", index[axis] == at), (f"outside its {end} {one}", index[axis] != at)]
+            regions.append((f"in its {end} {one}", index[axis] == at))
     for where, region in regions:
         inside = np.broadcast_to(region, got.shape)
         # A region in which most entries are right does not describe the fault.

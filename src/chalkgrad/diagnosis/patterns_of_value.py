@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,15 @@ _FUNCTIONS_OF_RIGHT: list[tuple[Cause, str, Callable[[np.ndarray], np.ndarray]]]
     (Cause.FUNCTION, "is 1 over the right one", lambda right: 1 / right),
     (Cause.FUNCTION, "is 1 minus the right one", lambda right: 1 - right),
 ]
+
+
+class _Result(NamedTuple):
+    got: np.ndarray
+    expected: np.ndarray
+    fits: Callable[[np.ndarray], bool]
+    """Whether a model gives `got`."""
+    evidence: int
+    quantities: dict[str, float]
 
 
 def patterns_of_value(
@@ -66,9 +76,9 @@ def patterns_of_value(
     if got.ndim == 2 and len(got) == got.shape[1] > 1 and same_numbers(got @ expected + 1, np.eye(len(got)) + 1):
         yield Pattern(Cause.FUNCTION, "is the inverse of the right matrix", evidence)
     if finite.all() and got.any():
-        quantities = _quantities(arguments)
-        yield from _factors(got, expected, fits, evidence, quantities)
-        yield from _offsets(got, expected, fits, evidence, quantities)
+        result = _Result(got, expected, fits, evidence, _quantities(arguments))
+        yield from _factors(result)
+        yield from _offsets(result)
         yield from _by_slice(got, expected, fits)
     yield from _vague(got, expected, right, float(gap))
 
@@ -89,13 +99,8 @@ def _is_near(first: float, second: float) -> bool:
     return bool(abs(first - second) <= 1e-7 * abs(first))
 
 
-def _factors(
-    got: np.ndarray,
-    expected: np.ndarray,
-    fits: Callable[[np.ndarray], bool],
-    evidence: int,
-    quantities: dict[str, float],
-) -> Iterator[Pattern]:
+def _factors(result: _Result) -> Iterator[Pattern]:
+    got, expected, fits, evidence, quantities = result
     largest = np.argmax(abs(expected))
     factor = got.flat[largest] / expected.flat[largest]
     if not np.isfinite(factor):
@@ -141,13 +146,8 @@ _FORMS_OF_FACTOR: list[tuple[str, Callable[[float], float]]] = [
 ]
 
 
-def _offsets(
-    got: np.ndarray,
-    expected: np.ndarray,
-    fits: Callable[[np.ndarray], bool],
-    evidence: int,
-    quantities: dict[str, float],
-) -> Iterator[Pattern]:
+def _offsets(result: _Result) -> Iterator[Pattern]:
+    got, expected, fits, evidence, quantities = result
     offset = (got - expected).flat[np.argmin(abs(expected))]
     if fits(expected + offset) and offset:
         how = "plus" if offset > 0 else "minus"

@@ -135,6 +135,7 @@ _WORDINGS = {
     r"invalid index to scalar|'(?:int|float|numpy\.\w+)' object is not subscriptable": "A single number is indexed.",
     r"boolean index did not match": "A mask does not have the length of the axis that it selects from.",
     r"indexing arrays could not be broadcast": "Arrays of indices are paired up, and their lengths differ.",
+    r"'(?:tuple|list)' object cannot be interpreted as an integer": "One integer is needed, and not a sequence of them.",
     r"only integers, slices|used as indices must be|indices must be integers|cannot be interpreted as an integer": (
         "An index or a size is not an integer."
     ),

@@ -1,5 +1,7 @@
 """What an answer does with an argument: it ignores it, or it gives the result that is right for another value of it."""
 
+import ast
+import inspect
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -16,6 +18,7 @@ from chalkgrad.explaining.seen_calls import SeenCall, with_wrong_results
 from chalkgrad.sandboxed.messages import Kind
 
 _MAX_VARIATIONS = 100
+_WHOLE = [Judged((), 1e-3, 1e-6)]
 
 
 def _other_values(array: np.ndarray) -> list[Any]:
@@ -25,6 +28,39 @@ def _other_values(array: np.ndarray) -> list[Any]:
         return [np.roll(array, 1), array[::-1], array // 2] if array.ndim else [array + 1, array * 2 + 1, array - 1]
     wobble = np.random.default_rng(0).uniform(0.3, 0.9, array.shape)
     return [array * wobble + 0.05, array / wobble + 0.5, -array, 1e3 * array + 50]
+
+
+def _unread(sources: Sequence[str], name: str) -> dict[int, str]:
+    """The parameters that the function's last definition never mentions, by their place."""
+    nodes = (node for source in sources if f"def {name}" in source for node in ast.parse(source).body)
+    for function in [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == name][-1:]:
+        read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+        if read.isdisjoint(("locals", "vars", "eval")):
+            return {place: each.arg for place, each in enumerate(function.args.args) if each.arg not in read}
+    return {}
+
+
+def never_read(answer: FailedAnswer, call: SeenCall) -> Finding | None:
+    """An argument that the code does not mention, and on which the right result of this call depends."""
+    request, names = call.request, list(call.request.parameters)
+    unread = _unread([step.source for step in answer.editable], answer.exercise)
+    if call.raised or not (request.scenario or request.name == answer.exercise):
+        return None
+    for place, own_name in unread.items():
+        label = names[place] if place < len(names) else ""
+        if label not in request.inputs or np.array_equal(request.inputs[label], request.parameters[label]):
+            continue
+        # A size, such as the number of classes, can often be told from another argument.
+        if any(place in _unread(each.sources, answer.exercise) for each in answer.right_steps()) or (
+            request.inputs[label].dtype.kind == "i" and request.parameters[label] is inspect.Parameter.empty
+        ):
+            continue
+        due = answer.right(request).value
+        others = (answer.right(request.replacing({label: each})) for each in _other_values(request.inputs[label])[:2])
+        if any(other.kind == Kind.VALUE and not agrees(other.value, due, call.judged or _WHOLE) for other in others):
+            sentence = "Your code never reads `{}`, on which the right result depends."
+            return Finding(Cause.IGNORED_ARGUMENT, sentence.format(own_name), sentence.format(label))
+    return None
 
 
 def ignored(answer: FailedAnswer, wrong: Sequence[SeenCall], right: Sequence[SeenCall]) -> Finding | None:

@@ -1,4 +1,4 @@
-"""When an answer goes wrong: only for integers, ties, zeros, large numbers, an argument's value.
+"""When an answer goes wrong: only for integers, ties, zeros, large or tiny numbers.
 
 The evidence is an experiment: take the one property out of a failing call, and see it come right.
 """
@@ -30,7 +30,7 @@ def _wobble(array: np.ndarray, seed: int) -> np.ndarray:
     return np.random.default_rng([seed, array.size]).uniform(0.2, 1, array.shape)
 
 
-def _changes(request: NamedCall, right: Sequence[SeenCall]) -> Iterator[_Change]:
+def _changes(request: NamedCall) -> Iterator[_Change]:
     """Ways to make a call more ordinary, the most particular first."""
     inputs = {label: array for label, array in request.inputs.items() if array.size and array.dtype.kind != "b"}
     whole = {label: array.astype(float) for label, array in inputs.items() if array.dtype.kind == "i"}
@@ -60,22 +60,9 @@ def _changes(request: NamedCall, right: Sequence[SeenCall]) -> Iterator[_Change]
         yield _Change(
             "It goes wrong when the input has zeros in it: with other numbers there, it is right.", filled_all
         )
-    for label, array in inputs.items():
-        default = request.parameters.get(label)
-        if not array.ndim and isinstance(default, (int, float)) and array != default:
-            sentence = f"The same call is right when `{label}` has its default, so look at how other values are used."
-            yield _Change(sentence, {label: np.asarray(default, array.dtype)})
     if floats and all((array == array.round(12)).all() for array in floats.values()):
         sentence = "It goes wrong at an exact tie or boundary: with the input's numbers moved slightly, it is right."
         yield _Change(sentence, nudged)
-    for label, array in inputs.items():
-        # If other calls with negative entries were right, the signs are not the cause.
-        others = (call.request.inputs[label] for call in right if label in call.request.inputs)
-        if (array < 0).any() and right and not any((each < 0).any() for each in others):
-            has = "has negative entries" if array.ndim else "is negative"
-            yield _Change(
-                f"It goes wrong when `{label}` {has}: without the minus signs, it is right.", {label: abs(array)}
-            )
 
 
 def _changes_of_size(floats: dict[str, np.ndarray]) -> Iterator[_Change]:
@@ -108,17 +95,16 @@ def _changes_of_size(floats: dict[str, np.ndarray]) -> Iterator[_Change]:
 def by_experiment(
     answer: FailedAnswer,
     wrong: Sequence[SeenCall],
-    right: Sequence[SeenCall],
     all_wrong: Sequence[SeenCall],
     rules: InputRules,
 ) -> Finding | None:
     """A change that puts right the first failing call, and each of the next few to which it applies."""
-    calls = [call for call in wrong if call.judged or call.raised][:CALLS_TRIED]
+    calls = [call for call in wrong if call.raised or (call.judged and call.misses)][:CALLS_TRIED]
     # Any change puts a yes or a no right half the time.
     if not calls or (isinstance(answer.right(calls[0].request).value, bool) and not calls[0].raised):
         return None
     # A change is the same change in another call if it has the same sentence.
-    causes = functools.cache(lambda call: {each.sentence: each for each in _changes(call.request, right)})
+    causes = functools.cache(lambda call: {each.sentence: each for each in _changes(call.request)})
 
     def holds(sentence: str) -> bool:
         def mends(call: SeenCall) -> bool | None:

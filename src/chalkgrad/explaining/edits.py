@@ -45,10 +45,10 @@ class _Editor:
         text = new + lost_lines if is_bare else f"({new}{lost_lines})"
         return (self._bytes[:start] + text.encode() + self._bytes[end:]).decode()
 
-    def zeroed(self, nodes: Sequence[ast.expr]) -> str:
+    def scaled(self, nodes: Sequence[ast.Constant], factor: float) -> str:
         edited = bytearray(self._bytes)
-        for start, end in map(self._span, nodes):
-            edited[start:end] = b"0".ljust(end - start)
+        for start, end in sorted(map(self._span, nodes), reverse=True):
+            edited[start:end] = b"(%s * %r)" % (edited[start:end], factor)
         return edited.decode()
 
     def _scope(self, node: ast.AST) -> tuple[list[str], list[str]]:
@@ -253,6 +253,19 @@ def edits_of(source: str, lines: set[int], rank: int, suggested: Sequence[str] =
             renamed = (texts[line - 1].replace(f".{old}(", f".{new}(") for new in relatives(old))
             found |= {"\n".join([*texts[: line - 1], text, *texts[line:]]): line for text in renamed}
         constants = (node for node in nodes if isinstance(node, ast.Constant) and node.lineno == line)
-        found[editor.zeroed([node for node in constants if isinstance(node.value, float) and node.value < 0.01])] = line
+        guards = [node for node in constants if isinstance(node.value, float) and node.value < 0.01]
+        found[editor.scaled(guards, 0)] = line
     del found[source]
     return [Edit(line, edited) for edited, line in found.items() if edited.count("\n") == source.count("\n")]
+
+
+def rescaled(source: str, kind: type, factor: float) -> list[Edit]:
+    """For each line, its numbers of this kind times the factor. Those such as 0 and 2 belong to a formula."""
+    tree = ast.parse(source)
+    fixed = range(4) if kind is int else (0, 2)
+    by_line: dict[int, list[ast.Constant]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and type(node.value) is kind and node.value not in fixed:
+            by_line.setdefault(node.lineno, []).append(node)
+    editor = _Editor(source, tree)
+    return [Edit(line, editor.scaled(nodes, factor)) for line, nodes in sorted(by_line.items())]

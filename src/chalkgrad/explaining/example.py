@@ -1,5 +1,6 @@
 """A small failing call to paste into the notebook: one of the checks' calls, cut down and rounded while it still fails."""
 
+import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +12,15 @@ from chalkgrad.core.tables import is_table
 from chalkgrad.core.tensors import tensor_library, tensor_parts
 from chalkgrad.core.values import all_numbers, comparable, part_at
 from chalkgrad.diagnosis.relations import part_name
-from chalkgrad.explaining.failed_answer import Agreement, FailedAnswer, Judged, agrees, is_usable, subscripted
+from chalkgrad.explaining.failed_answer import (
+    Agreement,
+    Exhausted,
+    FailedAnswer,
+    Judged,
+    agrees,
+    is_usable,
+    subscripted,
+)
 from chalkgrad.explaining.input_rules import Axis, InputRules
 from chalkgrad.explaining.named_calls import NamedCall
 from chalkgrad.explaining.seen_calls import SeenCall
@@ -104,13 +113,13 @@ class _Shrinker:
         self.request = request
         return True
 
-    def _cut(self, axes: list[Axis], lengths: Sequence[int]) -> None:
+    def cut(self, axes: list[Axis], lengths: Sequence[int]) -> None:
         length = self.request.inputs[axes[0][0]].shape[axes[0][1]]
-        for shorter in (each for each in dict.fromkeys(lengths) if 0 < each < length):
-            for start in dict.fromkeys([0, length - shorter, (length - shorter) // 2]):
+        for kept in (each for each in dict.fromkeys(lengths) if 0 < each < length):
+            for start in dict.fromkeys([0, length - kept, (length - kept) // 2]):
                 inputs = {label: self.request.inputs[label] for label, _ in axes}
                 for label, axis in axes:
-                    inputs[label] = inputs[label].take(range(start, start + shorter), axis)
+                    inputs[label] = inputs[label].take(range(start, start + kept), axis)
                 if self._take(inputs):
                     return
 
@@ -134,13 +143,23 @@ class _Shrinker:
         groups = self._rules.tied_axes(self.request)
         for axes in [*groups, *(groups if len(groups) > 1 else ())]:
             length = self.request.inputs[axes[0][0]].shape[axes[0][1]]
-            self._cut(axes, [2, 3, 4, 6, length // 2] if length > 3 else [2])
+            self.cut(axes, [2, 3, 4, 6, length // 2] if length > 3 else [2])
         for axes in groups:
             if len(all_numbers(comparable(self.request.args))) > 20:
-                self._cut(axes, [1])
+                self.cut(axes, [1])
         if len(all_numbers(comparable(self.request.args))) <= _MAX_NUMBERS:
             self._round()
         return self.request
+
+
+def shorter(answer: FailedAnswer, call: SeenCall, rules: InputRules, tries: int) -> SeenCall:
+    """A call that fails in the same manner on the shortest axes, and so leaves time for more experiments."""
+    shrinker = _Shrinker(answer, call, rules, tries)
+    with contextlib.suppress(Exhausted):
+        for axes in rules.tied_axes(call.request):
+            shrinker.cut(axes, [1, 2, 3])
+    request = shrinker.request
+    return call if request is call.request else SeenCall(request, answer.yours(request), True, call.judged)
 
 
 def _outcome(answer: FailedAnswer, request: NamedCall, judged: Sequence[Judged]) -> str:

@@ -2,63 +2,31 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from chalkgrad.catalogue.variants import Variant
 from chalkgrad.core.compare import ATOL, RTOL, difference
 from chalkgrad.core.precision import rounded_numbers
 from chalkgrad.core.values import all_numbers
 from chalkgrad.diagnosis.findings import Cause, Finding
-from chalkgrad.explaining.arguments import ignored, mistaken_for
+from chalkgrad.explaining.arguments import ignored, mistaken_for, never_read
 from chalkgrad.explaining.catalogued import Observed
 from chalkgrad.explaining.conditions import by_experiment
 from chalkgrad.explaining.example import failing_call
-from chalkgrad.explaining.failed_answer import MAX_REPLY_BYTES, Exhausted, FailedAnswer, agrees
+from chalkgrad.explaining.failed_answer import MAX_REPLY_BYTES, Exhausted, FailedAnswer, agrees, has_loop
 from chalkgrad.explaining.input_rules import InputRules
 from chalkgrad.explaining.inside import Watched
-from chalkgrad.explaining.resembling import resembled
-from chalkgrad.explaining.search import Search, pointer
+from chalkgrad.explaining.locating import locate
 from chalkgrad.explaining.seen_calls import SeenCall, judge_by_agreement, relations_in, replay
-from chalkgrad.explaining.traits import by_comparison
+from chalkgrad.explaining.telling import WEAK, Explanation
+from chalkgrad.recording import Recording
 from chalkgrad.sandboxed.messages import Kind, Reply
 
-# Relations that say where or how much, and leave room for a finding that says why.
-_WEAK = (Cause.NEAR, Cause.PART, Cause.PLACE, Cause.CONSTANT, Cause.LIMIT, Cause.EXTENT)
 # The most lines that some calls may run between them, if each is to be made some dozens of times.
 _CHEAP = 5000
 _MAX_CHECKS_STUDIED = 8
 _MAX_CALLS_TRIED = 2
 _MAX_RIGHT = 40
-
-
-@dataclass
-class Explanation:
-    mistake: Variant | None = None
-    findings: list[Finding] = field(default_factory=list)
-    call: str = ""
-
-    @property
-    def advice(self) -> str:
-        lines = [self.mistake.advice if self.mistake else "", *(each.text for each in self.findings), self.call]
-        return "\n".join(filter(None, lines))
-
-
-def said_once(explanations: dict[int, Explanation]) -> dict[int, Explanation]:
-    """Without findings that a better one makes idle, and in the same words for checks that were lost in the same way."""
-    first: dict[tuple[object, ...], Explanation] = {}
-    said, has_weak = {}, False
-    for place, each in explanations.items():
-        telling = [finding for finding in each.findings if finding.cause not in _WEAK]
-        if each.mistake or any(finding.cause not in (Cause.LINE, Cause.CONDITION) for finding in telling):
-            each = replace(each, findings=telling)
-        key = (each.mistake, each.call, *(finding.group for finding in each.findings))
-        if has_weak and key not in first:
-            each = replace(each, findings=telling)
-        has_weak |= each.findings != telling
-        said[place] = first.setdefault(key, each)
-    return said
 
 
 class Explainer:
@@ -93,9 +61,11 @@ class Explainer:
                 self._explanations[place].findings += filter(None, [self._breakdown(self._wrong(place)[0])])
             for place in unexplained[:_MAX_CHECKS_STUDIED]:
                 self._study(place)
-            # The search comes last, because an edit is the likeliest thing to have to be stopped.
             if may_show_call:
-                self._add_calls([place for place in failed if self._wrong(place)])
+                # It may be the reference that is stopped, on a call that was cut down.
+                with contextlib.suppress(Exhausted):
+                    self._add_calls([place for place in failed if self._wrong(place)])
+            # The search comes last, because an edit is the likeliest thing to have to be stopped.
             if may_edit:
                 self._locate(unexplained)
 
@@ -127,18 +97,34 @@ class Explainer:
                 self._find_loop(stopped[0])
             else:
                 repeats, is_steady = self._repeats(failed[0])
+                is_solver = self._draws and any(map(has_loop, self._answer.editable))
+                if is_solver and not (is_steady or self._explanations[failed[0]].mistake):
+                    repeats = is_steady = True
+                    self._hold_randomness()
             if stopped or not repeats:
                 # Only the record can be afforded, or trusted.
                 self._answer.stop()
         self._calls = {place: replay(self._answer, place, check) for place, check in enumerate(self._checks)}
-        # Where a check asks only for properties of the result, as of a solver's, an answer is free to draw at random.
-        may_draw = not any(call.judged for call in self._wrong(failed[0]))
-        draws = any("random" in step.source for step in self._answer.steps if step.only_defines)
-        if not (is_steady or self._explanations[failed[0]].mistake or (may_draw and draws)):
+        # Where a check asks only for properties of the result, an answer is free to draw at random.
+        may_draw = self._draws and not any(call.judged for call in self._wrong(failed[0]))
+        if not (is_steady or self._explanations[failed[0]].mistake or may_draw):
             sentence = "The same call does not always give the same result: it depends on earlier calls, or on chance."
             self._explanations[failed[0]].findings.append(Finding.saying(Cause.UNSTEADY, sentence))
         for place in failed:
             judge_by_agreement(self._answer, self._wrong(place), self._all)
+
+    @property
+    def _draws(self) -> bool:
+        return any("random" in step.source for step in self._answer.editable)
+
+    def _hold_randomness(self) -> None:
+        """A solver may start, or pick its steps, at random. Its checks are seen again with one seed for every call."""
+        self._answer.holds_randomness = True
+        recordings = [Recording() for _ in self._checks]
+        self._checks = [
+            Observed(self._answer.run_check(place, self._answer.ask, recording), recording.calls)
+            for place, recording in enumerate(recordings)
+        ]
 
     def _find_loop(self, place: int) -> None:
         if not self._explanations[place].mistake and any("while " in step.source for step in self._answer.editable):
@@ -162,24 +148,20 @@ class Explainer:
             return
         self._effort += self._watch(first).cost
         is_cheap = self._effort <= _CHEAP
-        is_related = any(each.cause not in _WEAK for each in findings)
+        is_related = any(each.cause not in WEAK for each in findings)
         right = [] if is_related else self._right(first)
         found: Finding | None = None
         if first.raised or self._is_not_finite(first):
             found = self._breakdown(first)
-        elif not (is_related and first.is_derived) and (
-            similar := resembled(answer, wrong, self._one_call_of_each_check())
-        ):
-            explanation.mistake, note = similar
-            findings[:0] = filter(None, [note])
-        elif is_cheap and not is_related:
-            found = ignored(answer, wrong, right) or mistaken_for(answer, wrong, right)
+        elif not is_related:
+            found = never_read(answer, first)
+            if is_cheap and not found:
+                found = ignored(answer, wrong, right) or mistaken_for(answer, wrong, right)
             is_related = found is not None
         findings += filter(None, [found])
-        if not is_related and not explanation.mistake:
-            all_wrong, rules = [call for call in self._all if call.is_wrong], self._rules_for(first)
-            when = by_experiment(answer, wrong, right, all_wrong, rules) if is_cheap else None
-            findings += filter(None, [when or by_comparison(all_wrong, right)])
+        if is_cheap and not is_related:
+            all_wrong = [call for call in self._all if call.is_wrong]
+            findings += filter(None, [by_experiment(answer, wrong, all_wrong, self._rules_for(first))])
 
     def _is_not_finite(self, call: SeenCall) -> bool:
         return _count_not_finite(call.reply.value) > _count_not_finite(self._answer.right(call.request).value)
@@ -189,9 +171,6 @@ class Explainer:
         if call.raised:
             return self._watch(call).error()
         return self._watch(call).not_finite() if self._is_not_finite(call) else None
-
-    def _one_call_of_each_check(self) -> list[SeenCall]:
-        return [calls[-1] for calls in self._calls.values() if calls and not calls[-1].raised]
 
     def _right(self, like: SeenCall) -> list[SeenCall]:
         """Calls whose checks found no fault, not even in a part that they do not look at."""
@@ -223,31 +202,19 @@ class Explainer:
             # A wrong edit may well hit the result of a tiny call, and a large call is slow.
             candidates = self._wrong(places[0])[:6]
             probe = min(candidates, key=lambda call: (not call.judged, abs(np.log(len(call.request.encoded) / 600))))
-            strong = [
-                each for each in self._explanations[places[0]].findings if each.cause not in (*_WEAK, Cause.SCALE)
-            ]
-            repairs = Search(self._answer, passed, places[0], probe, self._watch(probe), strong).best()
-            if not repairs:
+            known = self._explanations[places[0]].findings
+            found = locate(self._answer, passed, places[0], probe, self._watch(probe), self._rules_for(probe), known)
+            if not found:
                 return
-            first, *others = [place for place in places if place in repairs[0].passing]
-            if len(repairs[0].changes) == 1 and len(repairs[0].passing) == len(passed):
-                for each in self._explanations.values():
-                    if any(finding.cause is Cause.SECOND_SLIP for finding in each.findings):
-                        # There is one slip after all, so the likeness to a catalogued mistake proves nothing.
-                        each.mistake, each.findings = (
-                            None,
-                            [one for one in each.findings if one.cause is not Cause.SECOND_SLIP],
-                        )
+            first, *others = [place for place in places if place in found.places]
             leading = self._explanations[first]
-            leading.findings.append(pointer(self._answer, repairs, len(repairs[0].passing) == len(passed)))
-            leading.mistake = leading.mistake or repairs[0].mistake
+            leading.findings.append(found.finding)
+            leading.mistake = leading.mistake or found.mistake
             # One edit mends them all, so they have one cause, and a second call would show nothing new.
             for place in others:
-                other = self._explanations[place]
-                leading.call, other.call = leading.call or other.call, ""
-                if not other.mistake:
-                    self._explanations[place] = leading
-            places = [place for place in places if place not in repairs[0].passing]
+                leading.call = leading.call or self._explanations[place].call
+                self._explanations[place] = leading
+            places = [place for place in places if place not in found.places and found.is_mended]
 
 
 def _rounded_constant(answer: FailedAnswer, wrong: Sequence[SeenCall]) -> Finding | None:

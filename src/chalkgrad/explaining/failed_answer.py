@@ -1,6 +1,7 @@
 """All that an explanation may use: the student's process, the right answers to compare it with, and the checks."""
 
 import enum
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,15 +12,25 @@ from chalkgrad.catalogue.variants import Variant
 from chalkgrad.core.compare import RTOL, difference
 from chalkgrad.core.values import ResultPath, all_numbers, part_at
 from chalkgrad.explaining.named_calls import NamedCall, Signatures
+from chalkgrad.explaining.right_steps import RightSteps
 from chalkgrad.recording import Ask
 from chalkgrad.running.limits import Overtime, cpu_limit
+from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Kind, Reply
 from chalkgrad.sandboxed.namespace import Step
 
 # The course's own code may loop on an input that no grader gives it.
-_SECONDS_FOR_OWN_CODE = 1.0
+_SECONDS_FOR_OWN_CODE = 0.5
 # Studying a result is the supervisor's work, which the student's time limit does not bound.
 MAX_REPLY_BYTES = 2**18
+_MAX_REPORT_BYTES = 2**22
+_SCENARIO = """
+def trace(notebook, tool, *args):
+    from chalkgrad.sandboxed import tracing
+
+    return getattr(tracing, tool)(notebook._names, *args)
+"""
+_RESEED = codec.encode(("trace", _SCENARIO, ["reseed"], {}, ()))
 
 
 class Exhausted(BaseException):
@@ -50,6 +61,8 @@ class FailedAnswer:
     student: Ask
     reference: Ask
     alternatives: Callable[[], Sequence[Ask]]
+    right_steps: Callable[[], Sequence[RightSteps]]
+    """The reference, and then the alternatives."""
     mistakes: Sequence[Variant]
     asking: Callable[[Variant], Ask]
     signatures: Signatures
@@ -61,6 +74,8 @@ class FailedAnswer:
     """The answer, and the student's own helpers."""
     stub: str
     """The code that was given in the answer cells, which holds no slip."""
+    holds_randomness: bool = False
+    """Whether every call starts from the same seed."""
     _is_exhausted: bool = field(default=False, init=False)
 
     def stop(self) -> None:
@@ -69,11 +84,19 @@ class FailedAnswer:
     def ask(self, request: bytes, max_bytes: int = MAX_REPLY_BYTES) -> bytes:
         if self._is_exhausted:
             raise Exhausted
+        if self.holds_randomness:
+            self.student(_RESEED)
         data = self.student(request)
         if len(data) > max_bytes or Reply.decode(data).kind == Kind.RUNAWAY:
             self.stop()
             raise Exhausted
         return data
+
+    def use_tool(self, tool: str, ruled_out: Any, *args: Any) -> Any:
+        """Call a function of `sandboxed.tracing`. None if it failed."""
+        request = codec.encode(("trace", _SCENARIO, [tool, *args], {}, ruled_out))
+        reply = Reply.decode(self.ask(request, _MAX_REPORT_BYTES))
+        return reply.value if reply.kind == Kind.VALUE else None
 
     def request(self, data: bytes) -> NamedCall:
         return NamedCall.decode(data, self.exercise, self.signatures)
@@ -106,6 +129,10 @@ class FailedAnswer:
         right = self.right(request)
         others = (self.course_reply(ask, request) for ask in self.alternatives())
         return all(other.kind == Kind.VALUE and agrees(other.value, right.value, judged) for other in others)
+
+
+def has_loop(step: Step) -> bool:
+    return bool(re.search(r"(?m)^\s*(for|while)\b", step.source))
 
 
 def subscripted(path: ResultPath) -> str:

@@ -9,40 +9,20 @@ from chalkgrad.core.words import cut
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining.failed_answer import FailedAnswer
 from chalkgrad.explaining.named_calls import NamedCall
-from chalkgrad.sandboxed import codec
-from chalkgrad.sandboxed.messages import Kind, Reply
 from chalkgrad.sandboxed.namespace import Step
 
 MAX_LINES = 100_000
-_MAX_REPORT_BYTES = 2**22
-_SCENARIO = """
-def trace(notebook, tool, *args):
-    from chalkgrad.sandboxed import tracing
-
-    return getattr(tracing, tool)(notebook._names, *args)
-"""
 # By numpy's name for it: what the step does, and more on that.
 _HOW_NOT_FINITE = {
-    "overflow": ("overflows to inf", "because the value is too large for a float"),
-    "divide by zero": ("gives an infinity", "by dividing by 0"),
-    "log of zero": ("takes the log of 0", "which is -inf"),
-    "invalid value": (
-        "gives NaN",
-        "as do 0 / 0, 0 * inf, inf - inf, inf / inf, and the log or root of a negative number",
-    ),
+    "overflow": ("overflows to inf", ""),
+    "divide by zero": ("gives an infinity", ", by dividing by 0"),
+    "log of zero": ("takes the log of 0", ", which is -inf"),
+    "invalid value": ("gives NaN", ", as do 0/0, 0*inf, inf-inf, inf/inf, and a negative number's log or root"),
 }
 
 
 def file_name(step: Step) -> str:
     return f"<{step.cell}>"
-
-
-def use_tool(answer: FailedAnswer, tool: str, ruled_out: Any, *args: Any) -> Any:
-    """Call a function of `sandboxed.tracing`. None if it failed."""
-    reply = Reply.decode(
-        answer.ask(codec.encode(("trace", _SCENARIO, [tool, *args], {}, ruled_out)), _MAX_REPORT_BYTES)
-    )
-    return reply.value if reply.kind == Kind.VALUE else None
 
 
 def shown(line: str) -> str:
@@ -64,9 +44,11 @@ class Watched:
     report: dict[str, Any]
 
     @classmethod
-    def of(cls, answer: FailedAnswer, request: NamedCall, follow_arguments: bool = False) -> "Watched":
-        arguments = request.encoded, _cells(answer.steps), MAX_LINES, follow_arguments
-        report = use_tool(answer, "watch", request.ruled_out, *arguments)
+    def of(
+        cls, answer: FailedAnswer, request: NamedCall, follow_arguments: bool = False, limit: int = MAX_LINES
+    ) -> "Watched":
+        arguments = request.encoded, _cells(answer.steps), limit, follow_arguments
+        report = answer.use_tool("watch", request.ruled_out, *arguments)
         return cls(answer, report if isinstance(report, dict) else {})
 
     @property
@@ -76,7 +58,8 @@ class Watched:
 
     def lines_run(self, step: Step) -> set[int]:
         """Counted from the start of `step`."""
-        return {int(line) - step.line + 1 for name, line in self.report.get("seen", ()) if name == file_name(step)}
+        lines = {int(line) - step.line + 1 for name, line in self.report.get("seen", ()) if name == file_name(step)}
+        return {line for line in lines if 0 < line <= step.source.count("\n") + 1}
 
     def _locate(self, name: str, number: int) -> tuple[str, str] | None:
         """The words for a line of the notebook, and its text."""
@@ -104,9 +87,7 @@ class Watched:
             if sentences and kind == "invalid value":
                 sentences.append(f"That becomes NaN on {found[0]}." if found[0] != first_place else "")
             elif not sentences:
-                sentences.append(
-                    f"The first value that is not finite comes from {found[0]}: `{shown(code).strip()}` {how}, {why}."
-                )
+                sentences.append(f"On {found[0]}, `{shown(code).strip()}` {how}{why}.")
                 group, first_place = f"A step {how}.", found[0]
         return Finding(Cause.NOT_FINITE, " ".join(sentences).strip(), group) if sentences else None
 

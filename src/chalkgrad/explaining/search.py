@@ -11,20 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkgrad.catalogue.variants import Variant
-from chalkgrad.core.values import NotPlainData, all_numbers
+from chalkgrad.core.values import all_numbers
 from chalkgrad.diagnosis.findings import Cause, Finding
+from chalkgrad.diagnosis.matching import is_telling
 from chalkgrad.explaining.edits import edits_of
 from chalkgrad.explaining.failed_answer import FailedAnswer, agrees
-from chalkgrad.explaining.inside import Watched, file_name, line_name, shown, use_tool
-from chalkgrad.explaining.resembling import mistake_with_result
+from chalkgrad.explaining.inside import Watched, line_name, shown
 from chalkgrad.explaining.seen_calls import SeenCall
-from chalkgrad.sandboxed import codec
-from chalkgrad.sandboxed.messages import Kind, Reply
-from chalkgrad.sandboxed.namespace import Step
+from chalkgrad.explaining.trying import Change, define, distance, outcomes, passing_with, restore
+from chalkgrad.sandboxed.messages import Kind
 
 _RANKS = 4
 _MAX_EDITS, _BRIEF_EDITS = 700, 200
-_LINES_FOR_ALL_EDITS = 80_000
+_LINES_FOR_ALL_EDITS = 120_000
 _MAX_CHECKED = 16
 _MAX_SOURCE = 8000
 _UNDOING = {
@@ -36,13 +35,6 @@ _UNDOING = {
     Cause.OFFSET: ("{} + 1", "{} - 1", "{} + 0.5", "{} - 0.5"),
     Cause.NOT_FINITE: ("{} - np.max({}, -1, keepdims=True)",),
 }
-
-
-class Change(NamedTuple):
-    step: Step
-    line: int
-    """Within the cell."""
-    source: str
 
 
 class Repair(NamedTuple):
@@ -91,7 +83,7 @@ class Search:
     def _with_second_slip(self) -> list[Repair]:
         """An edit that leaves just a catalogued mistake, which an edit elsewhere removes, shows that both were there."""
         values = [value for _, value in self._near_misses]
-        starts: list[tuple[int, Variant | None]] = [*mistake_with_result(self._answer, self._probe, values)]
+        starts: list[tuple[int, Variant | None]] = [*self._mistakes_among(values)]
         progress = [self._progress(value) for value in values]
         start = self._progress(self._probe.reply.value)
         starts += [
@@ -106,6 +98,14 @@ class Search:
                 if len(repair.passing) == len(self._passed):
                     return [repair._replace(mistake=mistake if _are_apart(*repair.changes) else None)]
         return []
+
+    def _mistakes_among(self, values: Sequence[Any]) -> Iterator[tuple[int, Variant]]:
+        """Which of these results are those of a catalogued mistake."""
+        for mistake in self._answer.mistakes if values and self._probe.judged else ():
+            known = self._answer.course_reply(self._answer.asking(mistake), self._probe.request)
+            if known.kind == Kind.VALUE and is_telling(known.value):
+                same = (index for index, value in enumerate(values) if agrees(value, known.value, self._probe.judged))
+                yield from [(index, mistake) for index in same][:1]
 
     def _progress(self, value: Any) -> int:
         """How many of a result's numbers are right, or off by a factor that one more edit might remove."""
@@ -125,7 +125,7 @@ class Search:
                 if self._checks_left > 0 and not any(each.changes[-1][:2] == change[:2] for each in found):
                     self._checks_left -= 1
                     changes = (first, change) if first else (change,)
-                    repair = Repair(changes, self._passing(changes))
+                    repair = Repair(changes, passing_with(self._answer, changes, self._passed, self._place))
                     (found if len(repair.passing) == len(self._passed) else partial).append(repair)
             # An edit to a helper may only make up for a slip in its caller, so that gets one more rank.
             if found and (rank or any(each.changes[-1].step == self._answer.editable[0] for each in found)):
@@ -138,9 +138,7 @@ class Search:
         for step in self._answer.editable:
             source = first.source if first and first.step == step else step.source
             lines = source.split("\n")
-            own = {
-                n for n in self._watched.lines_run(step) if 0 < n <= len(lines) and lines[n - 1].strip() not in given
-            }
+            own = {n for n in self._watched.lines_run(step) if lines[n - 1].strip() not in given}
             if not own or len(source) > _MAX_SOURCE or self._edits_left <= 0:
                 continue
             edits = edits_of(source, own, rank, self._undoing)
@@ -148,25 +146,15 @@ class Search:
             count = min(len(edits), self._edits_left)
             edits = [edits[index * len(edits) // count] for index in range(count)]
             self._edits_left -= count
-            self._define([first] if first else [])
-            original, request = (source, file_name(step), step.line), self._probe.request
-            sources = [edit.source for edit in edits]
-            for data, indices in (
-                use_tool(self._answer, "try_edits", request.ruled_out, request.encoded, original, sources, self._limit)
-                or ()
-            ):
-                try:
-                    value, changed = codec.decode(data)
-                except NotPlainData:
-                    # Such as an edit that returns the generator.
-                    continue
-                changes = [Change(step, step.line + edits[index].line - 1, edits[index].source) for index in indices]
-                if (distance := self._distance(value, changed)) is not None:
-                    found += [(distance, change) for change in changes[: 8 if self._probe.judged else 2]]
+            define(self._answer, [first] if first else [])
+            tried = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
+            for changes, value, changed in outcomes(self._answer, self._probe.request, source, tried, self._limit):
+                if (gap := self._distance(value, changed)) is not None:
+                    found += [(gap, change) for change in changes[: 8 if self._probe.judged else 2]]
                 elif not first and rank < 2:
                     # Of edits that do the same, one that takes something away is the likeliest to be at the slip.
                     self._near_misses.append((min(changes, key=lambda change: len(change.source)), value))
-            self._restore([first] if first else [])
+            restore(self._answer, [first] if first else [])
         found.sort(key=lambda each: each[0])
         return (change for _, change in found[: _MAX_CHECKED // (1 if self._probe.judged else 3)])
 
@@ -176,44 +164,7 @@ class Search:
             return None
         if self._probe.judged:
             return 0 if agrees(value, self._right, self._probe.judged) else None
-        ours, due = all_numbers(value), all_numbers(self._right)
-        if len(ours) != len(due):
-            return np.inf
-        return float(np.nan_to_num(np.sum(abs(abs(ours) - abs(due))), nan=np.inf))
-
-    def _define(self, changes: Sequence[Change]) -> None:
-        if changes:
-            use_tool(
-                self._answer, "define", (), [(each.source, file_name(each.step), each.step.line) for each in changes]
-            )
-
-    def _restore(self, changes: Sequence[Change]) -> None:
-        self._define([each._replace(source=each.step.source) for each in changes])
-
-    def _passing(self, changes: Sequence[Change]) -> frozenset[int]:
-        """Nothing, unless the probe's check passes and so does each that passed before."""
-        changed = False
-
-        def ask(request: bytes) -> bytes:
-            nonlocal changed
-            data = self._answer.ask(request)
-            reply = Reply.decode(data)
-            changed |= bool(reply.changed) or reply.kind == Kind.LIBRARY
-            return data
-
-        self._define(changes)
-        passing: set[int] = set()
-        for place in sorted(
-            range(len(self._passed)), key=lambda place: (place != self._place, not self._passed[place])
-        ):
-            changed = False
-            if self._answer.run_check(place, ask) and not changed:
-                passing.add(place)
-            elif place == self._place or self._passed[place]:
-                passing.clear()
-                break
-        self._restore(changes)
-        return frozenset(passing)
+        return distance(value, self._right)
 
 
 def _undoing(finding: Finding) -> Sequence[str]:

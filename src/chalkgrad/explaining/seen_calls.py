@@ -143,7 +143,7 @@ def _is_same(first: Any, second: Any) -> bool:
         return False
 
 
-def _paths(value: Any, depth: int = 2) -> Iterator[ResultPath]:
+def _paths(value: Any, depth: int = 3) -> Iterator[ResultPath]:
     yield ()
     parts = parts_of(value) or {}
     for key in parts if depth and len(parts) <= 16 else ():
@@ -195,7 +195,7 @@ def relations_in(wrong: Sequence[SeenCall]) -> list[Finding]:
         )
         if together := relate([each for comparisons in by_part.values() for each in comparisons], subject, True):
             return [together]
-    found = (_related(comparisons, path) for path, comparisons in by_part.items())
+    found = (relate(comparisons, _subject(path), bool(path)) for path, comparisons in by_part.items())
     return list(itertools.islice(filter(None, found), 2))
 
 
@@ -205,10 +205,3 @@ def _subject(path: ResultPath | None) -> str:
     if path[1:]:
         return f"your {subscripted(path)}"
     return f"{part_name(path[0])} of your result" if path else "your result"
-
-
-def _related(comparisons: list[Comparison], path: ResultPath | None) -> Finding | None:
-    if found := relate(comparisons, _subject(path), bool(path)):
-        return found
-    found = relate(comparisons[:1], _subject(path), bool(path)) if comparisons[1:] else None
-    return found and found._replace(text=f"In the first call that fails, {found.text[0].lower()}{found.text[1:]}")

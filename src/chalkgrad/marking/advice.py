@@ -18,8 +18,10 @@ from chalkgrad.core.forms import ELEMENTARY
 from chalkgrad.diagnosis.findings import Cause
 from chalkgrad.diagnosis.slips import typing_slip
 from chalkgrad.explaining.catalogued import Observed, find_mistakes
-from chalkgrad.explaining.explanation import Explainer, Explanation, said_once
+from chalkgrad.explaining.explanation import Explainer
 from chalkgrad.explaining.failed_answer import FailedAnswer
+from chalkgrad.explaining.right_steps import RightSteps
+from chalkgrad.explaining.telling import POINTERS, Explanation, said_once
 from chalkgrad.marking.checker import Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import NO_CAUSE, CheckMark, total
@@ -37,6 +39,7 @@ from chalkgrad.sandboxed.namespace import Step
 _SHARE_OF_TIME_LIMIT = 0.3
 _MAX_ALTERNATIVES = 3
 _MAX_DRAWS = 8
+_QUOTED_LINE = re.compile(r"(?<=\d): `.*`\)")
 _log = logging.getLogger(__name__)
 
 
@@ -83,7 +86,7 @@ def check_marks(results: list[CheckResult], explanations: Mapping[int, Explanati
     marks = []
     for index, result in enumerate(results):
         check, explanation = result.check, explanations.get(index, Explanation())
-        groups = [finding.group for finding in explanation.findings if finding.cause is not Cause.LINE]
+        groups = [finding.group for finding in explanation.findings if finding.cause not in POINTERS]
         group = " ".join(groups) or NO_CAUSE.format(check.description)
         finding = group if explanation.advice and not explanation.mistake else ""
         mark = CheckMark(check.description, check.points, result.passed, result.reason, explanation.advice, finding)
@@ -133,6 +136,8 @@ def advise(checker: Checker, answer: Answer, results: list[CheckResult], show_ca
         key = explanation.advice, re.sub(r"\d+", "", result.reason)
         if key in seen and result.ended(Kind.ERROR):
             results[index] = replace(result, reason="the same error")
+        elif any(each.cause is Cause.EXCEPTION for each in explanation.told):
+            results[index] = replace(result, reason=_QUOTED_LINE.sub(")", result.reason))
         seen.add(key)
     return check_marks(results, explanations)
 
@@ -160,7 +165,7 @@ def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]
         same, check = replace(checker, seed=results[place].seed), results[place].check
         return (same.run(check, ask, recording) if recording else same.attempt(check, ask)).passed
 
-    others = set(scheme.checks) - {name}
+    others = set(scheme.master.exercises) - {name}
     given = others | {bound for each in place(scheme.master.having(Role.SETUP)) for bound in each.statement.binds}
     own = [step for step in answer.steps if step.only_defines or "lambda" in step.source]
     # Only the last definition of a name is in force.
@@ -170,6 +175,7 @@ def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]
         student=answer.runner.ask,
         reference=scheme.reference.ask,
         alternatives=lambda: [scheme.answers(each).ask for each in scheme.alternatives.of(name)[:_MAX_ALTERNATIVES]],
+        right_steps=functools.cache(lambda: _right_steps(scheme, name)),
         mistakes=scheme.mistakes.of(name),
         asking=lambda mistake: scheme.answers(mistake).ask,
         signatures=functools.cache(functools.partial(_signature, scheme)),
@@ -178,6 +184,16 @@ def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]
         editable=sorted(last.values(), key=lambda step: name not in step.binds),
         stub="\n".join(cell.source for cell in scheme.released.having(Role.ANSWER)),
     )
+
+
+def _right_steps(scheme: MarkScheme, name: str) -> list[RightSteps]:
+    found = []
+    for variant in (None, *scheme.alternatives.of(name)[:_MAX_ALTERNATIVES]):
+        program, runner = scheme.program(variant), scheme.answers(variant) if variant else scheme.reference
+        used = {name, *program.used_by(name)}
+        sources = [step.source for step in program.steps() if step.only_defines and not used.isdisjoint(step.binds)]
+        found.append(RightSteps(runner.namespace.names, sources))
+    return found
 
 
 def _signature(scheme: MarkScheme, name: str) -> inspect.Signature | None:

@@ -5,6 +5,7 @@ import inspect
 import io
 import os
 import sys
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -127,10 +128,11 @@ def collect(folder: Path) -> list[Check]:
     if collector.errors or not collector.items:
         problem = "; ".join(collector.errors) or "no test_*.py there has a test"
         raise CourseError(f"The graders in autograder/{folder.name} do not load: {problem}")
-    return [_as_check(item) for item in collector.items]
+    cases = Counter(item.nodeid.partition("[")[0] for item in collector.items)
+    return [_as_check(item, cases[item.nodeid.partition("[")[0]] > 1) for item in collector.items]
 
 
-def _as_check(item: pytest.Function) -> Check:
+def _as_check(item: pytest.Function, has_other_cases: bool) -> Check:
     marker = item.get_closest_marker("exercise")
     points = marker.kwargs.get("points") if marker and len(marker.args) == 1 else None
     if not (marker and isinstance(points, (int, float)) and 0 <= points < float("inf")):
@@ -140,5 +142,5 @@ def _as_check(item: pytest.Function) -> Check:
         raise CourseError(f"{item.nodeid} needs a docstring: it is what the student reads.")
     if any(item.get_closest_marker(name) for name in ("skip", "skipif", "xfail")):
         raise CourseError(f"{item.nodeid} is marked to be skipped or to fail, so its points cannot be earned.")
-    case = f" ({item.callspec.id})" if hasattr(item, "callspec") else ""
+    case = f" ({item.callspec.id})" if has_other_cases else ""
     return Check(marker.args[0], float(points), description + case, item, float(points))

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from chalkgrad.marks import mark_text
 from chalkgrad.markup.formulas import FORMULA, formula_html
-from chalkgrad.pages.views import inline_html, lines_html
+from chalkgrad.pages.views import failure, inline_html, lines_html
 
 _CODE_OR_FORMULA = re.compile(rf"`[^`]+`|{FORMULA.pattern}")
 # "$5 or $6" is money. A formula's dollars touch it on both sides.
@@ -53,4 +53,5 @@ def template(name: str, package: str = "chalkgrad.pages") -> jinja2.Template:
         environment.filters[key] = lambda text, to_html=to_html: Markup(to_html(text))
     environment.filters["number"] = lambda value: mark_text(value).replace("-", "−")
     environment.filters["percent"] = "{:.0%}".format
+    environment.globals["failure"] = failure
     return environment.get_template(name)

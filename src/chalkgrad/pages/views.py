@@ -4,7 +4,7 @@ import html
 import itertools
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from chalkgrad.marks import CheckMark, ExerciseMark, Marks, WrittenAnswer, mark_text
 
@@ -17,33 +17,36 @@ def printable(text: str) -> str:
 
 
 def causes(exercise: ExerciseMark) -> list[tuple[list[CheckMark], str]]:
-    """The failed checks that share a cause, with the fullest advice that any of them got."""
+    """The failed checks that share a cause, with the fullest advice that any of them got. Advice comes first."""
     groups: dict[str, list[CheckMark]] = {}
     for check in exercise.checks:
         if not check.passed:
             groups.setdefault(check.misconception or check.advice, []).append(check)
-    return [(checks, max((check.advice for check in checks), key=len)) for checks in groups.values()]
-
-
-def _explained(exercise: ExerciseMark) -> Iterator[tuple[CheckMark, str, str]]:
-    """Each check with its reason and advice. Advice is given once, however many checks the slip cost."""
-    to_give = {checks[0]: advice for checks, advice in causes(exercise)}
-    for check in exercise.checks:
-        yield check, check.reason, to_give.pop(check, "")
+    found = [(checks, max((check.advice for check in checks), key=len)) for checks in groups.values()]
+    return sorted(found, key=lambda each: not each[1])
 
 
 def _out_of(mark: ExerciseMark | WrittenAnswer) -> str:
     return f"{mark_text(mark.points)}{' (bonus)' if mark.bonus else '' if mark.points else ' (practice)'}"
 
 
+def failure(checks: list[CheckMark]) -> str:
+    """Of checks that share a cause. A description says what a right answer does, so it is quoted."""
+    which = f"{len(checks)} checks, first" if checks[1:] else "the check"
+    reason = checks[0].reason
+    return f"Failed {which} “{checks[0].description}”{reason and ': '}{reason}{'' if reason.endswith('?') else '.'}"
+
+
 def exercise_text(exercise: ExerciseMark) -> str:
     lines = [f"{exercise.name}  {mark_text(exercise.earned)} / {_out_of(exercise)}"]
     if not exercise.answered:
         return f"{lines[0]}\n  Not answered."
-    for check, reason, advice in _explained(exercise):
-        lines.append(f"  ok    {check.description}." if check.passed else f"  miss  {check.description}: {reason}.")
-        if advice:
-            lines.append(textwrap.indent(advice, " " * 8))
+    if exercise.passed:
+        lines += [f"  ok    {check.description}." for check in exercise.checks]
+    for place, (checks, advice) in enumerate(causes(exercise)):
+        # Several checks with no advice of their own are mostly lost to the slip that has been explained.
+        said = f"Failed {len(checks)} more checks." if place and checks[1:] and not advice else failure(checks)
+        lines += [textwrap.indent(each, "  ") for each in (advice, said) if each]
     if exercise.note:
         lines.append(f"  note  {exercise.note}")
     return printable("\n".join(lines))
@@ -87,18 +90,22 @@ def lines_html(text: str, line_html: Callable[[str], str] = inline_html) -> str:
     return "".join(blocks)
 
 
+def _check_html(check: CheckMark) -> str:
+    colour, verdict = ("#00695c", "✓ ok") if check.passed else ("#b3400b", "✗ lost")
+    return (
+        f'<div style="display:flex;gap:12px;padding:3px 0"><b style="flex:0 0 4em;color:{colour}">{verdict}</b>'
+        f'<span style="flex:0 0 3.5em">{mark_text(check.points * check.passed)} / {mark_text(check.points)}</span>'
+        f"<div>{inline_html(f'{check.description}.' if check.passed else failure([check]))}</div></div>"
+    )
+
+
 def exercise_html(exercise: ExerciseMark) -> str:
     rows = []
-    for check, reason, advice in _explained(exercise):
-        colour, verdict = ("#00695c", "✓ ok") if check.passed else ("#b3400b", "✗ miss")
-        detail = f": {inline_html(reason)}." if reason else "."
+    for checks, advice in causes(exercise):
         if advice:
-            detail += f'<div style="margin-top:4px;padding:4px 8px;background:#fff4d6">{lines_html(advice)}</div>'
-        rows.append(
-            f'<div style="display:flex;gap:12px;padding:3px 0"><b style="flex:0 0 4em;color:{colour}">{verdict}</b>'
-            f'<span style="flex:0 0 3.5em">{mark_text(check.points * check.passed)} / {mark_text(check.points)}</span>'
-            f"<div>{inline_html(check.description)}{detail}</div></div>"
-        )
+            rows.append(f'<div style="margin-top:4px;padding:4px 8px;background:#fff4d6">{lines_html(advice)}</div>')
+        rows += map(_check_html, checks)
+    rows += [_check_html(check) for check in exercise.checks if check.passed]
     note = f"<p><i>{inline_html(exercise.note)}</i></p>" if exercise.note else ""
     title = f"<b><code>{exercise.name}</code> {mark_text(exercise.earned)} / {_out_of(exercise)}</b> from the graders"
     return f'<div class="chalkgrad-marks" style="margin-bottom:1.5em">{title}{"".join(rows)}{note}</div>'

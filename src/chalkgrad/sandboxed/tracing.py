@@ -1,12 +1,13 @@
 """Looking inside a failed answer, once its marks are settled: the lines that it runs, and what small edits do to it.
 
-`explaining.inside` reaches these through a scenario. Work is bounded by counting lines, so a regrade sees the same.
+`FailedAnswer.use_tool` reaches these through a scenario. Work is bounded by counting lines, so a regrade sees the same.
 """
 
 import __future__
 
 import contextlib
 import itertools
+import random
 import sys
 from collections.abc import Iterator
 from types import FrameType
@@ -18,6 +19,7 @@ from chalkgrad.core.call import ArgumentWatch, Call
 from chalkgrad.core.tensors import seeded_torch
 from chalkgrad.diagnosis.exceptions import explain_error
 from chalkgrad.sandboxed import codec
+from chalkgrad.sandboxed.noting import note_values as note_values
 from chalkgrad.sandboxed.stand_in import ask_reference
 
 _MAX_OUTCOME_BYTES = 2**21
@@ -115,6 +117,12 @@ def watch(
     return {**report, **found, "not_finite": list(not_finite.values())}
 
 
+def reseed(_: dict[str, Any]) -> None:
+    """A generator that is made with no seed takes one from `random`."""
+    random.seed(0)
+    np.random.seed(0)
+
+
 def define(names: dict[str, Any], definitions: list[_Definition]) -> None:
     for source, filename, line in definitions:
         exec(compile("\n" * (line - 1) + source, filename, "exec", __future__.annotations.compiler_flag), names)
@@ -134,6 +142,7 @@ def try_edits(
         try:
             define(names, [(source, *original[1:])])
             function = call.function(names)
+            reseed(names)
             with seeded_torch(), _Lines(names, limit).counting() if limit else contextlib.nullcontext():
                 result = function(*call.args, **call.kwargs)
             return codec.encode((result, bool(arguments.changed())))

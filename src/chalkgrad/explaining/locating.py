@@ -1,0 +1,73 @@
+"""Where in the student's code a check was lost. The ways to find out are tried in turn, the surest first."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from chalkgrad.catalogue.variants import Variant
+from chalkgrad.diagnosis.findings import Cause, Finding
+from chalkgrad.explaining.example import shorter
+from chalkgrad.explaining.failed_answer import FailedAnswer
+from chalkgrad.explaining.input_rules import InputRules
+from chalkgrad.explaining.inside import Watched
+from chalkgrad.explaining.parting import first_wrong_value
+from chalkgrad.explaining.search import Search, pointer
+from chalkgrad.explaining.seen_calls import SeenCall
+from chalkgrad.explaining.settling import stops_short
+from chalkgrad.explaining.telling import WEAK
+from chalkgrad.explaining.trying import Change, passing_with
+
+# A call that runs more lines than this is cut down first.
+_LONG_CALL = 200
+_MAX_TRIES, _LINES_TO_SHORTEN = 30, 300_000
+_MAX_REDEFINED = 3
+
+
+class Located(NamedTuple):
+    finding: Finding
+    places: Collection[int]
+    """Of the checks that it accounts for."""
+    is_mended: bool = False
+    """Whether they were seen to pass, so that any other failed check has another cause."""
+    mistake: Variant | None = None
+
+
+def locate(
+    answer: FailedAnswer,
+    passed: Sequence[bool],
+    place: int,
+    probe: SeenCall,
+    watched: Watched,
+    rules: InputRules,
+    known: Sequence[Finding],
+) -> Located | None:
+    """`probe` is a call that fails, in the check at `place`. `passed` tells which checks pass as the answer stands."""
+    if redefined := _redefined(answer, passed, place, watched):
+        return redefined
+    strong = [each for each in known if each.cause not in (*WEAK, Cause.SCALE)]
+    small, on_small = probe, watched
+    if watched.cost > _LONG_CALL and (probe.judged or probe.raised):
+        small = shorter(answer, probe, rules, min(_MAX_TRIES, _LINES_TO_SHORTEN // watched.cost))
+        on_small = watched if small is probe else Watched.of(answer, small.request)
+    if not strong and (short := stops_short(answer, small, on_small)):
+        return Located(short, [place])
+    if repairs := Search(answer, passed, place, small, on_small, strong).best():
+        finding = pointer(answer, repairs, len(repairs[0].passing) == len(passed))
+        return Located(finding, repairs[0].passing, True, repairs[0].mistake)
+    is_placed = any(each.cause in (Cause.NOT_FINITE, Cause.IGNORED_ARGUMENT) for each in known)
+    wrong_value = None if is_placed else first_wrong_value(answer, probe)
+    return wrong_value and Located(wrong_value, [place])
+
+
+def _redefined(answer: FailedAnswer, passed: Sequence[bool], place: int, watched: Watched) -> Located | None:
+    """A function that the answer uses, whose earlier definition makes the check pass."""
+    functions = [step for step in answer.steps if step.source.startswith("def ") and answer.exercise not in step.binds]
+    in_force = {step.binds: step for step in functions}
+    pairs = [(step, last) for step in functions if (last := in_force[step.binds]).cell != step.cell]
+    for earlier, last in [each for each in reversed(pairs) if watched.lines_run(each[1])][:_MAX_REDEFINED]:
+        if passing := passing_with(answer, [Change(last, last.line, earlier.source)], passed, place):
+            text = (
+                f"`{last.binds[0]}` is defined in {earlier.cell}, and again in {last.cell}, which replaces it. "
+                "With the earlier one, this check passes."
+            )
+            return Located(Finding(Cause.REDEFINED, text, "A later cell defines a helper again."), passing, True)
+    return None

@@ -1,0 +1,45 @@
+"""A solver that is on its way to the right result, but stops short of it: too few steps, small ones, a loose threshold."""
+
+import itertools
+
+from chalkgrad.diagnosis.findings import Cause, Finding
+from chalkgrad.explaining.edits import rescaled
+from chalkgrad.explaining.failed_answer import FailedAnswer, has_loop
+from chalkgrad.explaining.inside import Watched, line_name, shown
+from chalkgrad.explaining.seen_calls import SeenCall
+from chalkgrad.explaining.trying import Change, define, distance, outcomes, restore
+
+_MIN_LINES, _LINES_FOR_ALL = 20, 300_000
+_CLOSER = 10
+# Which numbers, the factor for them, and how many times as many lines the call may then run.
+_SCALINGS = [(float, 1e-3, 8), (int, 10, 12), (float, 10, 2), (float, 100, 2), (int, 100, 110)]
+
+
+def stops_short(answer: FailedAnswer, call: SeenCall, watched: Watched) -> Finding | None:
+    """The line whose numbers, made larger or smaller, bring the result many times closer to the reference's."""
+    if call.raised or watched.cost < _MIN_LINES:
+        return None
+    right, lines_left = answer.right(call.request).value, _LINES_FOR_ALL
+    before = distance(call.reply.value, right)
+    for (kind, factor, growth), step in itertools.product(_SCALINGS, filter(has_loop, answer.editable)):
+        limit = growth * watched.cost
+        edits = rescaled(step.source, kind, factor)[: lines_left // limit]
+        lines_left -= limit * len(edits)
+        changes = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
+        for (change, *_), value, _ in outcomes(answer, call.request, step.source, changes, limit):
+            if distance(value, right) * _CLOSER < before < float("inf"):
+                define(answer, [change])
+                runs_longer = Watched.of(answer, call.request, limit=2 * watched.cost).cost > 1.2 * watched.cost
+                restore(answer, [change])
+                return _finding(answer, change, "larger" if factor > 1 else "smaller", runs_longer)
+    return None
+
+
+def _finding(answer: FailedAnswer, change: Change, size: str, runs_longer: bool) -> Finding:
+    step, line, _ = change
+    opening = "It stops before it has converged. " * runs_longer
+    text = (
+        f"{opening}A {size} number on {line_name(answer, step, line)} brings your result far closer to the right one:"
+    )
+    code = shown(step.source.split("\n")[line - step.line])
+    return Finding(Cause.STOPS_SHORT, f"{text}\n{code}", opening.strip() or f"It needs a {size} constant.")
