@@ -245,7 +245,9 @@ class Lms(ThreadingHTTPServer):
         links = [f'<{base}>; rel="first"', f'<{base}bookmark={start + PAGE_SIZE}%3B>; rel="next"']
         return 200, {"members": members}, {"Link": ",".join(links[: 1 + (start + PAGE_SIZE < len(self.members))])}
 
-    def _columns(self, **_):
+    def _columns(self, column, **_):
+        if column:
+            return (200, self.columns[column]) if column in self.columns else (404, {})
         return 200, [*self.columns.values()]
 
     def _results(self, query, column, **_):

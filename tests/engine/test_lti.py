@@ -165,10 +165,16 @@ def test_roles_and_a_roster_of_several_pages(quiz):
         assert eventually(lambda: people(quiz) == sorted(f"s{number}@example.edu" for number in range(120)))
         assert launch(lms, "ta", None)[1].status_code == launch(lms, "0", None)[1].status_code == 403
 
-        del lms.members["ta"]
+        lms.add_link("second", custom={"assignment": "quiz"})
+        launch(lms, "ta", "second")
+        assert "Columns: quiz, quiz." in professor.open("/staff/lms").text
+        del lms.members["ta"], lms.columns["second"]
         key = re.search(r'name="key" value="(\w+)"', professor.open("/staff/lms").text)[1]
         professor.send("/staff/lms", do="read", key=key)
         assert eventually(lambda: not signed_in(site, assistant.browser)) and signed_in(site, professor.browser)
+        assert eventually(lambda: "Columns: quiz." in professor.open("/staff/lms").text)
+        configure(quiz, "c.Chalkgrad.lti_platforms = [{'key_url': ''}]")
+        assert eventually(lambda: "has no key" in professor.open("/staff/lms").text)
         configure(quiz, "c.Chalkgrad.lti_platforms = []")
         assert eventually(lambda: not signed_in(site, professor.browser))
 
@@ -190,17 +196,27 @@ def test_a_known_student_stays_one_and_a_doubt_goes_to_the_staff(quiz, chalkgrad
         doubted = enter(site, lms, "u4")
         assert "(cd2)" not in doubted.landed.text
         professor = enter(site, lms, "prof")
-        page = eventually(lambda: "May be poebo_456" in (text := professor.open("/staff/lms").text) and text)
+        page = eventually(lambda: "Is poebo_456" in (text := professor.open("/staff/lms").text) and text)
         assert "needs your attention" in professor.open("/staff").text
         assert people(quiz) == ["ab1", "cd2", "poebo_456", "roeann_123"]
 
         doubted.hand_in(answered())
         assert eventually(lambda: len(gradebook_scores(quiz, "quiz")) == 4)
-        fields = dict(re.findall(r'name="(same-\w+)" value="(.*?)"', page))
-        assert sorted(fields.values()) == ["cd2", "poebo_456"]
-        both_have_work = {name: "ab1" for name, student in fields.items() if student == "cd2"}
-        assert "have both handed in" in professor.send("/staff/lms", do="settle", **both_have_work).text
-        assert "Who is who" not in professor.send("/staff/lms", do="settle", **fields).text
+        keys = {student: key for key, student in re.findall(r'name="who-(\w+)" value="is (.*?)"', page)}
+        assert sorted(keys) == ["cd2", "poebo_456"]
+        for typed, words in (
+            ({"cd2": "ab1"}, "have both handed in"),
+            (dict.fromkeys(keys, "cd2"), "for several people"),
+        ):
+            fields = {f"id-{keys[each]}": student for each, student in typed.items()}
+            assert words in professor.send("/staff/lms", do="settle", **fields).text
+        assert professor.send("/staff/lms", do="new").text.count("<fieldset") == 2
+        assert (
+            professor.send("/staff/lms", do="settle", **{f"who-{keys['cd2']}": "is cd2"}).text.count("<fieldset") == 1
+        )
+        professor.send("/staff/lms", do="part", key=keys["cd2"])
+        assert eventually(lambda: "cd2@example.edu" in people(quiz))
+        assert "Who is who" not in professor.send("/staff/lms", do="likely").text
         assert eventually(lambda: people(quiz) == ["ab1", "cd2", "poebo_456", "roeann_123"])
         chalkgrad("publish", "quiz", "--force")
         assert eventually(lambda: lms.marks == {("quiz", user): 9 for user in ("u1", "u2", "u3", "u4")})
@@ -219,8 +235,8 @@ def test_two_people_with_one_address_stay_two(quiz):
         first, second = enter(site, lms, "1"), enter(site, lms, "2")
         attempt = first.hand_in(answered())["id"]
         professor = enter(site, lms, "prof")
-        field = eventually(lambda: re.search(r'name="(new-\w+)"', professor.open("/staff/lms").text))[1]
-        professor.send("/staff/lms", do="settle", **{field: "on"})
+        field = eventually(lambda: re.search(r'name="(who-\w+)"', professor.open("/staff/lms").text))[1]
+        professor.send("/staff/lms", do="settle", **{field: "new"})
         assert eventually(lambda: len(people(quiz)) == 2)
         assert second.open(f"/attempts/{attempt}").status_code == 404
 

@@ -41,7 +41,8 @@ def test_picking_handing_in_and_publishing_inside_the_frame(quiz, page):
     with linked(quiz, host="localhost") as (site, lms):
         lms.columns.clear()
         lms.add("1", name="Made Up")
-        tool = page.frame_locator("iframe")
+        tool, errors = page.frame_locator("iframe"), []
+        page.on("pageerror", lambda error: errors.append(error))
         page.goto(f"{lms.address}/page?user=prof")
         expect(tool.get_by_role("heading", name="Add an assignment")).to_be_visible()
         keep_picture(page, "lti-pick")
@@ -61,12 +62,19 @@ def test_picking_handing_in_and_publishing_inside_the_frame(quiz, page):
         tool.get_by_role("button", name="Publish").click()
         assert eventually(lambda: lms.marks == {("quiz", "1"): 9})
         tool.get_by_role("link", name="All assignments").click()
+        tool.get_by_role("link", name="Open the desk").click()
+        expect(tool.locator("#desk")).to_be_visible()
+        keep_picture(page, "lti-desk")
+        page.frames[1].goto(f"{site.address}/staff")
         tool.get_by_role("link", name="The LMS").click()
         expect(tool.get_by_text("1 arrived")).to_be_visible()
         keep_picture(page, "lti-staff")
         tool.get_by_role("button", name="Sign out").click()
         tool.get_by_text("Signed out").wait_for()
         assert not [each for each in page.context.cookies() if each["name"].endswith("framed")]
+        page.frames[1].goto(site.address)
+        expect(tool.get_by_text("opening the assignment in your LMS")).to_be_visible()
+        assert not errors
 
 
 def test_a_frame_that_keeps_no_cookie_opens_a_window(quiz, page):

@@ -87,7 +87,10 @@ class Roster:
         self.shared_names = {name for (_, name), count in names.items() if name and count > 1}
         self.groups = {folder for _, folder in self.records} - self._identities.keys()
         # The instructor's own list comes first, so that its ids are the ones that stand for a person.
+        # Last come those who were found to be another student.
         everyone = [*sorted(self._rows.keys() - self._identities.keys() - self.groups), *self._identities]
+        ids = {*everyone}
+        everyone.sort(key=lambda each: not ids.isdisjoint(self._aliases.get(each, ())))
         self._holders: dict[str, list[str]] = defaultdict(list)
         for student in everyone:
             for key in self._keys(student):
@@ -122,6 +125,10 @@ class Roster:
 
     def find(self, keys: set[str]) -> list[str]:
         return sorted({self.person(student) for key in keys for student in self._holders.get(key, ())})
+
+    def holders(self, key: str) -> set[str]:
+        """The student ids that have this key themselves."""
+        return {*self._holders.get(key, ())}
 
     def called(self, text: str) -> list[str]:
         """The people whom a typed id fits: a student id, the LMS's id, a login or an email address."""

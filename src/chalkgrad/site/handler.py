@@ -220,6 +220,8 @@ class Handler(web.RequestHandler):
         self.set_status(status_code)
         if status_code == 401:
             self.set_header("WWW-Authenticate", "Bearer")
+            # It says how to sign in, and may be shown where an LMS's frame has lost its cookie.
+            self.set_header("Content-Security-Policy", POLICY)
         if self.is_api:
             self.finish({"message": message})
         else:

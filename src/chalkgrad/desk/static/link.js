@@ -1,6 +1,20 @@
 // The link to the server, and the drafts: all that a marker has entered stays in the browser until the server has it.
 "use strict";
 
+// In an LMS's frame a browser may deny the page its storage. What it keeps then lasts until it is reloaded.
+for (const name of ["localStorage", "sessionStorage"]) {
+  try {
+    window[name].length;
+  } catch {
+    const methods = {
+      getItem(key) { return this[key] ?? null; },
+      setItem(key, value) { this[key] = String(value); },
+      removeItem(key) { delete this[key]; },
+    };
+    Object.defineProperty(window, name, { value: Object.create(methods) });
+  }
+}
+
 const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((element) => [element.id, element]));
 const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 // A duplicated tab inherits sessionStorage, so the id lies there only while the page is reloading.

@@ -15,7 +15,7 @@ class Column:
     assignment: str
 
 
-def _column_key(url: str) -> str:
+def column_key(url: str) -> str:
     """One column may be named with several hosts or queries."""
     return digest(url.partition("://")[2].partition("/")[2].partition("?")[0].rstrip("/"))[:16]
 
@@ -45,12 +45,9 @@ class LmsCourse:
     def key(self) -> str:
         return digest(self.platform, self.context)[:16]
 
-    def has_column(self, url: str) -> bool:
-        return _column_key(url) in self.columns
-
     def add_column(self, url: str, assignment: str, link: str) -> None:
         if url:
-            self.columns[_column_key(url)] = Column(url, assignment)
+            self.columns[column_key(url)] = Column(url, assignment)
         if link:
             self.links[assignment] = link
 

@@ -14,7 +14,7 @@ from chalkgrad.gradebook.deadlines import later
 from chalkgrad.gradebook.extensions import grant_extensions
 from chalkgrad.gradebook.lateness import LateWork
 from chalkgrad.gradebook.roster import Identity, Roster
-from chalkgrad.gradebook.term_tables import ALIASES, put
+from chalkgrad.gradebook.term_tables import ALIASES, put, remove, rows
 from chalkgrad.site.lti.people import Person
 from chalkgrad.site.lti.tool import Tool
 from chalkgrad.site.recent import Recent
@@ -44,7 +44,13 @@ class Enrolling:
         new = {key: each for key, each in people.by_key.items() if each.student and self._entered.get(key) != each}
         # Someone who may be a student already gets no second row in the class list, unless an extension needs one.
         doubts, extended = people.doubts(term.roster) if new else {}, {each.student for each in extensions}
-        new = copy.deepcopy({key: each for key, each in new.items() if each.student in extended or not doubts.get(key)})
+        new = copy.deepcopy(
+            {
+                key: each
+                for key, each in new.items()
+                if each.student in extended or not doubts.get(key) or term.roster.is_listed(each.student)
+            }
+        )
         if new:
             await asyncio.to_thread(_enter_students, self._tool.course, [*new.values()])
             self._entered |= new
@@ -98,14 +104,18 @@ def _enter_students(course: Course, people: list[Person]) -> None:
     """With their other ids, so that a later sheet or download finds the same student."""
     owners = Counter(key for each in people for key in each.identity.keys | {each.student.casefold()})
     with open_gradebook(course) as gradebook:
-        roster = Roster(course, gradebook)
+        roster, stored = Roster(course, gradebook), defaultdict(set)
+        for student, alias in rows(gradebook, ALIASES):
+            stored[student].add(alias)
         for person in people:
-            own = roster.person(person.student)
-            # An id that is also someone else's would make one person of the two.
-            keys = {key for key in person.identity.keys if owners[key] == 1 and {*roster.find({key})} <= {own}}
+            # An id that is also someone else's would make one person of the two. Only `same_as` may do that.
+            keys = {key for key in person.identity.keys if owners[key] == 1 and roster.holders(key) <= {person.student}}
             aliases = [each for each in person.aliases if each.casefold() in keys]
             canvas_id = person.canvas_id if Identity("Canvas", person.canvas_id, "").keys <= keys else ""
             roster.enter(person.student, Identity("Canvas", canvas_id, "", tuple(aliases)), person.first, person.last)
-            for alias in {*aliases, person.same_as} - {"", person.student, *roster.aliases(person.student)}:
+            wanted = {*aliases, person.same_as} - {"", person.student}
+            for alias in wanted - stored[person.student]:
                 put(gradebook, ALIASES, student=person.student, alias=alias)
+            for alias in stored[person.student] - wanted:
+                remove(gradebook, ALIASES, student=person.student, alias=alias)
         gradebook.db.commit()

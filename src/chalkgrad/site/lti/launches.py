@@ -16,7 +16,7 @@ from chalkgrad.site.lti.platforms import Newcomer, Platform, origin
 
 LOGIN_SECONDS = 600
 _MAX_LOGINS = 20_000
-_CLOCKS_DIFFER_SECONDS = 30
+_CLOCKS_DIFFER_SECONDS = 60
 AGAIN = "Open the assignment again from your LMS."
 
 
@@ -95,7 +95,8 @@ async def _signed_claims(client: Client, token: str) -> dict[str, Any]:
                     audience=client.platform.client_id,
                     issuer=client.platform.issuer,
                     leeway=_CLOCKS_DIFFER_SECONDS,
-                    options={"require": ["exp", "iat"]},
+                    # The nonce shows that it is new, whatever the LMS's clock says.
+                    options={"require": ["exp"], "verify_iat": False},
                 )
             except jwt.InvalidSignatureError:
                 continue

@@ -37,14 +37,6 @@ class Person:
     def identity(self) -> Identity:
         return Identity("Canvas" if self.canvas_id else "", self.canvas_id, self.name, tuple(self.aliases))
 
-    def settle(self, student: str, roster: Roster) -> None:
-        """They are that student, or with none someone new."""
-        if self.has_entered or roster.is_listed(self.student):
-            self.same_as = student
-        else:
-            self.student = student or self.student
-        self.is_settled = True
-
 
 def person_key(issuer: str, lms_id: str) -> str:
     return digest(issuer, lms_id)[:16]
@@ -82,7 +74,11 @@ class People:
                 continue
             found = [each for each in roster.find(person.identity.keys) if each != roster.person(person.student)]
             if len(found) == 1 and found[0].casefold() not in claimed and found[0] not in roster.groups:
-                person.settle(found[0], roster)
+                person.is_settled = True
+                if roster.is_listed(person.student):
+                    person.same_as = found[0]
+                else:
+                    person.student = found[0]
                 claimed.add(found[0].casefold())
             elif not person.student:
                 wanted = safe_id(next(iter(user.aliases), person.name or "lms"))
@@ -112,14 +108,24 @@ class People:
         return self.by_key.get(person_key(issuer, lms_id), Person()).has_entered
 
     def settle(self, decisions: dict[str, str], roster: Roster, has_work: dict[str, set[str]]) -> None:
-        """The staff's word on who each is. `has_work` holds the people who have handed in, by assignment."""
+        """The staff's word on who each is: a student, or with none someone new. `has_work` is by assignment."""
+        joined = defaultdict(list)
         for key, student in decisions.items():
-            own = roster.person(self.by_key[key].student)
-            for name in (name for name, people in has_work.items() if {own, student} <= people):
+            joined[student].append(roster.person(self.by_key[key].student))
+        for student, own in joined.items():
+            if student and (own[1:] or any(student in others for each, others in joined.items() if each)):
+                raise UsageError(f"Nothing was changed: {student} is named for several people. Decide one at a time.")
+            for name in (name for name, people in has_work.items() if {own[0], student} <= people):
                 raise UsageError(
-                    f"Nothing was changed: {own} and {student} have both handed in {name}, and one person has one mark. "
-                    f"Move the work that should not count out of submitted/, and then decide again."
+                    f"Nothing was changed: {own[0]} and {student} have both handed in {name}, and one person has one "
+                    "mark. Move the work that should not count out of submitted/, and then decide again."
                 )
+        # Each keeps their own id as well, so that the decision can be taken back.
         for key, student in decisions.items():
-            self.by_key[key].settle(student, roster)
+            self.by_key[key].same_as, self.by_key[key].is_settled = student, True
+        self.save()
+
+    def part(self, key: str) -> None:
+        """Takes back that they are another student. Work stays under the id with which it was first handed in."""
+        self.by_key[key].same_as, self.by_key[key].is_settled, self.by_key[key].has_entered = "", False, True
         self.save()

@@ -1,5 +1,6 @@
 """The marks that an LMS should hold, read from the gradebook as `export` reads them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -58,14 +59,20 @@ def read_published(course: Course, earlier: dict[str, Published | None]) -> tupl
 def _marks(
     course: Course, gradebook: api.Gradebook, late: LateWork, name: str, times: dict[str, datetime], waiting: set[str]
 ) -> tuple[dict[str, Mark], dict[str, str]]:
-    marks, held = {}, {}
+    marks, held, folders = (
+        {},
+        {},
+        Counter(each for folder in course.students(name) for each in late.roster.credited(name, folder)),
+    )
     for standing in read_standings(course, gradebook, course.assignment(name), late):
         time = from_gradebook(times[standing.student]) if is_known(times.get(standing.student)) else None
         for member, credit in standing.credits.items():
             person = late.roster.person(member)
-            if late.roster.folder(name, person) != standing.student:
+            if folders[person] and (name, standing.student) not in late.roster.records:
                 continue
-            if credit.is_excused:
+            if folders[person] > 1:
+                held[person] = "They have handed in twice, under different ids. Leave one of the two in submitted/."
+            elif credit.is_excused:
                 held[person] = "Excused, so what the LMS holds is left alone."
             elif person in waiting:
                 held[person] = "Their extension still runs."

@@ -6,19 +6,29 @@ from collections.abc import Container
 from tornado.httputil import url_concat
 
 from chalkgrad.site.lti.client import Client, LmsError, json_in
-from chalkgrad.site.lti.courses import LmsCourse
+from chalkgrad.site.lti.courses import LmsCourse, column_key
 from chalkgrad.site.lti.messages import MANAGE_COLUMNS, READ_COLUMNS, READ_MEMBERS, User, read_member, text
 
 
 async def read_columns(client: Client, course: LmsCourse, names: list[str]) -> None:
     """Deep linking gives each column its assignment's name, so marks can go to one whose link nobody has opened."""
     scope = next((each for each in (READ_COLUMNS, MANAGE_COLUMNS) if each in course.scopes), "")
-    if scope and course.columns_url:
-        async for page in client.pages(course.columns_url, scope, "application/vnd.ims.lis.v2.lineitemcontainer+json"):
-            for each in (each for each in json_in(page, list) if isinstance(each, dict)):
-                # A launch knows better, since a link can be pointed at another assignment.
-                if text(each, "resourceId") in names and not course.has_column(text(each, "id")):
-                    course.add_column(text(each, "id"), text(each, "resourceId"), text(each, "resourceLinkId"))
+    if not (scope and course.columns_url):
+        return
+    unlisted = dict(course.columns)
+    async for page in client.pages(course.columns_url, scope, "application/vnd.ims.lis.v2.lineitemcontainer+json"):
+        for each in (each for each in json_in(page, list) if isinstance(each, dict)):
+            unlisted.pop(key := column_key(text(each, "id")), None)
+            # A launch knows better, since a link can be pointed at another assignment.
+            if text(each, "resourceId") in names and key not in course.columns:
+                course.add_column(text(each, "id"), text(each, "resourceId"), text(each, "resourceLinkId"))
+    for key, column in unlisted.items():
+        await client.ready()
+        try:
+            await client.call(column.url, scope, "application/vnd.ims.lis.v2.lineitem+json")
+        except LmsError as error:
+            if error.status in (404, 410):
+                del course.columns[key]
 
 
 async def read_roster(

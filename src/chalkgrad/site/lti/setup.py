@@ -21,7 +21,7 @@ _PICKING_SECONDS = 3600
 
 
 def _tool_name(course: Course) -> str:
-    return f"chalkgrad {course.settings.course_id}".strip()
+    return " ".join(dict.fromkeys(["chalkgrad", *course.settings.course_id.split()]))
 
 
 def _registration(address: str, name: str) -> dict[str, Any]:

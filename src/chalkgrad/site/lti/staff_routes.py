@@ -78,7 +78,7 @@ class LmsPage(Handler):
         self.show(
             "lti/page.html",
             tool=tool,
-            problems=following.problems,
+            problems=following.problems | self.service.problems,
             marks=marks,
             doubts=sorted(doubts, key=lambda each: not each[2])[:_DOUBTS_AT_ONCE],
             doubt_count=len(doubts),
@@ -94,6 +94,12 @@ class LmsPage(Handler):
         if action == "admit" and (newcomer := tool.platforms.newcomers.get(key)):
             tool.platforms.admit(newcomer)
             done = f"let {newcomer.title} in from {newcomer.platform.issuer}, adding {newcomer.what_to_add}"
+        elif action == "dismiss" and (newcomer := tool.platforms.newcomers.pop(key, None)):
+            done = f"did not let {newcomer.title} in"
+        elif action == "part" and (person := tool.people.by_key.get(key)):
+            done = f"took back that {person.student} is {person.same_as}"
+            tool.people.part(key)
+            await following.enrol()
         elif action == "shut out" and (course := tool.courses.by_key.get(key)):
             tool.platforms.shut_out(course.platform, course.context)
             done = f"shut {course.title} out"
@@ -105,8 +111,8 @@ class LmsPage(Handler):
             parcels = [each.parcel for each in lines if each.parcel]
             following.outbox.send_again([each for each in parcels if following.outbox.delivery(each).state == action])
             done = f"{key}: sent the marks that were {action} again, for {self.field('student') or 'everyone'}"
-        elif action in ("settle", "all new"):
-            done = await self._settle(action == "all new")
+        elif action in ("settle", "likely", "new"):
+            done = await self._settle(action)
         elif action == "rotate":
             tool.keys.rotate()
             done = "replaced the key for LMSs"
@@ -116,7 +122,8 @@ class LmsPage(Handler):
         log(self.service.course, self.account.label, done)
         self.redirect(self.link("staff", "lms"), status=303)
 
-    async def _settle(self, are_all_new: bool) -> str:
+    async def _settle(self, the_rest: str) -> str:
+        """Those for whom nothing was chosen stay in doubt, unless the button says what `the_rest` are."""
         people, roster = self.service.lti.people, (await self.service.term.get(afresh=True)).roster
         has_work = defaultdict(set)
         attempted = [(name, folder) for name, folders in self.service.attempts.by_folder.items() for folder in folders]
@@ -124,9 +131,11 @@ class LmsPage(Handler):
             has_work[name].update(roster.credited(name, folder))
         decisions = {}
         for key, alike in people.doubts(roster).items():
-            if (are_all_new and not alike) or self.field(f"new-{key}"):
+            chosen = self.field(f"who-{key}")
+            likely = alike[0] if the_rest == "likely" and len(alike) == 1 else ""
+            if chosen == "new" or (the_rest == "new" and not (alike or chosen or self.field(f"id-{key}"))):
                 decisions[key] = ""
-            elif typed := self.field(f"same-{key}"):
+            elif typed := self.field(f"id-{key}") or chosen.removeprefix("is ") or likely:
                 found = [each for each in roster.called(typed) if each != roster.person(people.by_key[key].student)]
                 if len(found) != 1:
                     raise UsageError(f"Nothing was changed: {typed!r} is not the id of one other student.")
