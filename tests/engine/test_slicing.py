@@ -33,6 +33,7 @@ USES_SETTINGS = "import numpy as np\nCFG = {}\nEPS = 1e-9\ndef f(x): return np.s
         "import time\ntime.sleep(100)",
         "def unused(): CFG.clear()",
         "total = CFG['a'] + 1",
+        "import torch\nmodel = torch.nn.Dropout()\nmodel.eval()",
     ],
 )
 def test_what_cannot_bear_on_an_answer_is_left_out(scratch):
@@ -55,6 +56,7 @@ def test_what_cannot_bear_on_an_answer_is_left_out(scratch):
         "import mine",
         "from math import *",
         "one = 1\nexec('EPS = one')",
+        "import pandas as pd\none = 1\npd.eval('one')",
         "%run mine.py",
     ],
 )

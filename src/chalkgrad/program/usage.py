@@ -59,6 +59,9 @@ def _record(node: ast.AST, usage: Usage, is_exposed: bool) -> None:
             usage.stores.add(_dotted(node).partition(".")[0])
         case ast.Global(names=names):
             usage.stores.update(names)
+        case ast.Call(func=ast.Attribute(attr="eval") as method, args=[], keywords=[]):
+            # PyTorch's. With no source to run, it cannot reach any name as Python's and pandas' `eval` can.
+            usage.calls.add(f"{_dotted(method)}()")
         case ast.Call(func=function):
             usage.calls.add(_dotted(function))
 
