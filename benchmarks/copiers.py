@@ -6,17 +6,20 @@ A copier takes all of another's answers, all of the code or half of it, and disg
 
 import ast
 import builtins
+import functools
 import random
 import re
+from collections import Counter
 from typing import Any
 
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.notebooks.items import Item
 
 KINDS = ("everything", "all the code", "half of the code")
-# The assignment and the first seed. Outside "tuning", students differ in skill. In "held-out", copiers take more care.
-# In "styles", each student keeps one style throughout, and a quarter write the catalogue's code token for token.
+# The assignment and the first seed. In "styles", each student keeps one style throughout, a quarter write the catalogue's
+# code token for token, and copiers only rename variables and add comments and prints.
 VARIETIES = {"tuning": ("08_logistic", 0), "held-out": ("09_softmax", 9000), "styles": ("08_logistic", 5000)}
+_SLIP_RATES = (0, 0.1, 0.2, 0.35, 0.6)
 _LONG_ANSWER = 8
 _METHODS = {"sum", "mean", "max", "min", "argmax", "dot"}
 
@@ -27,6 +30,12 @@ class _Habits(ast.NodeTransformer):
     def __init__(self, rng: random.Random, rate: float = 0.4, taste: int | None = None) -> None:
         """A student with a `taste` always prefers the same rewriting."""
         self._rng, self._rate, self._taste = rng, rate, taste
+        self.chance = 1.0
+        """That a student with no taste makes the very choices made so far."""
+
+    def _chose(self, is_rewritten: bool, ways: int = 1) -> bool:
+        self.chance *= self._rate / ways if is_rewritten else 1 - self._rate
+        return is_rewritten
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
@@ -38,27 +47,29 @@ class _Habits(ast.NodeTransformer):
             ast.Div: [f"1 / ({right}) * ({left})"],
             ast.Pow: [f"np.power({left}, {right})"],
         }.get(type(node.op))
-        if not others or self._rng.random() >= self._rate:
+        if not others or not self._chose(self._rng.random() < self._rate, len(others)):
             return node
         return _parsed(self._rng.choice(others) if self._taste is None else others[self._taste % len(others)])
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         text = ast.unparse(node)
-        if self._rng.random() < self._rate and text.startswith("len(") and node.args:
+        is_drawn = self._rng.random() < self._rate
+        if text.startswith("len(") and node.args and self._chose(is_drawn):
             return _parsed(f"({ast.unparse(node.args[0])}).shape[0]")
+        is_drawn = self._rng.random() < self._rate
         if (
-            self._rng.random() < self._rate
-            and text.startswith("np.")
+            text.startswith("np.")
             and getattr(node.func, "attr", "") in _METHODS
             and node.args
+            and self._chose(is_drawn)
         ):
             return ast.Call(ast.Attribute(node.args[0], node.func.attr), node.args[1:], node.keywords)
         return node
 
     def visit_Return(self, node: ast.Return) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
-        if node.value is None or self._rng.random() < 1 - self._rate:
+        if node.value is None or not self._chose(self._rng.random() >= 1 - self._rate):
             return node
         return ast.parse(f"result = {ast.unparse(node.value)}\nreturn result").body
 
@@ -122,28 +133,42 @@ def _is_long(source: str) -> bool:
     return sum(not isinstance(each, (ast.FunctionDef, ast.Expr)) for each in statements) >= _LONG_ANSWER
 
 
+@functools.cache
+def _route_chances(sampler: Sampler, draws: int = 20_000) -> dict[str, float]:
+    rng = random.Random(0)
+    counts = Counter(
+        text for _ in range(draws) for text in sampler.random_answers(rng, rng.choice(_SLIP_RATES)).values()
+    )
+    return {text: count / draws for text, count in counts.items()}
+
+
 def made_up_class(sampler: Sampler, asked: dict[str, Item], size: int, seed: int, variety: str) -> dict[str, Any]:
-    """Each student's answers, and the planted copies. See `VARIETIES`."""
+    """Each student's answers, the planted copies, and each piece of code before any disguise, with its chance."""
     rng, mistakes = random.Random(seed), {each.source for each in sampler.mistakes.variants}
-    works, telling = [], []
+    works, telling, plain = [], [], []
     for _ in range(size):
-        answers = sampler.random_answers(rng, rng.choice([0, 0.1, 0.2, 0.35, 0.6]) if variety != "tuning" else 0.25)
+        answers = sampler.random_answers(rng, rng.choice(_SLIP_RATES))
         style = (rng.choice([0, 0.1, 0.5, 0.95]), rng.randrange(6)) if variety == "styles" else (0.4, None)
         code = [key for key in answers if not (asked[key].by_hand or asked[key].is_secret)]
         telling.append(any(answers[key] in mistakes or _is_long(answers[key]) for key in code))
+        plain.append({})
         for key, text in answers.items():
             if asked[key].by_hand:
                 answers[key] = _in_own_words(asked[key].model_answer, rng)
             elif key in code:
-                answers[key] = _renamed(ast.unparse(_Habits(rng, *style).visit(ast.parse(text))), rng)
+                habits = _Habits(rng, *style)
+                written = ast.unparse(habits.visit(ast.parse(text)))
+                plain[-1][key] = (written, _route_chances(sampler).get(text, 1e-5) * habits.chance)
+                answers[key] = _renamed(written, rng)
         works.append(answers)
     planted, copiers = [], max(2, size // 25)
     for copier in range(copiers):
         source, kind = works[copiers + copier], KINDS[(copier + seed) % 3]
         code = [key for key in source if not (asked[key].by_hand or asked[key].is_secret)]
         taken = rng.sample(code, len(code) // 2) if kind == "half of the code" else code
-        works[copier] |= {key: (_reworked if variety == "held-out" else _disguised)(source[key], rng) for key in taken}
+        works[copier] |= {key: (_disguised if variety == "styles" else _reworked)(source[key], rng) for key in taken}
+        plain[copier] |= {key: plain[copiers + copier][key] for key in taken}
         for key in (key for key in source if asked[key].by_hand and kind == "everything"):
             works[copier][key] = " ".join(word if rng.random() < 0.9 else "thus" for word in source[key].split())
         planted.append({"pair": [copier, copiers + copier], "kind": kind, "is_telling": telling[copiers + copier]})
-    return {"works": works, "planted": planted}
+    return {"works": works, "planted": planted, "plain": plain}

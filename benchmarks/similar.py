@@ -8,6 +8,7 @@ The classes and the peer's scores are kept in FOLDER. PYTHON is that of an envir
 import argparse
 import functools
 import json
+import math
 import shutil
 import subprocess
 import tempfile
@@ -21,7 +22,7 @@ from benchmarks.copiers import KINDS, VARIETIES, made_up_class
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.course import Assignment, Course
 from chalkgrad.notebooks.built import read_release
-from chalkgrad.similarity.pairs import Evidence
+from chalkgrad.similarity.pairs import LEAST_PAIRS, Evidence
 from chalkgrad.similarity.questions import read_questions
 from chalkgrad.similarity.work import Work, export
 
@@ -66,6 +67,23 @@ def _peer_scores(python: str, works: list[Work], assignment: Assignment, kept: P
     return np.load(kept)
 
 
+def _oracle_scores(plain: list[dict[str, tuple[str, float]]]) -> np.ndarray:
+    """The log of the likelihood ratio of a half-copy, for a judge who sees through every disguise and knows every chance.
+
+    No method can be expected to rank half-copies better. Each half of the source's answers is as likely to be taken.
+    """
+    names, size = sorted({name for own in plain for name in own}), len(plain)
+    # The sum, over the sets of each size, of the product of their answers' ratios. The row is the source.
+    sums = np.zeros((len(names) // 2 + 1, size, size))
+    sums[0] = 1
+    for name in names:
+        texts, chances = zip(*(own.get(name, ("", math.inf)) for own in plain), strict=True)
+        kinds = np.unique(texts, return_inverse=True)[1]
+        sums[1:] += sums[:-1] * (np.equal.outer(kinds, kinds) / np.array(chances))
+    ratios = np.array([sums[len(own) // 2, at] / math.comb(len(own), len(own) // 2) for at, own in enumerate(plain)])
+    return np.log((ratios + ratios.T) / 2 + 1e-9)
+
+
 def _above_the_honest(scores: np.ndarray, planted: list[tuple[int, int]]) -> set[tuple[int, int]]:
     is_honest = np.triu(np.ones(scores.shape, bool), 1)
     is_honest[tuple(zip(*planted, strict=True))] = False
@@ -105,12 +123,17 @@ def main() -> None:
             if options.peer:
                 scores = _peer_scores(options.peer, works, assignment, kept.with_suffix(".npy"))
                 found["copydetect ranked"] = _above_the_honest(scores, planted)
+            if options.variety != "styles":
+                scores, bar = _oracle_scores(made["plain"]), math.log(max(math.comb(size, 2), LEAST_PAIRS))
+                found["oracle listed"] = {pair for pair in planted if scores[pair] >= bar}
+                found["oracle ranked"] = _above_the_honest(scores, planted)
             for pair, copy in zip(planted, made["planted"], strict=True):
                 for kind in (copy["kind"], *[_TELLING] * (copy["kind"] == KINDS[1] and copy["is_telling"])):
                     counts.update({(kind, how): pair in pairs for how, pairs in found.items()})
         print(f"{_CLASSES[size]} classes of {size} on {name}: {false_alarms} honest pairs listed")
         for kind in (*KINDS[:2], _TELLING, KINDS[2]):
-            print(f"  {kind}:", ", ".join(f"{how} {int(counts[kind, how])}" for how in found), flush=True)
+            shown = [how for how in found if kind == KINDS[2] or not how.startswith("oracle")]
+            print(f"  {kind}:", ", ".join(f"{how} {int(counts[kind, how])}" for how in shown), flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import ast
 import functools
 import random
 import re
+import textwrap
 import tomllib
 
 import numpy as np
@@ -12,6 +13,7 @@ from support import LOGISTIC, ROOT, fixed_course, gradebook_scores, mistake, sam
 from chalkgrad.authoring.sample import hand_in
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.similarity.excerpts import excerpt
+from chalkgrad.similarity.habits import Habits
 from chalkgrad.similarity.leaks import like_the_reference
 from chalkgrad.similarity.page import _described, compare
 from chalkgrad.similarity.pairs import Evidence
@@ -251,12 +253,103 @@ def test_once_marked_a_shared_mistake_is_named(course, chalkgrad):
     assert wrong_alike() == {"fit_logistic", "logistic_nll"}
 
 
-def test_names_idle_lines_and_steps_are_set_aside_and_brackets_are_not():
-    plain = code_outline("def f(a):\n    return 1 / (1 + np.exp(-a))  # mine")
-    assert plain == code_outline("def f(z):\n    print(z)\n    unused = 3\n    return 1 / (1 + numpy.exp(-z))")
-    in_steps = code_outline("def f(a):\n    e = np.exp(-a)\n    out = 1 / (1 + e)\n    return out")
-    assert plain.traits == in_steps.traits and plain.exact != in_steps.exact
-    assert plain.traits != code_outline("def f(a):\n    return 1 / 1 + np.exp(-a)").traits
+def function(body):
+    return "def f(a, b):\n" + textwrap.indent(body, "    ")
+
+
+def test_names_idle_lines_and_the_order_of_statements_leave_no_trace():
+    plain = code_outline("def f(a, b):\n    x = a + 1\n    y = np.exp(b)\n    return x / y  # mine")
+    other = "def f(p, q):\n    v = numpy.exp(q)\n    print(v)\n    idle = v * 3\n    u = p + 1\n    return u / v"
+    assert plain == code_outline(other)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("return 1 / (1 + np.exp(-a))", "a = -a\na = np.exp(a)\na += 1\nreturn np.reciprocal(a)"),
+        ("return a.T @ b / len(a) / 2", "n, d = a.shape\nreturn 0.5 * np.dot(np.transpose(a), b) * (1 / n)"),
+        ("return np.sum(a**2, axis=1) - b", "return -b + (a * a).sum(1)"),
+        ("return a[:, None] * b", "a = np.asarray(a, dtype=float)\nreturn float(b) * a.reshape(-1, 1).copy()"),
+        ("return a if a > b else 2 * b", "if a <= b:\n    return b * 2\nreturn a"),
+        ("return a - b", "if len(a) != len(b):\n    raise ValueError\nassert a.ndim\nreturn a - b"),
+        ("return [x * b for x in a]", "out = []\nfor row in a:\n    out.append(b * row)\nreturn out"),
+        ("return np.log(a) + np.log(b)", "def ln(x):\n    return np.log(x)\nreturn ln(b) + ln(x=a)"),
+        ("return np.exp(a)", "from math import exp as e\nreturn e(a)"),
+        (
+            "for i in range(9):\n    a, b = a - b, b / 2\nreturn a",
+            "n, log = 0, []\nfor k in range(0, 9):\n    n += 1\n    log.append(a)\n    a -= b\n    b *= 0.5\nreturn a",
+        ),
+    ],
+)
+def test_other_spellings_compute_the_same(first, second):
+    assert code_outline(function(first)).meaning == code_outline(function(second)).meaning != frozenset()
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("return 1 / (1 + np.exp(-a))", "return 1 / 1 + np.exp(-a)"),
+        ("return a @ b", "return b @ a"),
+        ("return a - b", "return b - a"),
+        ("return a.sum(0)", "return a.sum(1)"),
+        ("return a if a > b else b", "return b if a > b else a"),
+        (
+            "for i in range(9):\n    a -= b\n    b /= 2\nreturn a",
+            "for i in range(9):\n    a -= b\n    b /= 3\nreturn a",
+        ),
+        ("while a:\n    a -= 1\n    if a < b:\n        break\nreturn a", "while a:\n    a -= 1\nreturn a"),
+        ("for row in a:\n    row[0] = b\nreturn a", "for row in a:\n    row[1] = b\nreturn a"),
+        ("for row in a:\n    row += b\nreturn a", "for row in a:\n    row -= b\nreturn a"),
+        ("a.total = b + 1\nreturn a", "a.total = b + 2\nreturn a"),
+        ("never_returned = a + b", "never_returned = a * b"),
+    ],
+)
+def test_other_computations_do_not(first, second):
+    assert code_outline(function(first)).meaning != code_outline(function(second)).meaning
+
+
+def test_a_copy_that_is_respelt_and_cut_into_helpers_is_listed_and_marked():
+    copy = """
+def slopes(data, labels, weights, shift, strength):
+    miss = -labels + sigmoid(shift + data.dot(weights))
+    return strength * weights + np.matmul(data.T, miss) / data.shape[0], miss.sum()
+
+def fit_logistic(A, t, reg):
+    last, c, v = np.inf, 0, np.zeros(A.shape[1])
+    for _ in range(0, 200):
+        gv, gc = slopes(A, t, v, c, reg)
+        c = c - gc / 2
+        v = v - gv / 2
+        now = logistic_nll(v, c, A, t, reg)
+        if 0.001 > last - now:
+            break
+        last = now
+    return v, c
+"""
+    (group,) = weighed(30, a=honest(100, fit_logistic=WRONG_SOLVER), b=honest(101, fit_logistic=copy)).groups()
+    assert group.students == ["a", "b"]
+    assert _described(group.links[0][2][0], 28).startswith("The same computation, with ")
+    marked = [each.text for each in excerpt(question("fit_logistic"), copy, WRONG_SOLVER) if each.is_shared]
+    assert len(marked) == 12
+
+
+def spelling_evidence(spellings):
+    """For the first two students and the first of eight exercises, in which each student writes one product."""
+    answers = [
+        [code_outline(function(f"return {own[number]}(a + {number + 1}, b)")) for own in spellings]
+        for number in range(8)
+    ]
+    habits = Habits(answers, [[]] * 8, np.arange(len(spellings)))
+    return habits.evidence(0, np.zeros(len(spellings), int), np.ones((1, 1), bool))[0, 1]
+
+
+def test_a_shared_spelling_counts_by_its_rarity_unless_it_is_a_habit():
+    usual, odd = ["np.matmul"] * 8, ["np.dot"] * 8
+    once = [odd[0], *usual[1:]]
+    assert abs(spelling_evidence([usual] * 40)) < 0.1
+    assert spelling_evidence([once, once, *[usual] * 38]) > 2
+    assert spelling_evidence([once, usual, *[once, usual] * 19]) < -1
+    assert spelling_evidence([odd, odd, *[usual] * 38]) < 0.5
 
 
 @pytest.mark.parametrize(
@@ -266,6 +359,10 @@ def test_names_idle_lines_and_steps_are_set_aside_and_brackets_are_not():
         "def f(a):\n    x = y\n    y = x\n    return a",
         "def f(a):\n    return (",
         "def f(a):\n    return " + "+".join("a" * 300) + "+ 0x" + "f" * 5000,
+        "def f(a):\n" + "    a = a * a + a @ a\n" * 900 + "    return a",
+        "def f(a):\n" + "    if a: return 1\n" * 900,
+        "".join(f"def f{n}(a):\n    return f{n + 1}(a) + f{n + 1}(-a) + f0(a)\n" for n in range(60)),
+        "def f(*a, **k):\n    x, *y = np.add.at(*a, **k) / 0\n    np.where()\n    return f'{x}', (1, 2)[5], lambda: (yield)",
         "class A:\n    x: int\n    def f(self):\n        return 1e999, 2j, b'', ...",
     ],
 )

@@ -17,11 +17,11 @@ class Piece(NamedTuple):
 
 def excerpt(question: Question, answer: str, other: str) -> list[Piece]:
     own = question.outline(answer)
-    shared = own.traits & question.outline(other).traits
+    shared = own.places.keys() & question.outline(other).places.keys()
     in_shared = Counter(place for trait in shared for place in own.places[trait])
     if question.is_text:
         return _text(answer[:MAX_CHARACTERS], set(in_shared), f"{question.item.question}\n{question.stub}")
-    in_any = Counter(place for trait in own.traits for place in own.places[trait])
+    in_any = Counter(place for places in own.places.values() for place in places)
     released = {line.strip() for line in question.stub.split("\n")} | {""}
     # A line that is compared is the student's own, even if the stub has one like it elsewhere.
     return [

@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 from chalkgrad.similarity.questions import Question
-from chalkgrad.similarity.traits import code_outline
 from chalkgrad.similarity.work import Work
 
-# Lengths in traits, of which a line of code has about ten. Honest students hit upon a short reference, names and all.
-_ENOUGH = 80
-_LEAST_VERBATIM = 25
+# Lengths in traits, of which a line of code has about twelve. Honest students hit upon a short reference, names and all.
+_ENOUGH = 100
+_LEAST_VERBATIM = 32
 _LEAST_QUOTED = 12
+_SPELT_ALIKE = 0.9
 # They hit upon its structure more often still, so a renamed answer counts for less unless it is long enough alone.
 _RENAMED_COUNTS = 2 / 3
-_LEAST_RENAMED = 20
+_LEAST_RENAMED = 25
 
 
 class Borrowed(NamedTuple):
@@ -29,14 +29,18 @@ def like_the_reference(work: Work, questions: list[Question]) -> list[Borrowed]:
 
 
 def borrowed(question: Question, answer: str) -> Borrowed | None:
-    own, theirs = question.outline(answer).traits, question.reference.traits
+    outline, reference = question.outline(answer), question.reference
+    own, theirs = outline.traits, reference.traits
     if question.is_text:
         return Borrowed(question, "The model answer's words", _ENOUGH) if len(own & theirs) >= _LEAST_QUOTED else None
     if "BEGIN SOLUTION" in answer:
         return Borrowed(question, "The reference's own comment, BEGIN SOLUTION", _ENOUGH)
     if not theirs or len(own & theirs) < 0.95 * len(theirs):
         return None
-    if len(theirs) >= _LEAST_VERBATIM and code_outline(question.item.model_answer, None) == code_outline(answer, None):
+    # Every right answer by the same route computes what the reference does. A copy also spells it so.
+    if len(outline.spellings & reference.spellings) < _SPELT_ALIKE * len(reference.spellings):
+        return None
+    if len(theirs) >= _LEAST_VERBATIM and (outline, outline.names) == (reference, reference.names):
         return Borrowed(question, "The reference's code, with its names", len(theirs))
     counted = len(theirs) * (1 if len(theirs) >= _ENOUGH else _RENAMED_COUNTS * (len(theirs) >= _LEAST_RENAMED))
     return Borrowed(question, "The reference's code, apart from names and layout", counted)

@@ -49,6 +49,8 @@ def listing(names: list[str]) -> str:
 def _described(shared: Shared, outsiders: int) -> str:
     """What two answers have in common, and how rare that is."""
     same = "The same words" if shared.question.is_text else "The same apart from names and layout"
+    if shared.respelt:
+        same = f"The same computation, with {shared.respelt} of its operations written in another way"
     sentences = []
     if shared.degree < UNLIKE:
         sentences.append({0: same, 1: "Nearly the same", 2: "Nearly the same"}.get(shared.degree, "Partly the same"))

@@ -4,6 +4,7 @@ A class of n has n(n - 1)/2 pairs in which chance can strike, so a pair is liste
 least that many times better than chance does.
 """
 
+import functools
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chalkgrad.similarity.habits import Habits
 from chalkgrad.similarity.questions import Question, attempts
 from chalkgrad.similarity.rarity import UNLIKE, largest_ring, likeness
 from chalkgrad.similarity.traits import Outline
@@ -21,7 +23,7 @@ _SHARES_COPIED = np.array([0.0, 0.5, 0.97], np.float32)
 _PRIORS = {"code": (0.1, 0.45, 0.45), "short": (0.6, 0.1, 0.3), "text": (0.6, 0.1, 0.3)}
 # An error in a common answer's rarity is multiplied by the size of a ring.
 _RING_MARGIN = 1.0
-_LEAST_PAIRS = 100
+LEAST_PAIRS = 100
 _MOST_UNDECIDED = 10
 _UNDECIDED_WITHIN = math.log(20)
 
@@ -31,9 +33,11 @@ class Shared(NamedTuple):
 
     question: Question
     degree: int
-    """0 if they are the same but for names and layout. See `rarity`."""
+    """0 if they compute the same. See `rarity`."""
+    respelt: int
+    """How many of the operations that both have are written in different ways."""
     others: int
-    """How many students outside their group come as close."""
+    """How many students outside their group come as close, in spelling too."""
     with_the_mistake: int | None
     """If both are wrong in the same way, how many outside their group are."""
     has_rare_stretch: bool
@@ -56,26 +60,28 @@ class Group:
 class Evidence:
     def __init__(self, works: list[Work], questions: list[Question]) -> None:
         self._works, self._questions = works, questions
-        answers = attempts(works, questions)
+        self._answers = answers = attempts(works, questions)
         twins = _twins([own for each, own in zip(questions, answers, strict=True) if _kind(each) == "code"], len(works))
+        habits = Habits(answers, [[*each.right, *each.wrong] for each in questions], twins)
         self._likenesses = [
             likeness(
                 each,
                 own,
                 [work.mistakes.get(each.item.name, "") * bool(answer) for work, answer in zip(works, own, strict=True)],
                 twins,
+                functools.partial(habits.evidence, number),
             )
-            for each, own in zip(questions, answers, strict=True)
+            for number, (each, own) in enumerate(zip(questions, answers, strict=True))
         ]
         self._answered = np.array([[bool(each) for each in own] for own in answers])
         by_kind = {kind: self._of_kind(kind) for kind in _PRIORS}
         self.weights = np.sum(list(by_kind.values()), axis=0)
         """For each two students, the log of how much better copying explains their answers than chance does."""
         count = len(works)
-        self._bar = math.log(max(math.comb(count, 2), _LEAST_PAIRS))
+        self._bar = math.log(max(math.comb(count, 2), LEAST_PAIRS))
         # Each further twin is one more coincidence, while the number of possible rings grows more slowly.
         bars = [
-            min(self._bar, math.log(max(math.comb(count, k), _LEAST_PAIRS)) / max(k - 1, 1) + _RING_MARGIN)
+            min(self._bar, math.log(max(math.comb(count, k), LEAST_PAIRS)) / max(k - 1, 1) + _RING_MARGIN)
             for k in np.bincount(twins)[twins]
         ]
         self._is_listed = self.weights >= np.where(np.equal.outer(twins, twins), np.array(bars, np.float32), self._bar)
@@ -128,15 +134,21 @@ class Evidence:
     def _shared(self, a: int, b: int, outsiders: np.ndarray) -> list[Shared]:
         """An answer that most of the class has too would only make the case look stronger than it is."""
         found = []
-        for question, alike in zip(self._questions, self._likenesses, strict=True):
+        for question, alike, own in zip(self._questions, self._likenesses, self._answers, strict=True):
             if (weight := float(alike.ratio[a, b])) > 0:
                 degree = int(alike.degree[a, b])
                 mistakes = [work.mistakes.get(question.item.name) for work in self._works]
-                as_close = alike.degree[[a, b]][:, outsiders] <= degree
-                others = int(as_close.sum(axis=1).max()) if degree < UNLIKE else 0
+                agreed = len(own[a].spellings & own[b].spellings)
+                respelt = len({each.site for each in own[a].choices} & {each.site for each in own[b].choices}) - agreed
+                others = max(
+                    sum(len(own[member].spellings & own[each].spellings) >= agreed for each in near)
+                    for member in (a, b)
+                    for near in [outsiders[alike.degree[member, outsiders] <= min(degree, UNLIKE - 1)]]
+                )
                 is_same_mistake = mistakes[a] and mistakes[a] == mistakes[b]
                 alike_wrong = sum(mistakes[each] == mistakes[a] for each in outsiders) if is_same_mistake else None
-                found.append(Shared(question, degree, others, alike_wrong, bool(alike.has_rare_stretch[a, b]), weight))
+                is_rare = bool(alike.has_rare_stretch[a, b])
+                found.append(Shared(question, degree, respelt, others, alike_wrong, is_rare, weight))
         return sorted(found, key=lambda each: -each.weight)
 
 

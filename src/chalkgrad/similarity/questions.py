@@ -48,6 +48,14 @@ class Question:
     def reference(self) -> Outline:
         return self.outline(self.item.model_answer)
 
+    @property
+    def right(self) -> list[Outline]:
+        return [self.reference, *map(self.outline, self.other_routes)]
+
+    @property
+    def wrong(self) -> list[Outline]:
+        return [self.outline(each) for each in self.mistakes]
+
 
 def read_questions(assignment: Assignment) -> list[Question]:
     master, released = read_master(assignment), items(read_release(assignment))

@@ -1,12 +1,12 @@
 """How much likelier it is that two answers to one question are this alike if one is a copy than if neither is.
 
-A copy is exact, or is edited to some degree. For each degree of likeness, the class shows how often an honest classmate
+A copy computes the same, or is altered to some degree. For each degree of likeness, the class shows how often an honest classmate
 comes that close. The ratio is the mean over the degrees, so under chance it averages about 1 however common the answer is.
 """
 
 import math
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,15 +14,18 @@ import numpy as np
 from chalkgrad.similarity.questions import Question
 from chalkgrad.similarity.traits import Outline, Trait
 
-# Degree 0 is an exact copy. The others are the least share of two answers' traits that both have.
+# At degree 0 they compute the same. The others are the least share of two answers' traits that both have.
 _LEAST_OVERLAP = (1.0, 0.8, 0.6, 0.4)
-_SHARE_OF_COPIES = (0.6, 0.1, 0.1, 0.08, 0.07)
-_SHARE_WITH_ONLY_THE_MISTAKE = 0.05
+_SHARE_OF_COPIES = (0.8, 0.04, 0.05, 0.04, 0.04)
+_SHARE_WITH_ONLY_THE_MISTAKE = 0.03
 UNLIKE = len(_SHARE_OF_COPIES)
+# Up to this degree, the ways in which two answers are written are compared too.
+_NEAR = 3
+_BEYOND_THE_CLASS = 10
 # A small class cannot show what is common, so it is joined by imagined classmates who answer as the catalogue does.
 _IMAGINED_RIGHT, _IMAGINED_WRONG = 6, 2
 # Neighbouring traits overlap, so it takes many to make one coincidence. The first few happen by chance.
-_TRAITS_IN_A_COINCIDENCE = {"code": 12, "text": 8}
+_TRAITS_IN_A_COINCIDENCE = {"code": 15, "text": 8}
 _BY_CHANCE = 4.0
 _MOST_EVIDENCE = 30.0
 
@@ -42,10 +45,20 @@ class Likeness:
     has_rare_stretch: np.ndarray
 
 
-def likeness(question: Question, answers: list[Outline], mistakes: list[str], twins: np.ndarray) -> Likeness:
-    """`twins` numbers the students so that those with the same code throughout have the same number."""
-    right = [question.reference, *map(question.outline, question.other_routes)]
-    wrong = [question.outline(each) for each in question.mistakes]
+def likeness(
+    question: Question,
+    answers: list[Outline],
+    mistakes: list[str],
+    twins: np.ndarray,
+    written_alike: Callable[[np.ndarray, np.ndarray], np.ndarray],
+) -> Likeness:
+    """`twins` numbers the students so that those with the same code throughout have the same number.
+
+    A version is what an answer computes. The way it is written is weighed by `written_alike`: see `habits`.
+    """
+    answers, right, wrong = (
+        [Outline(each.meaning, each.traits) for each in own] for own in (answers, question.right, question.wrong)
+    )
     numbers = {each: number for number, each in enumerate(dict.fromkeys([*answers, *right, *wrong]))}
     versions, of_student = list(numbers), np.array([numbers[each] for each in answers])
     holders = np.bincount(of_student, minlength=len(versions)).astype(np.float32)
@@ -72,6 +85,8 @@ def likeness(question: Question, answers: list[Outline], mistakes: list[str], tw
         close = (is_close @ holders)[of_student]
         outside = close - ((degree <= level) & is_twin).sum(axis=1) + (is_close @ imagined)[of_student]
         ratio += share * _surprise(degree <= level, is_twin, outside, size, _unseen(close[answered]))
+    ratio *= np.exp(written_alike(of_student, degrees <= _NEAR))
+    ratio = _against_the_class(ratio, is_twin, size)
     kinds = np.unique(mistakes, return_inverse=True)[1]
     is_same = np.equal.outer(kinds, kinds) & np.array([bool(each) for each in mistakes])
     ratio += _SHARE_WITH_ONLY_THE_MISTAKE * _surprise(is_same, is_twin, (is_same & ~is_twin).sum(axis=1), size, 1.0)
@@ -90,6 +105,18 @@ def likeness(question: Question, answers: list[Outline], mistakes: list[str], tw
     with np.errstate(divide="ignore"):
         evidence = np.log(np.maximum(ratio, stretch > 0)) + stretch
     return Likeness(evidence.astype(np.float16), degree, stretch > 0)
+
+
+def _against_the_class(ratio: np.ndarray, is_twin: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Choices that come together, as in code from a lecture, are less rare than they seem one by one.
+
+    The ratios of an answer with honest classmates should average 1. Where the rest average more, that is divided out.
+    Nor can a class show that something is very much rarer than one in its own size.
+    """
+    outside = np.where(is_twin, 0, ratio)
+    rest = ((outside.sum(axis=1, dtype=np.float64)[:, None] - outside) / size[:, None]).astype(np.float32)
+    ratio = ratio / np.maximum(np.maximum(rest, rest.T), 1)
+    return np.asarray(ratio / (1 + ratio / np.float32(_BEYOND_THE_CLASS * size.max())))
 
 
 def _table(versions: list[Outline]) -> tuple[np.ndarray, list[Trait]]:
