@@ -199,3 +199,23 @@ def test_feedback_and_the_report_on_a_phone(course, chalkgrad, browser):
     above, below = (part.bounding_box() for part in page.locator("#heavy_penalty mfrac mn").all())
     assert 0 < above["x"] == below["x"] and above["y"] + above["height"] < below["y"]
     assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+def test_the_staffs_pages_follow_the_theme_and_fit_a_phone(course, chalkgrad, browser):
+    for student in ("first", "second"):
+        hand_in(course, LOGISTIC, student, worked(sigmoid=SLIP.source))
+    chalkgrad("grade", LOGISTIC, "--jobs", 1, "--marks-only")
+    chalkgrad("report")
+    chalkgrad("similar", LOGISTIC)
+    page = browser.new_page(viewport={"width": 390, "height": 844})
+    for name in (LOGISTIC, f"{LOGISTIC}-similar", "term"):
+        page.goto((course.root / f"reports/{name}.html").as_uri())
+        expect(page.get_by_role("main").get_by_role("heading", level=1)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        for theme in ("light", "dark"):
+            page.emulate_media(color_scheme=theme)
+            grounds = page.locator("body, .card, pre, mark, th, td").evaluate_all(
+                "all => all.map(each => getComputedStyle(each).backgroundColor)"
+            )
+            reds = [int(found[1]) for each in grounds if (found := re.match(r"rgb\((\d+)", each))]
+            assert {red > 128 for red in reds} == {theme == "light"}
