@@ -274,6 +274,8 @@ def test_names_idle_lines_and_the_order_of_statements_leave_no_trace():
         ("return a - b", "if len(a) != len(b):\n    raise ValueError\nassert a.ndim\nreturn a - b"),
         ("return [x * b for x in a]", "out = []\nfor row in a:\n    out.append(b * row)\nreturn out"),
         ("return np.log(a) + np.log(b)", "def ln(x):\n    return np.log(x)\nreturn ln(b) + ln(x=a)"),
+        ("return [x * y for x, y in zip(a, b)]", "return [b[i] * a[i] for i in range(a.shape[0])]"),
+        ("return [x * y for x, y in zip(a, b)]", "return [b[i] * x for i, x in enumerate(a)]"),
         ("return np.exp(a)", "from math import exp as e\nreturn e(a)"),
         (
             "for i in range(9):\n    a, b = a - b, b / 2\nreturn a",
@@ -331,6 +333,27 @@ def fit_logistic(A, t, reg):
     assert _described(group.links[0][2][0], 28).startswith("The same computation, with ")
     marked = [each.text for each in excerpt(question("fit_logistic"), copy, WRONG_SOLVER) if each.is_shared]
     assert len(marked) == 12
+
+
+def test_a_copier_who_respells_every_operation_is_found_by_what_is_computed():
+    source = {
+        "logistic_nll": "z = X @ w + b; return np.mean(np.logaddexp(0, -(2 * y - 1) * z)) + lam / 2 * np.sum(w**2)",
+        "logistic_gradient": "e = sigmoid(X @ w + b) - y; return (e[:, None] * X).mean(axis=0) + lam * w, e.mean()",
+        "logistic_hessian": "p = sigmoid(X @ w + b); return X.T @ np.diag(p - p**2) @ X / len(X) + lam * np.eye(len(w))",
+    }
+    copy = {
+        "logistic_nll": "s = y * 2 - 1; r = (w * w).sum(); m = (b + X.dot(w)) * s; "
+        "return 0.5 * r * lam + np.logaddexp(-m, 0).mean()",
+        "logistic_gradient": "d = -y + sigmoid(b + X.dot(w)); g = X * d.reshape(-1, 1); "
+        "return w * lam + np.mean(g, 0), np.mean(d)",
+        "logistic_hessian": "q = sigmoid(b + X.dot(w)); S = np.diag(-q * q + q); n, d = X.shape; "
+        "return np.identity(w.shape[0]) * lam + 1 / n * X.transpose().dot(S.dot(X))",
+    }
+    a, b = (
+        {name: f"def {name}(w, b, X, {'y, ' * ('hessian' not in name)}lam): {body}" for name, body in own.items()}
+        for own in (source, copy)
+    )
+    assert groups(30, a=honest(100) | a, b=honest(101) | b) == [["a", "b"]]
 
 
 def spelling_evidence(spellings):

@@ -139,11 +139,16 @@ class Expressions:
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp, names: Names) -> Value:
         heads = []
         for each in node.generators:
-            heads.append(self.value(each.iter, names))
-            self.bind(each.target, made("entry", heads[-1:]), names)
+            heads.append(self.rounds(each, names))
             heads += [self.value(test, names) for test in each.ifs]
         results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         return made("each", [*heads, *(self.value(each, names) for each in results)], type(node).__name__)
+
+    def rounds(self, loop: ast.For | ast.comprehension, names: Names) -> Value:
+        """Gives the loop's variable its value too."""
+        entries = self.value(loop.iter, names)
+        self.bind(loop.target, made("entry", [entries]), names)
+        return made("rounds", [entries])
 
     def bind(self, target: ast.expr, value: Value, names: Names) -> None:
         """Storing into a part of a variable gives the variable a new value."""

@@ -152,11 +152,9 @@ class Flow(Expressions):
         carried = {name: made("carried", [names[name]]) for name in changed}
         inside = {name: value for name, value in names.items() if name not in (_RETURN, _BREAK, _EFFECT)} | carried
         before = dict(inside)
-        if isinstance(loop, ast.For):
-            head = self.value(loop.iter, names)
-            self.bind(loop.target, made("entry", [head]), inside)
-        else:
-            head = made("while", [self.value(loop.test, inside)])
+        head = (
+            self.rounds(loop, inside) if isinstance(loop, ast.For) else made("while", [self.value(loop.test, inside)])
+        )
         self._run(loop.body, inside)
         heads = [head, *([inside.pop(_BREAK)] if _BREAK in inside else [])]
         for name, value in inside.items():

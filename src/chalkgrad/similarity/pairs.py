@@ -21,6 +21,8 @@ from chalkgrad.similarity.work import Work
 # A copier takes none, some or nearly all of the answers of each kind. These are the shares, and how likely each is.
 _SHARES_COPIED = np.array([0.0, 0.5, 0.97], np.float32)
 _PRIORS = {"code": (0.1, 0.45, 0.45), "short": (0.6, 0.1, 0.3), "text": (0.6, 0.1, 0.3)}
+# The share of copiers who keep only what the code computes.
+_REWRITERS = 0.2
 # An error in a common answer's rarity is multiplied by the size of a ring.
 _RING_MARGIN = 1.0
 LEAST_PAIRS = 100
@@ -74,7 +76,9 @@ class Evidence:
             for number, (each, own) in enumerate(zip(questions, answers, strict=True))
         ]
         self._answered = np.array([[bool(each) for each in own] for own in answers])
-        by_kind = {kind: self._of_kind(kind) for kind in _PRIORS}
+        by_kind = {kind: self._of_kind(kind, [each.ratio for each in self._likenesses]) for kind in _PRIORS}
+        rewritten = self._of_kind("code", [each.ratio_if_rewritten for each in self._likenesses])
+        by_kind["code"] = np.logaddexp(by_kind["code"] + math.log(1 - _REWRITERS), rewritten + math.log(_REWRITERS))
         self.weights = np.sum(list(by_kind.values()), axis=0)
         """For each two students, the log of how much better copying explains their answers than chance does."""
         count = len(works)
@@ -90,12 +94,12 @@ class Evidence:
         self.too_common = int(np.count_nonzero(code_only < self._bar))
         """For how many students even an exact copy of all their code would not be listed."""
 
-    def _of_kind(self, kind: str) -> np.ndarray:
+    def _of_kind(self, kind: str, ratios: list[np.ndarray]) -> np.ndarray:
         size = len(self._works)
         totals = np.log(np.array(_PRIORS[kind], np.float32))[:, None, None] + np.zeros((size, size), np.float32)
-        for question, alike, answered in zip(self._questions, self._likenesses, self._answered, strict=True):
+        for question, logs, answered in zip(self._questions, ratios, self._answered, strict=True):
             if _kind(question) == kind:
-                ratio, both = np.exp(alike.ratio.astype(np.float32)), np.outer(answered, answered)
+                ratio, both = np.exp(logs.astype(np.float32)), np.outer(answered, answered)
                 for total, share in zip(totals[1:], _SHARES_COPIED[1:], strict=True):
                     total += np.log(share * ratio + 1 - share) * both
         return np.asarray(np.logaddexp.reduce(totals))
@@ -135,7 +139,7 @@ class Evidence:
         """An answer that most of the class has too would only make the case look stronger than it is."""
         found = []
         for question, alike, own in zip(self._questions, self._likenesses, self._answers, strict=True):
-            if (weight := float(alike.ratio[a, b])) > 0:
+            if (weight := float(max(alike.ratio[a, b], alike.ratio_if_rewritten[a, b]))) > 0:
                 degree = int(alike.degree[a, b])
                 mistakes = [work.mistakes.get(question.item.name) for work in self._works]
                 agreed = len(own[a].spellings & own[b].spellings)
@@ -148,7 +152,8 @@ class Evidence:
                 is_same_mistake = mistakes[a] and mistakes[a] == mistakes[b]
                 alike_wrong = sum(mistakes[each] == mistakes[a] for each in outsiders) if is_same_mistake else None
                 is_rare = bool(alike.has_rare_stretch[a, b])
-                found.append(Shared(question, degree, respelt, others, alike_wrong, is_rare, weight))
+                if is_rare or 2 * others <= len(outsiders):
+                    found.append(Shared(question, degree, respelt, others, alike_wrong, is_rare, weight))
         return sorted(found, key=lambda each: -each.weight)
 
 

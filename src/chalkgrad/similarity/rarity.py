@@ -41,6 +41,8 @@ class Likeness:
 
     ratio: np.ndarray
     """The log of the likelihood ratio."""
+    ratio_if_rewritten: np.ndarray
+    """The same for a copier who writes every operation afresh, so that only what is computed tells."""
     degree: np.ndarray
     has_rare_stretch: np.ndarray
 
@@ -85,11 +87,9 @@ def likeness(
         close = (is_close @ holders)[of_student]
         outside = close - ((degree <= level) & is_twin).sum(axis=1) + (is_close @ imagined)[of_student]
         ratio += share * _surprise(degree <= level, is_twin, outside, size, _unseen(close[answered]))
-    ratio *= np.exp(written_alike(of_student, degrees <= _NEAR))
-    ratio = _against_the_class(ratio, is_twin, size)
     kinds = np.unique(mistakes, return_inverse=True)[1]
     is_same = np.equal.outer(kinds, kinds) & np.array([bool(each) for each in mistakes])
-    ratio += _SHARE_WITH_ONLY_THE_MISTAKE * _surprise(is_same, is_twin, (is_same & ~is_twin).sum(axis=1), size, 1.0)
+    mistake = _SHARE_WITH_ONLY_THE_MISTAKE * _surprise(is_same, is_twin, (is_same & ~is_twin).sum(axis=1), size, 1.0)
 
     known_traits = frozenset().union(*(each.traits for each in (*right, *wrong)))
     weights = _rarity(has, traits, known_traits, holders, overlap >= _LEAST_OVERLAP[1])
@@ -102,9 +102,14 @@ def likeness(
     stretch *= shared / np.maximum(np.minimum.outer(lengths, lengths), 1)
     stretch = np.maximum(stretch / _TRAITS_IN_A_COINCIDENCE["text" if question.is_text else "code"] - _BY_CHANCE, 0)
     stretch = np.minimum(stretch, _MOST_EVIDENCE)[pairs]
-    with np.errstate(divide="ignore"):
-        evidence = np.log(np.maximum(ratio, stretch > 0)) + stretch
-    return Likeness(evidence.astype(np.float16), degree, stretch > 0)
+
+    def evidence(ratio: np.ndarray) -> np.ndarray:
+        ratio = np.maximum(_against_the_class(ratio, is_twin, size) + mistake, stretch > 0)
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(ratio) + stretch, np.float16)
+
+    as_written = ratio * np.exp(written_alike(of_student, degrees <= _NEAR))
+    return Likeness(evidence(as_written), evidence(ratio), degree, stretch > 0)
 
 
 def _against_the_class(ratio: np.ndarray, is_twin: np.ndarray, size: np.ndarray) -> np.ndarray:

@@ -114,6 +114,19 @@ def _rewritten(name: str, parts: Sequence[Term]) -> Term | None:
             return Term(name, (applied("not", [test]), y, x))
         case "range", [Term(number=0), stop]:
             return Term(name, (stop,))
+        # These are the ways of going through the rows of an array, or of several side by side.
+        case "rounds", [
+            Term(label="range", parts=[Term(label="len", parts=[x])]) | Term(label="zip" | "enumerate", parts=[x, *_])
+        ]:
+            return applied(name, [x])
+        case "index", [x, Term(label="entry", parts=[Term(label="range", parts=[Term(label="len")])])]:
+            return Term("entry", (x,))
+        case "index", [Term(label="entry", parts=[Term(label="zip", parts=rows)]), Term(number=float(at))] if (
+            at in range(len(rows))
+        ):
+            return Term("entry", (rows[int(at)],))
+        case "index", [Term(label="entry", parts=[Term(label="enumerate", parts=[x])]), Term(number=0 | 1 as at)]:
+            return Term("entry", (x if at else Term("range", (Term("len", (x,)),)),))
         case "index", [Term(label="shape", parts=[x]), Term(number=0)]:
             return Term("len", (x,))
         case "index", [Term(label="tuple", parts=entries), Term(number=float(at))] if at in range(len(entries)):
