@@ -22,7 +22,7 @@ from benchmarks.copiers import KINDS, VARIETIES, made_up_class
 from chalkgrad.authoring.sample import Sampler
 from chalkgrad.course import Assignment, Course
 from chalkgrad.notebooks.built import read_release
-from chalkgrad.similarity.pairs import LEAST_PAIRS, Evidence
+from chalkgrad.similarity.pairs import Evidence, bar
 from chalkgrad.similarity.questions import read_questions
 from chalkgrad.similarity.work import Work, export
 
@@ -124,8 +124,8 @@ def main() -> None:
                 scores = _peer_scores(options.peer, works, assignment, kept.with_suffix(".npy"))
                 found["copydetect ranked"] = _above_the_honest(scores, planted)
             if options.variety != "styles":
-                scores, bar = _oracle_scores(made["plain"]), math.log(max(math.comb(size, 2), LEAST_PAIRS))
-                found["oracle listed"] = {pair for pair in planted if scores[pair] >= bar}
+                scores = _oracle_scores(made["plain"])
+                found["oracle listed"] = {pair for pair in planted if scores[pair] >= bar(size)}
                 found["oracle ranked"] = _above_the_honest(scores, planted)
             for pair, copy in zip(planted, made["planted"], strict=True):
                 for kind in (copy["kind"], *[_TELLING] * (copy["kind"] == KINDS[1] and copy["is_telling"])):

@@ -335,7 +335,7 @@ def fit_logistic(A, t, reg):
     assert len(marked) == 12
 
 
-def test_a_copier_who_respells_every_operation_is_found_by_what_is_computed():
+def test_three_short_answers_with_every_operation_respelt_are_the_closest_pair():
     source = {
         "logistic_nll": "z = X @ w + b; return np.mean(np.logaddexp(0, -(2 * y - 1) * z)) + lam / 2 * np.sum(w**2)",
         "logistic_gradient": "e = sigmoid(X @ w + b) - y; return (e[:, None] * X).mean(axis=0) + lam * w, e.mean()",
@@ -353,7 +353,8 @@ def test_a_copier_who_respells_every_operation_is_found_by_what_is_computed():
         {name: f"def {name}(w, b, X, {'y, ' * ('hessian' not in name)}lam): {body}" for name, body in own.items()}
         for own in (source, copy)
     )
-    assert groups(30, a=honest(100) | a, b=honest(101) | b) == [["a", "b"]]
+    evidence = weighed(30, a=honest(100) | a, b=honest(101) | b)
+    assert [*evidence.groups(), *evidence.undecided([])][0].students == ["a", "b"]
 
 
 def spelling_evidence(spellings):

@@ -1,7 +1,7 @@
 """Adding up the evidence of all answers for each two students, and joining those who are too alike into groups.
 
 A class of n has n(n - 1)/2 pairs in which chance can strike, so a pair is listed when copying explains its answers at
-least that many times better than chance does.
+least twice that many times better than chance does.
 """
 
 import functools
@@ -25,9 +25,14 @@ _PRIORS = {"code": (0.1, 0.45, 0.45), "short": (0.6, 0.1, 0.3), "text": (0.6, 0.
 _REWRITERS = 0.2
 # An error in a common answer's rarity is multiplied by the size of a ring.
 _RING_MARGIN = 1.0
-LEAST_PAIRS = 100
+_LEAST_ODDS = 100
 _MOST_UNDECIDED = 10
 _UNDECIDED_WITHIN = math.log(20)
+
+
+def bar(students: int, ring: int = 2) -> float:
+    """The weight at which a pair is listed, or a ring of this size."""
+    return math.log(max(2 * math.comb(students, ring), _LEAST_ODDS))
 
 
 class Shared(NamedTuple):
@@ -82,12 +87,9 @@ class Evidence:
         self.weights = np.sum(list(by_kind.values()), axis=0)
         """For each two students, the log of how much better copying explains their answers than chance does."""
         count = len(works)
-        self._bar = math.log(max(math.comb(count, 2), LEAST_PAIRS))
+        self._bar = bar(count)
         # Each further twin is one more coincidence, while the number of possible rings grows more slowly.
-        bars = [
-            min(self._bar, math.log(max(math.comb(count, k), LEAST_PAIRS)) / max(k - 1, 1) + _RING_MARGIN)
-            for k in np.bincount(twins)[twins]
-        ]
+        bars = [min(self._bar, bar(count, k) / max(k - 1, 1) + _RING_MARGIN) for k in np.bincount(twins)[twins]]
         self._is_listed = self.weights >= np.where(np.equal.outer(twins, twins), np.array(bars, np.float32), self._bar)
         # A copier of the code alone has other answers of their own.
         code_only = by_kind["code"].diagonal() + math.log(_PRIORS["short"][0] * _PRIORS["text"][0])
