@@ -1,8 +1,13 @@
+from types import SimpleNamespace
+
 import pytest
 from support import FULL, code, exercise, mistake, reasons, sampler, scores, with_cells, worked
 
+from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import Marks
 from chalkgrad.pages.views import marks_text
+from chalkgrad.program.program import Placed, Program
+from chalkgrad.program.statements import statements_in
 
 AUTODIFF = "14_autodiff"
 
@@ -109,6 +114,32 @@ def test_the_reference_refuses_bad_arguments_without_a_word_and_goes_on(mark, ar
     raise ValueError(tuple(messages.Reply.decode(channel.receive()[1])), float(sigmoid(np.zeros(1))[0]))"""
     found = reasons(mark(worked(sigmoid=None, logistic_hessian=spy)), "logistic_hessian")
     assert "(('error', None, '', '', 'error'), 0.5)" in found
+
+
+def test_a_repeated_call_to_the_reference_is_made_once_and_gives_a_fresh_array(mark):
+    spy = """def logistic_hessian(w, b, X, lam=0.0):
+    sigmoid(np.zeros(1))[0] = 7
+    channel, sent = sigmoid.args[0], []
+    channel.send = lambda *frame: sent.append(frame) or type(channel).send(channel, *frame)
+    results = [float(sigmoid(np.array([each]))[0]) for each in (0.0, 0.0, np.inf)]
+    del channel.send
+    raise ValueError(results, len(sent))"""
+    assert "([0.5, 0.5, 1.0], 1)" in reasons(mark(worked(sigmoid=None, logistic_hessian=spy)), "logistic_hessian")
+
+
+@pytest.mark.parametrize(
+    ("source", "is_repeatable"),
+    [
+        ("import numpy as np\ndef f(x): return np.exp(x)", True),
+        ("import numpy as np\ndef noise(): return np.random.normal()\ndef f(x): return x + noise()", False),
+        ("from numpy.random import normal\ndef f(x): return normal(x)", False),
+        ("seen = []\ndef f(x):\n    seen.append(x)\n    return len(seen)", False),
+        ("import time\ndef f(x): return time.time()", False),
+    ],
+)
+def test_a_reference_with_chance_or_state_is_asked_every_time(source, is_repeatable):
+    program = Program([Placed(each, "cell 1") for each in statements_in(source)], {"f"})
+    assert MarkScheme.is_repeatable(SimpleNamespace(program=lambda: program), "f") == is_repeatable
 
 
 def test_a_class_is_helped_by_a_function_and_told_what_blocks_it(mark):

@@ -130,7 +130,8 @@ class ExerciseMarker:
 
     def _start(self, plan: Plan, workspace: Workspace, stopped: dict[Step, str]) -> ForkedRunner:
         taking_objects = tuple(filter(self._takes_objects, plan.stand_ins))
-        stand_ins = StandIns(plan.stand_ins, self._reference, taking_objects) if plan.stand_ins else None
+        repeatable = tuple(filter(self._scheme.is_repeatable, plan.stand_ins))
+        stand_ins = StandIns(plan.stand_ins, self._reference, taking_objects, repeatable) if plan.stand_ins else None
         return ForkedRunner(workspace, self._program, plan.state, stand_ins, stopped)
 
     def _takes_objects(self, name: str) -> bool:

@@ -95,6 +95,13 @@ class MarkScheme:
         """Only plain data crosses between processes, so the reference can answer for a function and not for a class."""
         return self.items[name].kind in (ItemKind.FUNCTION, ItemKind.FORMULA)
 
+    def is_repeatable(self, name: str) -> bool:
+        """Whether the reference surely gives the same result whenever it gets the same arguments."""
+        program = self.program()
+        behind = {name, *program.used_by(name)}
+        sources = (each.statement.source for each in program.statements if each.statement.binds & behind)
+        return program.only_computes(name) and not any("rand" in source for source in sources)
+
     def secrets_behind(self, names: Iterable[str]) -> list[str]:
         """The formulas, values and choices that are among these exercises, or that the reference's answers to them use."""
         used = {each for name in names for each in (name, *self.program().used_by(name))}

@@ -25,6 +25,8 @@ class StandIns(NamedTuple):
     """It serves several runners, so whoever made it closes it."""
     taking_objects: tuple[str, ...] = ()
     """Those of the `names` to which the student's own objects may be lent."""
+    repeatable: tuple[str, ...] = ()
+    """Those whose replies the student's process may remember."""
 
 
 class ForkedRunner:
@@ -128,6 +130,7 @@ class ForkedRunner:
                 quiet=self._state.moment is Moment.END_WITHOUT_OVERWRITES,
                 kept=self._state.kept,
                 substituted=self._substituted,
+                repeatable=self._stand_ins.repeatable if self._stand_ins else (),
                 stands_in=self._stands_in,
             )
             self._load(process, self._steps)

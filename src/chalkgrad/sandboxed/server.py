@@ -31,7 +31,7 @@ from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
 from chalkgrad.sandboxed.namespace import RECURSION_LIMIT, Namespace, Step, encoded
 from chalkgrad.sandboxed.scratch import remove_tree
 from chalkgrad.sandboxed.shell import OwnFiles
-from chalkgrad.sandboxed.stand_in import ask_reference, stand_in
+from chalkgrad.sandboxed.stand_in import Remembered, ask_reference, stand_in
 
 # The supervisor sends FORK with a socket and gets a process id, or sends that id and gets the exit status.
 NUMBER = struct.Struct("!i")
@@ -137,7 +137,8 @@ def _converse(channel: Channel, start: dict[str, Any]) -> None:
     answers = Namespace(start["problems"], start["quiet"], start["kept"], OwnFiles(Path(start["scratch"])))
     # dataclasses, typing and pickle look a class's module up by its name.
     sys.modules["__main__"] = answers.module
-    stand_ins = {name: functools.partial(ask_reference, channel, name) for name in start["substituted"]}
+    remembered = Remembered(start["repeatable"])
+    stand_ins = {name: functools.partial(ask_reference, channel, remembered, name) for name in start["substituted"]}
     if stand_ins:
         prepare_for_stand_ins()
     for name, function in stand_ins.items():

@@ -9,7 +9,7 @@ import builtins
 import contextlib
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 
 _LABEL = "\0object "
 _SENT_AS_THEY_ARE = frozenset({np.ndarray, float, int, bool, str, type(None)})
+_MAX_REMEMBERED_BYTES = 16 * 2**20
 _BINARY = ("add", "sub", "mul", "truediv", "matmul", "pow")
 # What may be done with a lent object, by the name of the special method that does it.
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -36,20 +37,35 @@ class Blocked(BaseException):
     """The reference cannot answer for an earlier exercise, with these objects of the student's."""
 
 
-def _exchange(channel: Channel, call: Call, serve: Callable[[Call], Reply]) -> Reply:
+class Remembered:
+    """Replies for these `names`, by request. A descent that has settled, or an explanation, asks the same again."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self.names = names
+        self.replies: dict[bytes, bytes] = {}
+        self._size = 0
+
+    def add(self, request: bytes, reply: bytes) -> None:
+        self.replies[request] = reply
+        self._size += len(request) + len(reply)
+        if self._size > _MAX_REMEMBERED_BYTES:
+            self.replies, self._size = {}, 0
+
+
+def _exchange(channel: Channel, request: bytes, serve: Callable[[Call], Reply]) -> bytes:
     """Send a call, and answer those that come back, until its reply does."""
-    channel.send(Frame.CALL, codec.encode(call))
+    channel.send(Frame.CALL, request)
     while (received := channel.receive())[0] == Frame.CALL:
         channel.send(Frame.REPLY, serve(codec.decode_call(received[1])).encode())
-    return Reply.decode(received[1], receiver=Receiver.ANSWER)
+    return received[1]
 
 
-def ask_reference(channel: Channel, name: str, /, *args: Any, **kwargs: Any) -> Any:
+def ask_reference(channel: Channel, remembered: Remembered, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """In the student's process, in the place of their function `name`."""
-    return with_gradients(functools.partial(_ask, channel, name), args, kwargs)
+    return with_gradients(functools.partial(_ask, channel, remembered, name), args, kwargs)
 
 
-def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
+def _ask(channel: Channel, remembered: Remembered, name: str, args: Any, kwargs: Any) -> Any:
     lent: dict[str, Any] = {}
 
     def sent(value: Any) -> Any:
@@ -79,7 +95,12 @@ def _ask(channel: Channel, name: str, args: Any, kwargs: Any) -> Any:
 
     args = [each if type(each) in _SENT_AS_THEY_ARE else mapped(each, sent) for each in args]
     try:
-        reply = _exchange(channel, Call(name, "", args, kwargs and mapped(kwargs, sent)), serve)
+        request = codec.encode(Call(name, "", args, kwargs and mapped(kwargs, sent)))
+        if not (data := remembered.replies.get(request)):
+            data = _exchange(channel, request, serve)
+            if name in remembered.names and not lent:
+                remembered.add(request, data)
+        reply = Reply.decode(data, Receiver.ANSWER)
     except NotPlainData:
         raise Blocked(name) from None
     if reply.kind != Kind.VALUE:
@@ -129,7 +150,8 @@ def _with_objects(channel: Channel, reply_to: Callable[[Call], Reply], call: Cal
     def use(operation: str, args: Any, kwargs: Any) -> Any:
         # A callback may itself need the reference.
         asked = Call(operation, "", labelled(list(args)), labelled(kwargs))
-        reply = _exchange(channel, asked, lambda inner: _with_objects(channel, reply_to, inner))
+        data = _exchange(channel, codec.encode(asked), lambda inner: _with_objects(channel, reply_to, inner))
+        reply = Reply.decode(data, Receiver.ANSWER)
         if reply.kind != Kind.VALUE:
             raise {"AttributeError": AttributeError, "StopIteration": StopIteration}.get(reply.value, TypeError)
         return mapped(reply.value, received)
