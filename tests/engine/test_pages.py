@@ -107,7 +107,10 @@ def test_students_text_stays_text(course, chalkgrad):
     marked = course.folder("autograded", LOGISTIC, student) / "08_logistic.ipynb"
     in_formgrader, _ = HTMLExporter(template_name="basic").from_filename(marked)
     assert live_parts(in_formgrader) == [] and "\\href{" not in in_formgrader
-    assert page.read_text().count(picture()) == in_formgrader.count(picture()) == 2
+    # The saved figure lies beside the notebook, and the pasted picture inside it.
+    (figure,) = (marked.parent / name for name in re.findall(r'<img[^>]* src="(figures/[^"]+)"', in_formgrader))
+    assert base64.b64encode(figure.read_bytes()).decode() == picture()
+    assert (page.read_text().count(picture()), in_formgrader.count(picture())) == (2, 1)
     assert "as saved by the student" in page.read_text()
     assert live_parts(TAG)
 
