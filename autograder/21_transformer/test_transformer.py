@@ -552,27 +552,32 @@ def assert_generates(student, reference, cases):
     return results
 
 
-def prompts(rng, *sizes):
-    table = rng.normal(size=(97, 13))
-    return [(table, rng.integers(13, size=length), steps) for length, steps in sizes]
+def prompts(reference, rng, *sizes):
+    """Drawn again if the right tokens fall into a rut, where an answer that only repeats itself would be right too."""
+    while True:
+        table = rng.normal(size=(97, 13))
+        cases = [(table, rng.integers(13, size=length), steps) for length, steps in sizes]
+        _, prompt, steps = cases[0]
+        if len(set(reference.run(continue_by_table, table, prompt, steps)[len(prompt) :])) > 3:
+            return cases
 
 
 @pytest.mark.exercise("generate", points=1)
 def test_generate(student, reference, rng):
     """Extends the prompt greedily, showing the model the whole sequence each time."""
-    assert_generates(student, reference, prompts(rng, (3, 14), (2, 9), (8, 7), (5, 6)))
+    assert_generates(student, reference, prompts(reference, rng, (3, 14), (2, 9), (8, 7), (5, 6)))
 
 
 @pytest.mark.exercise("generate", points=0.25)
 def test_generate_from_little(student, reference, rng):
     """Handles a prompt of one token, one step, and no steps."""
-    assert_generates(student, reference, prompts(rng, (1, 9), (4, 1), (2, 0)))
+    assert_generates(student, reference, prompts(reference, rng, (1, 9), (4, 1), (2, 0)))
 
 
 @pytest.mark.exercise("generate", points=0.25)
 def test_generated_tokens_are_integers(student, reference, rng):
     """Gives the tokens as integers."""
-    (got,) = assert_generates(student, reference, prompts(rng, (3, 9)))
+    (got,) = assert_generates(student, reference, prompts(reference, rng, (3, 9)))
     assert np.asarray(got).dtype.kind in "iu", f"expected integers, got {np.asarray(got).dtype}"
 
 
@@ -586,7 +591,7 @@ def test_generate_with_ties(student, reference, rng):
 @pytest.mark.exercise("generate", points=0.25)
 def test_generate_extremes(student, reference, rng):
     """Is right for logits near 1000 and -1000."""
-    ((table, prompt, steps),) = prompts(rng, (2, 12))
+    ((table, prompt, steps),) = prompts(reference, rng, (2, 12))
     assert_generates(student, reference, [(table + shift, prompt, steps) for shift in (994, -994)])
 
 
