@@ -98,9 +98,7 @@ class MarkScheme:
     def is_repeatable(self, name: str) -> bool:
         """Whether the reference surely gives the same result whenever it gets the same arguments."""
         program = self.program()
-        behind = {name, *program.used_by(name)}
-        sources = (each.statement.source for each in program.statements if each.statement.binds & behind)
-        return program.only_computes(name) and not any("rand" in source for source in sources)
+        return program.only_computes(name) and not any("rand" in each.source for each in program.behind(name))
 
     def secrets_behind(self, names: Iterable[str]) -> list[str]:
         """The formulas, values and choices that are among these exercises, or that the reference's answers to them use."""

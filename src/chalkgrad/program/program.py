@@ -69,7 +69,8 @@ class Program:
         self._roots, self._checks = set(roots), checks or {}
         experiments = [place for place, each in enumerate(statements) if each.is_experiment]
         self._slicer = Slicer([each.statement for each in (*statements, *stubs)], experiments)
-        self._read_by = functools.cache(self._slicer.read_by)
+        self.used_by = functools.cache(self._slicer.read_by)
+        self.only_computes = self._slicer.only_computes
         self.problems = {name: "" for stub in stubs for name in stub.statement.binds} | {
             name: f"{placed.cell}, line {placed.statement.line}: {placed.statement.error}"
             for placed in statements
@@ -106,7 +107,7 @@ class Program:
         statements = [self.statements[place].statement for place in places]
         earlier = statements[: sum(place < end for place in places)]
         states = [] if all(_changes_nothing(each, earlier) for each in statements[len(earlier) :]) else [self.at_end()]
-        calls = {call.rpartition(".")[2] for each in statements for part in each.usage for call in part.calls}
+        calls = {call.rpartition(".")[2] for call in _calls_in(statements)}
         if calls & _STRICTNESS or _replaced(statements):
             kept = _replaced([placed.statement for placed in self.needed])
             states.append(State(self.at_end().steps, Moment.END_WITHOUT_OVERWRITES, tuple(sorted(kept))))
@@ -133,17 +134,18 @@ class Program:
             or (step in needed and not each.is_import)
         ]
 
+    def behind(self, name: str) -> list[Statement]:
+        """The statements that bind `name`, or a name that it may read."""
+        names = {name, *self.used_by(name)}
+        return [each.statement for each in self.statements if each.statement.binds & names]
+
     def calls(self, name: str) -> set[str]:
-        """What is called, as it is written, by the statements behind `name`."""
-        behind = {name, *self.used_by(name)}
-        statements = [each.statement for each in self.statements if each.statement.binds & behind]
-        return {call for each in statements for part in each.usage for call in part.calls}
+        return _calls_in(self.behind(name))
 
-    def only_computes(self, name: str) -> bool:
-        return self._slicer.only_computes(name)
 
-    def used_by(self, name: str, through_changes: bool = True) -> set[str]:
-        return self._read_by(name, through_changes)
+def _calls_in(statements: list[Statement]) -> set[str]:
+    """What they call, as it is written."""
+    return {call for each in statements for part in each.usage for call in part.calls}
 
 
 def _meaning(name: str, statement: Statement) -> Meaning:
@@ -170,7 +172,7 @@ def _changes_nothing(statement: Statement, earlier: list[Statement]) -> bool:
 
 def _replaced(statements: list[Statement]) -> set[str]:
     """The functions, classes, modules and builtins to which some statement assigns again, as in `sum = 0`."""
-    called = {call for each in statements for part in each.usage for call in part.calls}
+    called = _calls_in(statements)
     defined = called & BUILTINS
     replaced: set[str] = set()
     for statement in statements:

@@ -81,48 +81,51 @@ class Slicer:
         """The places, before `end`, of the statements that may bear on these names."""
         end = len(self._statements) if end is None else end
         chosen: set[int] = set()
-        wanted, changing_calls = _Queue([_OUTSIDE, *names]), _Queue([])
+        wanted, changing_calls = {_OUTSIDE, *names}, set[str]()
+        followed, followed_calls = set[str](), set[str]()
 
         def choose(place: int, aliases: bool) -> None:
             statement = self._statements[place]
             # What it binds may be another name for the object that it touched.
             if aliases:
-                wanted.add(statement.binds)
+                wanted.update(statement.binds)
             if place not in chosen:
                 chosen.add(place)
-                wanted.add(statement.reads)
+                wanted.update(statement.reads)
                 if any(_last_names(part) & _READ_ANY_NAME for part in statement.usage):
-                    wanted.add(self._binders)
+                    wanted.update(self._binders)
 
         def before_end(places: Iterable[int]) -> list[int]:
             return [place for place in places if place < end]
 
-        while wanted or changing_calls:
-            for name in wanted.take():
+        while wanted != followed or changing_calls != followed_calls:
+            for name in wanted - followed:
+                followed.add(name)
                 for place in before_end(self._binders.get(name, ())):
                     choose(place, aliases=False)
                 for place in before_end(self._changers.get(name, ())):
                     choose(place, aliases=True)
                 for place in before_end(self._later_changers.get(name, ())):
-                    changing_calls.add(self._statements[place].binds)
+                    changing_calls.update(self._statements[place].binds)
             # A carrier is a function, or an object that leads to one, whose call changes a wanted name.
-            for name in changing_calls.take():
+            for name in changing_calls - followed_calls:
+                followed_calls.add(name)
                 for place in before_end(self._readers.get(name, ())):
                     statement = self._statements[place]
                     if place not in self._experiments:
-                        changing_calls.add(statement.binds)
+                        changing_calls.update(statement.binds)
                         if not statement.is_definition or name in statement.usage[0].names:
                             choose(place, aliases=True)
         return sorted(chosen)
 
     def read_by(self, name: str, through_changes: bool = True) -> set[str]:
         """The names that the code behind `name` may read, with or without the code that adds to it afterwards."""
-        reached = _Queue([name])
-        while reached:
-            for each in reached.take():
-                for place in [*self._binders.get(each, ()), *(self._changers.get(each, ()) if through_changes else ())]:
-                    reached.add(self._statements[place].reads)
-        return reached.seen - {name}
+        reached, waiting = {name}, [name]
+        for each in waiting:
+            for place in [*self._binders.get(each, ()), *(self._changers.get(each, ()) if through_changes else ())]:
+                waiting += self._statements[place].reads - reached
+                reached |= self._statements[place].reads
+        return reached - {name}
 
     def only_computes(self, name: str) -> bool:
         """Whether a call to `name` surely leaves the process as it was: it keeps no state, and uses numpy and math alone."""
@@ -140,26 +143,6 @@ class Slicer:
                 isinstance(node, (ast.Import, ast.ImportFrom)) for each in definitions for node in ast.walk(each)
             )
         )
-
-
-class _Queue:
-    """Gives out each name once."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.seen = set(names)
-        self._new = set(self.seen)
-
-    def __bool__(self) -> bool:
-        return bool(self._new)
-
-    def add(self, names: Iterable[str]) -> None:
-        new = set(names) - self.seen
-        self.seen |= new
-        self._new |= new
-
-    def take(self) -> set[str]:
-        taken, self._new = self._new, set()
-        return taken
 
 
 def _is_own(package: str) -> bool:

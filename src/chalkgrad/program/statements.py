@@ -93,14 +93,19 @@ def as_python(source: str) -> str:
     """What IPython would run for a cell, line for line."""
     if isinstance(parse(source), ast.Module):
         return source
-    from IPython.core.inputtransformer2 import TransformerManager
-
     source = for_this_python(textwrap.dedent(_WRAPPING_MAGIC.sub(r"\1", source)))
-    blank_lines = source[: len(source) - len(source.lstrip("\n"))]
     try:
-        return blank_lines + str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+        return magics_as_calls(source)
     except Exception:
         return source
+
+
+def magics_as_calls(source: str) -> str:
+    """IPython's own translation, with the blank lines that it drops from the top."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    blank_lines = source[: len(source) - len(source.lstrip("\n"))]
+    return blank_lines + str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,7 +3,6 @@
 import ast
 import base64
 import builtins
-import contextlib
 import marshal
 import re
 import secrets
@@ -11,6 +10,8 @@ import warnings
 from collections.abc import Collection
 from typing import Any
 
+from chalkgrad.program.f_strings import parses
+from chalkgrad.program.statements import magics_as_calls
 from chalkgrad.sandboxed.cell_request import BUILTINS, UNGUARDED, WATCH, Compiled
 
 # These magics would hand the statements to the shell as text, so they are taken off.
@@ -73,14 +74,7 @@ def _bound_in(tree: ast.AST) -> set[str]:
 
 
 def _as_python(source: str) -> str:
-    with contextlib.suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
-        ast.parse(source)
-        return source
-    from IPython.core.inputtransformer2 import TransformerManager
-
-    source = _TIMING.sub(lambda found: found[1] or "", source)
-    blank_lines = source[: len(source) - len(source.lstrip("\n"))]
-    return blank_lines + str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+    return source if parses(source) else magics_as_calls(_TIMING.sub(lambda found: found[1] or "", source))
 
 
 def _gives_result(python: str, last: ast.stmt) -> bool:
