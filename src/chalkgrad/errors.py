@@ -43,19 +43,21 @@ class EngineFault(CourseError):
 
     trace = ""
 
-    @classmethod
-    def wrapping(cls, error: BaseException) -> "EngineFault":
-        fault = cls(f"chalkgrad itself failed, with {type(error).__name__}: {error}.")
-        fault.trace = "".join(traceback.format_exception(error))
-        return fault
+
+def as_ours(error: Exception) -> ChalkgradError:
+    """Any other error is a bug."""
+    if isinstance(error, ChalkgradError):
+        return error
+    fault = EngineFault(f"chalkgrad itself failed, with {type(error).__name__}: {error}.")
+    fault.trace = "".join(traceback.format_exception(error))
+    return fault
 
 
 def described(error: Exception, root: Path) -> str:
     """What to tell the user. A bug's traceback is kept in a log below `root`."""
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}." if error.filename else str(error)
-    fault = error if isinstance(error, ChalkgradError) else EngineFault.wrapping(error)
-    if not isinstance(fault, EngineFault):
+    if not isinstance(fault := as_ours(error), EngineFault):
         return str(fault)
     log = root / ".chalkgrad" / "errors.log"
     try:

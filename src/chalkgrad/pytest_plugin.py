@@ -51,7 +51,6 @@ def _standalone(config: pytest.Config) -> Any:
         from chalkgrad.marking.standalone import Standalone
 
         config.stash[_STANDALONE] = Standalone(config)
-        config.add_cleanup(config.stash[_STANDALONE].close)
     return config.stash[_STANDALONE]
 
 

@@ -23,7 +23,7 @@ SLOW = "def log_odds(p):\n    import time; time.sleep(0.2)\n    return np.log(p 
 DIES_FOR_ONE_STUDENT = """
 import os
 from chalkgrad.batch.worker import Worker
-Worker.mark = lambda self, job, examine=Worker.mark: os._exit(1) if job.submission.student == "fatal" else examine(self, job)
+Worker.ask = lambda self, job, ask=Worker.ask: os._exit(1) if job and job.submission.student == "fatal" else ask(self, job)
 """
 
 
@@ -106,7 +106,7 @@ def test_another_version_or_no_scheduler_is_a_clear_error(course, chalkgrad, das
 def test_workers_that_die_and_stay_away_end_the_run(course, chalkgrad, monkeypatch, tmp_path):
     hand_in(course, LOGISTIC, "a", worked())
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.5)
-    (tmp_path / "fault.py").write_text(f"{DIES_FOR_ONE_STUDENT}\nWorker.points = lambda self: os._exit(1)")
+    (tmp_path / "fault.py").write_text(f"{DIES_FOR_ONE_STUDENT}\nWorker.ask = lambda self, job: os._exit(1)")
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as empty, Client(empty) as client:
         options = ["--no-nanny", "--no-dashboard", "--host", "127.0.0.1", "--preload", "fault.py"]
         options += ["--dashboard-address", "127.0.0.1:0", "--local-directory", tmp_path]

@@ -16,7 +16,7 @@ from typing import Any
 from chalkgrad import __version__
 from chalkgrad.batch.worker import Worker
 from chalkgrad.course import Assignment
-from chalkgrad.errors import ChalkgradError, CourseError, EngineFault, UsageError
+from chalkgrad.errors import ChalkgradError, CourseError, UsageError, as_ours
 from chalkgrad.files import fill_scratch
 from chalkgrad.kinds.job import Job, Marked
 from chalkgrad.settings import Settings
@@ -64,11 +64,9 @@ def _on_worker(parcel: _Parcel, job: Job | None) -> Any:
     with _copies_lock:
         copy = _idle_copies[parcel.run].pop() if _idle_copies[parcel.run] else _Copy(parcel)
     try:
-        return copy.worker.mark(job) if job else copy.worker.points()
-    except ChalkgradError as error:
-        return error
+        return copy.worker.ask(job)
     except Exception as error:
-        return EngineFault.wrapping(error)
+        return as_ours(error)
     finally:
         _idle_copies[parcel.run].append(copy)
 
@@ -125,8 +123,7 @@ class ClusterPool:
         return int(threads)
 
     def points(self) -> dict[str, float]:
-        points: dict[str, float] = self._ask(None)
-        return points
+        return dict(self._ask(None))
 
     def submit(self, job: Job) -> Future[Marked]:
         return self._threads.submit(self._ask, job)

@@ -13,8 +13,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from chalkgrad.course import Assignment
-from chalkgrad.errors import ChalkgradError, CourseError, EngineFault, ProcessLost
-from chalkgrad.kinds.job import Job, Marked
+from chalkgrad.errors import ChalkgradError, CourseError, ProcessLost, as_ours
+from chalkgrad.kinds.job import Job
 from chalkgrad.kinds.protocol import kind_of
 from chalkgrad.settings import ONE_THREAD, RARE_COLLECTIONS, Settings
 
@@ -44,16 +44,8 @@ class Worker:
         self._connection = Connection(ours.detach())
         self._connection.send(self._task)
 
-    def points(self) -> dict[str, float]:
-        """What each exercise is worth. Raises if the course cannot be marked at all."""
-        points: dict[str, float] = self._ask(None)
-        return points
-
-    def mark(self, job: Job) -> Marked:
-        marked: Marked = self._ask(job)
-        return marked
-
-    def _ask(self, job: Job | None) -> Any:
+    def ask(self, job: Job | None) -> Any:
+        """The job's `Marked`, or with None what each exercise is worth. Raises if the course cannot be marked at all."""
         for _ in range(_TRIES):
             try:
                 self._connection.send(job)
@@ -101,8 +93,6 @@ def serve(lifeline: int) -> None:
                 if isinstance(marker, Exception):
                     raise marker
                 answer = marker.run(job) if job else marker.points
-            except ChalkgradError as error:
-                answer = error
             except Exception as error:
-                answer = EngineFault.wrapping(error)
+                answer = as_ours(error)
             connection.send(answer)

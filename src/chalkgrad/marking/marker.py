@@ -26,6 +26,7 @@ from chalkgrad.running.fork_server import ForkServer
 from chalkgrad.running.forked import ForkedRunner
 from chalkgrad.running.limits import Budget
 from chalkgrad.running.process import Workspace
+from chalkgrad.sandboxed.cell_request import CellRequest
 from chalkgrad.settings import CONFIG_FILE, Settings
 
 # Gradescope's default allows 300 s of processor time, for the supervisor's work too.
@@ -59,10 +60,6 @@ class Marker:
         except BaseException:
             self.close()
             raise
-
-    @property
-    def points(self) -> dict[str, float]:
-        return self.scheme.points
 
     def _start_server(self, kernel: list[str] | None = None) -> ForkServer:
         preloaded = to_preload(self.assignment, self.settings.packages)
@@ -137,7 +134,7 @@ class Marker:
     def _run_every_cell(self, workspace: Workspace, slots: list[Slot]) -> dict[int, Any]:
         """Each slot's outputs, so that the person who marks sees figures that the code really draws."""
         cells = {place: slot.student or slot.released for place, slot in enumerate(slots)}
-        sources = {place: cell.source.encode() for place, cell in cells.items() if cell and cell.kind == "code"}
+        sources = {place: CellRequest(cell.source) for place, cell in cells.items() if cell and cell.kind == "code"}
         # With an empty record, a check runs only its examples, and passes its variables on.
         helper = {"selfcheck.py": (self.assignment.source / "selfcheck.py").read_bytes(), RECORD_FILE: b"{}"}
         helper = {str(PurePosixPath(workspace.folder, name)): data for name, data in helper.items()}

@@ -1,6 +1,5 @@
 """What stands behind the fixtures when an author runs `pytest autograder/`."""
 
-import contextlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,6 @@ class Standalone:
         self._schemes: dict[Path, tuple[Course, MarkScheme]] = {}
         self._runner: ForkedRunner | None = None
         self._recording = Recording()
-        self._resources = contextlib.ExitStack()
 
     def select(self, items: list[pytest.Item]) -> list[pytest.Item]:
         """Load the notebook, and keep only its own assignment's checks."""
@@ -39,13 +37,14 @@ class Standalone:
             course = Course.around(checks[0].path.parent)
             submission = Submission.from_file(self._student or "", path, course.settings.size_limit_mb)
             assignment = assignment_of(submission, course)
-            marker = self._resources.enter_context(contextlib.closing(Marker(assignment, course.settings)))
+            marker = Marker(assignment, course.settings)
+            self._config.add_cleanup(marker.close)
             choice = choose(submission, assignment.name, marker.recovery)
         except ChalkgradError as error:
             raise pytest.UsageError(str(error)) from None
         self._program = choice.recovered.program
-        runner = ForkedRunner(replace(marker.workspace(submission, choice.name), budget=Budget()), self._program)
-        self._runner = self._resources.enter_context(contextlib.closing(runner))
+        self._runner = ForkedRunner(replace(marker.workspace(submission, choice.name), budget=Budget()), self._program)
+        self._config.add_cleanup(self._runner.close)
         return [item for item in checks if item.path.parent.name == assignment.name]
 
     def fixtures(self, item: pytest.Function) -> dict[str, Any]:
@@ -74,6 +73,3 @@ class Standalone:
 
     def changed_argument(self) -> str:
         return next((changed_argument(call.changed).text for call in self._recording.calls if call.changed), "")
-
-    def close(self) -> None:
-        self._resources.close()

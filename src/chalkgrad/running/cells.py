@@ -15,18 +15,16 @@ _MAX_STOPPED_CELLS = 6
 
 def run_cells(
     workspace: Workspace,
-    requests: Mapping[int, bytes | CellRequest],
+    requests: Mapping[int, CellRequest],
     seconds: float,
     at_end: Callable[[Path], None] | None = None,
 ) -> dict[int, Any]:
     """Each cell's outputs, as yet untrusted. One that has to be stopped is left out, and the run starts again.
 
-    Bytes are a cell's source. `at_end` is shown the folder as the last cell left it.
+    `at_end` is shown the folder as the last cell left it.
     """
     outputs: dict[int, Any] = {}
-    waiting = {
-        index: CellRequest(each.decode()) if isinstance(each, bytes) else each for index, each in requests.items()
-    }
+    waiting = dict(requests)
     for _ in range(_MAX_STOPPED_CELLS):
         with contextlib.closing(Process(workspace)) as process:
             for index, request in waiting.items():

@@ -56,7 +56,7 @@ class ForkServer:
         roots = {str(path.parent) for path in (Path(chalkgrad.__file__).parent, *packages)}
         environment |= {"PYTHONPATH": os.pathsep.join(sorted(roots - set(site.getsitepackages()))), "PYTHONUTF8": "1"}
         environment |= {"PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
-        # joblib would warn that it cannot start processes.
+        # joblib would warn that it cannot start processes, and a warning in a test cell costs its marks.
         environment["JOBLIB_MULTIPROCESSING"] = "0"
         # It keeps matplotlib's list of fonts, which takes seconds to make. Students' processes cannot reach it.
         environment["MPLCONFIGDIR"] = str(platformdirs.user_cache_path("chalkgrad") / "matplotlib")

@@ -46,6 +46,3 @@ class LocalRunner:
 
     def ask(self, request: bytes) -> bytes:
         return self._answer(request)
-
-    def close(self) -> None:
-        self._answer.cache_clear()

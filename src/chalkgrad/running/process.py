@@ -57,9 +57,9 @@ class Process:
         self.meter = Meter(self._id, self._server.settings, workspace.budget)
         self.meter.exempt(60)
         self._channel = Channel(connection, self.meter)
-        start = {"folder": workspace.folder, **start}
+        start |= {"scratch": str(self.folder), "folder": workspace.folder, "guarded": workspace.guarded}
         try:
-            self.send(Frame.START, codec.encode({"scratch": str(self.folder), "guarded": workspace.guarded, **start}))
+            self.send(Frame.START, codec.encode(start))
             ready, _ = self.receive()
         except Runaway as error:
             raise ProcessLost(f"A process for student code did not start: {error}.") from error

@@ -112,12 +112,7 @@ class Kernel:
     """Made once, in the fork server, with the `modules` that every student is expected to import."""
 
     def __init__(self, modules: list[str], scratch: str) -> None:
-        os.environ.update(
-            NBGRADER_EXECUTION="autograde",
-            MPLBACKEND="module://matplotlib_inline.backend_inline",
-            # joblib would warn that it cannot start processes, and a warning in a test cell costs its marks.
-            JOBLIB_MULTIPROCESSING="0",
-        )
+        os.environ.update(NBGRADER_EXECUTION="autograde", MPLBACKEND="module://matplotlib_inline.backend_inline")
         # tqdm tells a notebook by the second section, or in later versions by this module. Anywhere else it draws its
         # bars on stderr, where they count as warnings.
         modules = ["ipykernel.zmqshell", *modules]

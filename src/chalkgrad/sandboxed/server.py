@@ -95,8 +95,11 @@ class Server:
                 channel.send(Frame.REPLY, Reply(Kind.ERROR, None, f"{type(error).__name__}: {error}").encode())
             else:
                 channel.send(Frame.REPLY, Reply(Kind.VALUE).encode())
+                while self._run_cell:
+                    outputs = self._run_cell(channel.receive()[1].decode())
+                    channel.send(Frame.REPLY, Reply(Kind.VALUE, outputs).encode())
                 while True:
-                    _run_cells(channel, self._run_cell) if self._run_cell else _converse(channel, start)
+                    _converse(channel, start)
         finally:
             os._exit(0)
 
@@ -123,11 +126,6 @@ class Server:
         random.seed(0)
         np.random.seed(0)
         vars(np.random.bit_generator)["randbits"] = random.getrandbits
-
-
-def _run_cells(channel: Channel, run_cell: Callable[[str], Any]) -> NoReturn:
-    while True:
-        channel.send(Frame.REPLY, Reply(Kind.VALUE, run_cell(channel.receive()[1].decode())).encode())
 
 
 def _converse(channel: Channel, start: dict[str, Any]) -> None:
