@@ -1804,60 +1804,6 @@ def _misread(source: str, nodes: list[ast.AST], kind: str, defined: Container[st
 
 
 # ----------------------------------------------------------------------------------------------------------------------
-# Noticing a definition that lives on in the kernel although its cell no longer gives it, or that never came.
-
-_DEFINES = re.compile(r"^(?: {0,3}(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
-
-
-class Definitions:
-    def __init__(self) -> None:
-        self._by_cell: dict[str, dict[str, Any]] = {}
-        self._before: dict[str, Any] = {}
-
-    def before_cell(self, session: Session) -> None:
-        self._before = _definitions_in(session)
-
-    def after_cell(self, session: Session, cell: str | None, source: str, error: BaseException | None) -> None:
-        """Not every editor says which cell it runs."""
-        now = _definitions_in(session)
-        made = {
-            name: value for name, value in now.items() if name not in self._before or self._before[name] is not value
-        }
-        written = {defined or assigned for defined, assigned in _DEFINES.findall(source)}
-        written = {name for name in written if name in now or (error and name not in session.names)}
-        earlier = {name: value for name, value in self._by_cell.get(cell or "", {}).items() if now.get(name) is value}
-        for name in written | earlier.keys() | made.keys():
-            session.sources[name] = source
-            if name in made or (error is None and (name in written or name not in now)):
-                session.stale.pop(name, None)
-            else:
-                session.stale[name] = now.get(name), _with_its_line(error, session) if error else ""
-        if cell:
-            # An import gives the same object each time, which would look like no definition at all.
-            self._by_cell[cell] = {**earlier, **{name: now.get(name) for name in written - (now.keys() - made.keys())}}
-
-
-def _with_its_line(error: BaseException, session: Session) -> str:
-    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is session.names]
-    line, message = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (next(iter(lines), 0), str(error))
-    return f"{type(error).__name__}{f' in line {line}' if line else ''}: {cut(str(message), 120)}".rstrip(": ")
-
-
-def _definitions_in(session: Session) -> dict[str, Any]:
-    exercises = session.exercises
-    return {
-        name: value
-        for name, value in list(session.names.items())
-        if name in exercises
-        or (
-            callable(value)
-            and getattr(value, "__module__", "") == "__main__"
-            and getattr(value, "__name__", "") == name
-        )
-    }
-
-
-# ----------------------------------------------------------------------------------------------------------------------
 # Comparing a result with the right one. The notebook's checks and the hidden graders both do it here.
 
 RTOL, ATOL = 1e-6, 1e-9
@@ -2186,6 +2132,11 @@ def changed_argument(name: str) -> Difference:
     return Difference(Fault.CHANGED_ARGUMENT, f"it changed its argument `{name}`; work on a copy")
 
 
+def own_frames(error: BaseException, names: dict[str, Any]) -> list[tuple[FrameType, int]]:
+    """Those of its traceback that run the code of the notebook with these `names`, each with its line."""
+    return [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is names]
+
+
 def undefined_name(error: BaseException | None) -> str:
     found = re.match(r"name '(\w+)' is not defined", str(error)) if isinstance(error, NameError) else None
     return found[1] if found else ""
@@ -2468,9 +2419,7 @@ class Trial:
 
     def stopped_by(self, error: Exception) -> None:
         self.outcomes.append(Outcome(error_summary(error), raised=True))
-        frames = [
-            (frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._names
-        ]
+        frames = own_frames(error, self._names)
         own = [(frame.f_code.co_name, line) for frame, line in frames if not frame.f_code.co_name.startswith("<")]
         place = f" (in `{own[-1][0]}`, line {own[-1][1]} of its cell)" if own else ""
         self.misses.append(Miss(fault_of(error), error_summary(error) + place, error))
@@ -2520,6 +2469,60 @@ def _written(name: str, function: Any, given: list[str], keywords: dict[str, Any
     stars = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
     words = [f"{each}={each}" if each in keywords else stars.get(parameters[each].kind, "") + each for each in given]  # type: ignore[call-overload]
     return f"{name}({', '.join(words)})"
+
+
+# ----------------------------------------------------------------------------------------------------------------------
+# Noticing a definition that lives on in the kernel although its cell no longer gives it, or that never came.
+
+_DEFINES = re.compile(r"^(?: {0,3}(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
+
+
+class Definitions:
+    def __init__(self) -> None:
+        self._by_cell: dict[str, dict[str, Any]] = {}
+        self._before: dict[str, Any] = {}
+
+    def before_cell(self, session: Session) -> None:
+        self._before = _definitions_in(session)
+
+    def after_cell(self, session: Session, cell: str | None, source: str, error: BaseException | None) -> None:
+        """Not every editor says which cell it runs."""
+        now = _definitions_in(session)
+        made = {
+            name: value for name, value in now.items() if name not in self._before or self._before[name] is not value
+        }
+        written = {defined or assigned for defined, assigned in _DEFINES.findall(source)}
+        written = {name for name in written if name in now or (error and name not in session.names)}
+        earlier = {name: value for name, value in self._by_cell.get(cell or "", {}).items() if now.get(name) is value}
+        for name in written | earlier.keys() | made.keys():
+            session.sources[name] = source
+            if name in made or (error is None and (name in written or name not in now)):
+                session.stale.pop(name, None)
+            else:
+                session.stale[name] = now.get(name), _with_its_line(error, session) if error else ""
+        if cell:
+            # An import gives the same object each time, which would look like no definition at all.
+            self._by_cell[cell] = {**earlier, **{name: now.get(name) for name in written - (now.keys() - made.keys())}}
+
+
+def _with_its_line(error: BaseException, session: Session) -> str:
+    lines = [line for _, line in own_frames(error, session.names)]
+    line, message = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (next(iter(lines), 0), str(error))
+    return f"{type(error).__name__}{f' in line {line}' if line else ''}: {cut(str(message), 120)}".rstrip(": ")
+
+
+def _definitions_in(session: Session) -> dict[str, Any]:
+    exercises = session.exercises
+    return {
+        name: value
+        for name, value in list(session.names.items())
+        if name in exercises
+        or (
+            callable(value)
+            and getattr(value, "__module__", "") == "__main__"
+            and getattr(value, "__name__", "") == name
+        )
+    }
 
 
 # ----------------------------------------------------------------------------------------------------------------------
@@ -3465,9 +3468,7 @@ class _Hooks:
 
     def _excuse(self, error: Exception, cause: str, message: str) -> None:
         self._excused = error
-        lines = [
-            line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._session.names
-        ]
+        lines = [line for _, line in own_frames(error, self._session.names)]
         left = [each for each in self._statements if (each.end_lineno or 0) >= (lines[0] if lines else 0)]
         self._unfinished.update(dict.fromkeys(self._set_by(left), cause))
         if pyplot := sys.modules.get("matplotlib.pyplot"):

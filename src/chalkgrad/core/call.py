@@ -8,8 +8,9 @@ import inspect
 import marshal
 import math
 import re
+import traceback
 from collections.abc import Callable, Sequence
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,6 +84,11 @@ def _snapshot(argument: Any) -> object:
 
 def changed_argument(name: str) -> Difference:
     return Difference(Fault.CHANGED_ARGUMENT, f"it changed its argument `{name}`; work on a copy")
+
+
+def own_frames(error: BaseException, names: dict[str, Any]) -> list[tuple[FrameType, int]]:
+    """Those of its traceback that run the code of the notebook with these `names`, each with its line."""
+    return [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is names]
 
 
 def undefined_name(error: BaseException | None) -> str:

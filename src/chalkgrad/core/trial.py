@@ -6,12 +6,11 @@ import contextlib
 import copy
 import inspect
 import io
-import traceback
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkgrad.core.call import ArgumentWatch, Call, changed_argument, error_summary, fault_of
+from chalkgrad.core.call import ArgumentWatch, Call, changed_argument, error_summary, fault_of, own_frames
 from chalkgrad.core.compare import Comparison, Difference, Fault, difference, not_finite_array
 from chalkgrad.core.tables import is_table
 from chalkgrad.core.tensors import as_tensor, seeded_torch, tensor_library, tensor_parts
@@ -115,9 +114,7 @@ class Trial:
 
     def stopped_by(self, error: Exception) -> None:
         self.outcomes.append(Outcome(error_summary(error), raised=True))
-        frames = [
-            (frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._names
-        ]
+        frames = own_frames(error, self._names)
         own = [(frame.f_code.co_name, line) for frame, line in frames if not frame.f_code.co_name.startswith("<")]
         place = f" (in `{own[-1][0]}`, line {own[-1][1]} of its cell)" if own else ""
         self.misses.append(Miss(fault_of(error), error_summary(error) + place, error))

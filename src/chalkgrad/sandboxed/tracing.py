@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import random
 import sys
+import traceback
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
@@ -64,12 +65,9 @@ class _Lines:
             sys.settrace(None)
 
 
-def _own_frames(frame: FrameType | None, names: dict[str, Any]) -> Iterator[FrameType]:
+def _own_frames(frame: FrameType, names: dict[str, Any]) -> Iterator[FrameType]:
     """From the innermost outwards."""
-    while frame:
-        if frame.f_globals is names:
-            yield frame
-        frame = frame.f_back
+    return (each for each, _ in traceback.walk_stack(frame) if each.f_globals is names)
 
 
 class _Arguments(_Lines):

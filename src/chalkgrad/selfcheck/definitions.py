@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import traceback
 from typing import Any
 
+from chalkgrad.core.call import own_frames
 from chalkgrad.core.words import cut
 from chalkgrad.selfcheck.session import Session
 
@@ -41,7 +41,7 @@ class Definitions:
 
 
 def _with_its_line(error: BaseException, session: Session) -> str:
-    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is session.names]
+    lines = [line for _, line in own_frames(error, session.names)]
     line, message = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (next(iter(lines), 0), str(error))
     return f"{type(error).__name__}{f' in line {line}' if line else ''}: {cut(str(message), 120)}".rstrip(": ")
 

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import ast
 import sys
-import traceback
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.core.call import undefined_name
+from chalkgrad.core.call import own_frames, undefined_name
 from chalkgrad.core.record import RECORD_FILE
 from chalkgrad.core.steps import join_steps
 from chalkgrad.core.words import in_words
@@ -129,9 +128,7 @@ class _Hooks:
 
     def _excuse(self, error: Exception, cause: str, message: str) -> None:
         self._excused = error
-        lines = [
-            line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._session.names
-        ]
+        lines = [line for _, line in own_frames(error, self._session.names)]
         left = [each for each in self._statements if (each.end_lineno or 0) >= (lines[0] if lines else 0)]
         self._unfinished.update(dict.fromkeys(self._set_by(left), cause))
         if pyplot := sys.modules.get("matplotlib.pyplot"):
