@@ -96,6 +96,10 @@ class Assignment:
         if not self.has_graders:
             raise UsageError(f"{self.name} has no graders in autograder/, so {otherwise}.")
 
+    def graders_sources(self) -> dict[str, str]:
+        """By file name."""
+        return {path.name: path.read_text("utf-8") for path in sorted(self.graders.glob("test_*.py"))}
+
     @property
     def packages(self) -> list[str]:
         """The graders' `PACKAGES`: what this assignment's answers may use besides the course's `packages`.
@@ -103,13 +107,13 @@ class Assignment:
         It is read and not run, because the sandbox starts before the graders are loaded.
         """
         found: list[str] = []
-        for path in sorted(self.graders.glob("test_*.py")):
-            for listed in re.findall(r"(?m)^PACKAGES\b[^=\n]*= *(\[[^]]*\]|.*)", path.read_text("utf-8")):
+        for file, source in self.graders_sources().items():
+            for listed in re.findall(r"(?m)^PACKAGES\b[^=\n]*= *(\[[^]]*\]|.*)", source):
                 names = None
                 with contextlib.suppress(ValueError, SyntaxError):
                     names = ast.literal_eval(listed)
                 if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
-                    raise CourseError(f'PACKAGES in {path.name} must be a list written out, such as ["scipy"].')
+                    raise CourseError(f'PACKAGES in {file} must be a list written out, such as ["scipy"].')
                 found += names
         return list(dict.fromkeys(found))
 

@@ -13,6 +13,7 @@ from nbgrader import api
 
 from chalkgrad.course import Assignment, Course, lms_record
 from chalkgrad.errors import ChalkgradError, SubmissionError, UsageError
+from chalkgrad.files import files_in
 from chalkgrad.gradebook.lateness import LateWork, redate
 from chalkgrad.gradebook.roster import Identity, Roster
 from chalkgrad.gradebook.schedule import how_to_set_due_date
@@ -242,7 +243,7 @@ class _Collector:
 
     def _has_notebook(self, student: str, folder: Path, work: Unpacked) -> bool:
         """By the rule that `grade` goes by. Lists what is wrong."""
-        found = Submission.from_folder(student, folder, self._course.settings.size_limit_mb)
+        found = Submission.read(student, files_in(folder), self._course.settings.size_limit_mb)
         notebooks, listed = found.files.keys() - found.modules.keys(), ", ".join(work.files) or "there are none"
         missing = [name for name in self._expected if not (folder / name).exists()]
         if not notebooks and not found.refused:

@@ -13,13 +13,9 @@ from chalkgrad.running.packages import distributions, modules_in, package_paths
 _NEEDED_LATER = {"torch": ["torch._dynamo"], "seaborn": ["matplotlib.pyplot"]}
 
 
-def _graders(assignment: Assignment) -> list[str]:
-    return [path.read_text("utf-8") for path in sorted(assignment.graders.glob("test_*.py"))]
-
-
 def own_packages(assignment: Assignment) -> list[str]:
     """Besides the course's. A plot is right whichever library drew it, so all that can must be there."""
-    checks_a_plot = any(re.search(r"\bplotted\(", source) for source in _graders(assignment))
+    checks_a_plot = any(re.search(r"\bplotted\(", source) for source in assignment.graders_sources().values())
     return distributions([*assignment.packages, *["seaborn"] * checks_a_plot])
 
 
@@ -29,7 +25,8 @@ def to_preload(assignment: Assignment, packages: list[str]) -> list[str]:
     if not heavy:
         return []
     sources = [cell.source for cell in read_master(assignment).cells if cell.role in (Role.SETUP, Role.ANSWER)]
-    nodes = [each.node for source in (*sources, *_graders(assignment)) for each in statements_in(source)]
+    sources += assignment.graders_sources().values()
+    nodes = [each.node for source in sources for each in statements_in(source)]
     imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     imported += [str(node.module) for node in nodes if isinstance(node, ast.ImportFrom)]
     tops = modules_in(package_paths(heavy, with_requirements=False))

@@ -54,7 +54,7 @@ class MarkScheme:
             if unknown := names - self.checks.keys():
                 raise CourseError(f"{table} names {', '.join(sorted(unknown))}, which the notebook does not have.")
         # Graders may also call what the set-up cells define.
-        text = "".join(path.read_text("utf-8") for path in assignment.graders.glob("test_*.py"))
+        text = "".join(assignment.graders_sources().values())
         given = {name for each in place(self.master.having(Role.SETUP)) for name in each.statement.binds}
         self.roots = set(self.checks) | (given & set(re.findall(r"""[."'](\w+)""", text)))
         self.mistakes = read_catalogue(assignment.graders / "mistakes.py", "mistake", self.master)

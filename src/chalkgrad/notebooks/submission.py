@@ -61,10 +61,6 @@ class Submission:
         return replace(alone, mentioned=_mentioned(alone.files, _beside(path)))
 
     @classmethod
-    def from_folder(cls, student: str, folder: Path, size_limit_mb: int) -> "Submission":
-        return cls.read(student, files_in(folder), size_limit_mb)
-
-    @classmethod
     def answering(
         cls, assignment: Assignment, student: str, paths: dict[str, Path], size_limit_mb: int
     ) -> "Submission":
