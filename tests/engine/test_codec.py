@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from chalkgrad.core.compare import difference
 from chalkgrad.core.values import MAX_BYTES, NotPlainData, Receiver
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Reply
@@ -87,3 +88,11 @@ def test_an_array_must_state_every_length():
 def test_a_generator_arrives_in_the_same_state():
     rng = np.random.default_rng(5)
     assert codec.decode(codec.encode(rng), receiver=Receiver.ANSWER).random() == rng.random()
+
+
+@pytest.mark.parametrize("numbers", [[1, 2**63 - 1], [1, 2**63], [2**64 - 1]])
+def test_unsigned_integers_do_not_wrap_around(numbers):
+    arrived = codec.decode(codec.encode(np.array(numbers, np.uint64)))
+    assert arrived.tolist() == numbers and difference(numbers, arrived) is None
+    assert difference(arrived, [*numbers[:-1], numbers[-1] - 2**64])
+    assert (arrived.dtype == np.int64) == (max(numbers) < 2**63)

@@ -38,6 +38,8 @@ _DTYPES = {name: np.dtype(name) for name in ("bool", "int64", "float16", "float3
 _SHORT_FLOATS = {"e": "float16", "f": "float32"}
 _WIDEST = {"b": "bool", "i": "int64", "u": "int64", "f": "float64", "c": "complex128"}
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+# Only for numbers that int64 cannot hold, so it is not among the names.
+_DTYPES["uint64"] = np.dtype("uint64")
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 _AS_THEY_ARE = _SCALARS - {int}
 _COLLECTIONS = (tuple, list, range, deque, set, frozenset)
@@ -116,6 +118,8 @@ def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
         return float(value)
     if isinstance(value, np.ndarray) and value.dtype.kind in _WIDEST:
         dtype = _SHORT_FLOATS.get(value.dtype.char) or _WIDEST[value.dtype.kind]
+        if value.dtype.kind == "u" and int(np.asarray(value).max(initial=0)) >= 2**63:
+            dtype = "uint64"
         array = ["array", dtype, value.shape, np.asarray(value, _DTYPES[dtype]).tobytes()]
         return ["column", array] if type(value) is Column else array
     if isinstance(value, Mapping):
