@@ -196,3 +196,21 @@ def test_a_stub_keeps_the_files_encoding_and_follows_the_courses_delimiters():
 def test_regions_that_do_not_pair_up_are_refused(lines):
     with pytest.raises(CourseError, match=r"a\.py"):
         stubs_of({"a.py": "".join(f"### {each} SOLUTION\nx = 1\n" for each in lines).encode()}, Regions())
+
+
+@pytest.mark.parametrize("file", ["given.txt", ".hidden"])
+def test_a_change_to_any_file_that_the_code_can_read_is_marked(course, chalkgrad, file):
+    write_master(course, DOUBLE, *graded(read=f"assert open({file!r}).read() == 'right'"))
+    config = b"c.Autograde.exclude_overwriting = {'ps1': ['given.txt']}"
+    given = {"source/ps1/given.txt": b"right"} if file == "given.txt" else {}
+    write_files(course.root, {"nbgrader_config.py": config, **given})
+    chalkgrad("build", "ps1")
+    for text, passed in ((b"wrong", set()), (b"right", {"read"})):
+        hand_in(course, "a", "", {file: text})
+        chalkgrad("grade", "ps1", "--jobs", 1)
+        assert earned(course) == {"a": passed}
+    assert "1 unchanged" in chalkgrad("grade", "ps1", "--jobs", 1)
+
+    (course.folder("submitted", "ps1", "a") / file).unlink()
+    chalkgrad("grade", "ps1", "--jobs", 1, status=int(bool(given)))
+    assert earned(course) == {"a": set()}

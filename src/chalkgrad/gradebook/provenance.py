@@ -26,6 +26,7 @@ _AFFECT_RESULTS = (
     "packages",
     "show_failing_call",
 )
+_OTHER_FILES = "other files"
 
 
 class EarlierMarks(NamedTuple):
@@ -50,6 +51,8 @@ class Provenance:
         settings = [repr(asdict(course.settings)[name]) for name in _AFFECT_RESULTS]
         self._first_notebook = next(iter(assignment.notebook_names), "")
         self._released = files_in(assignment.source, links=True)
+        filled_in = course.config.Autograde.get("exclude_overwriting", {}).get(assignment.name, ())
+        self._overwritten = {name.rpartition("/")[2] for name in self._released.keys() - filled_in}
         files = assignment.marking_files()
         self.graders = digest(__version__, *settings, *files, *files.values())
 
@@ -63,12 +66,22 @@ class Provenance:
         paths, size_limit_mb = files_in(folder), self._course.settings.size_limit_mb
         submission = Submission.answering(self._assignment, student, paths, size_limit_mb)
         receipts = [paths[name].read_bytes() for name in RECEIPTS if name in paths]
+        attached = find_attached(paths, self._released, size_limit_mb)
         stamp = {
             "submission": submission.fingerprint,
-            "attached": [asdict(file) for file in find_attached(paths, self._released, size_limit_mb)],
+            "attached": [asdict(file) for file in attached],
             "receipt": digest(*receipts),
             "graders": self.graders,
         }
+        # The code can also read files that are not listed as attached, such as a given one that students fill in.
+        listed = {file.name for file in attached if file.digest}
+        others = {
+            name: data
+            for name, data in sorted(submission.mentioned.items())
+            if name not in listed and name.rpartition("/")[2] not in self._overwritten
+        }
+        if others:
+            stamp[_OTHER_FILES] = digest(*others, *others.values())
         return submission, stamp | ({"rerun": True} if rerun else {})
 
     def previous(self, student: str) -> dict[str, Any]:
@@ -86,8 +99,10 @@ class Provenance:
             # A folder that cannot be read is reported when it comes to be marked.
             with contextlib.suppress(ChalkgradError, OSError):
                 previous = self.previous(student)
-                is_enough = previous and not (explained and previous.get(UNEXPLAINED))
-                if is_enough and self.current(student, rerun)[1].items() <= previous.items():
+                if not previous or (explained and previous.get(UNEXPLAINED)):
+                    continue
+                stamp = self.current(student, rerun)[1]
+                if stamp.items() <= previous.items() and (_OTHER_FILES in stamp) == (_OTHER_FILES in previous):
                     found[student] = EarlierMarks(previous["marks"]["earned"], previous["marks"]["attention"])
         return found
 
