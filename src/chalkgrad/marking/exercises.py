@@ -35,16 +35,12 @@ class ExerciseMarker:
         self._workspace, self._for_reference = workspace, for_reference
         self.stopped: dict[Step, str] = {}
         self._runner = ForkedRunner(workspace, self._program, State(()), stopped=self.stopped)
-        self._reference = self._reference_within(workspace.budget)
         self._counted: dict[str, Try] = {}
-
-    def _reference_within(self, budget: Budget) -> ForkedRunner:
-        return ForkedRunner(replace(self._for_reference, budget=budget), self._scheme.program(), stands_in=True)
 
     def mark_all(self, shown_with: Checker | None) -> tuple[ExerciseMark, ...]:
         """`shown_with` has the student's own inputs. With none, nothing is explained."""
         formulas = [name for name in self._scheme.checks if self._scheme.items[name].kind is ItemKind.FORMULA]
-        with contextlib.closing(self._runner), contextlib.closing(self._reference):
+        with contextlib.closing(self._runner):
             # Formulas run before any other code is loaded, so that no search can hide behind a name such as `sqrt`.
             tried = {name: self._first_try(name, Dependencies()) for name in formulas}
             self._runner.clear()
@@ -52,9 +48,7 @@ class ExerciseMarker:
         # Advice comes when every mark is settled, and has time of its own, so that it cannot move one.
         budget = Budget(self._workspace.budget.seconds * _SHARE_FOR_ADVICE)
         workspace = replace(self._workspace, budget=budget)
-        self._reference = self._reference_within(budget)
-        with contextlib.closing(self._reference):
-            marks = [self._mark(name, note, workspace, shown_with) for name, note in notes.items()]
+        marks = [self._mark(name, note, workspace, shown_with) for name, note in notes.items()]
         return tuple(
             replace(mark, bonus=self._scheme.items[mark.name].bonus, gives_away=self._given_away_by(mark.name))
             for mark in marks
@@ -131,7 +125,8 @@ class ExerciseMarker:
     def _start(self, plan: Plan, workspace: Workspace, stopped: dict[Step, str]) -> ForkedRunner:
         taking_objects = tuple(filter(self._takes_objects, plan.stand_ins))
         repeatable = tuple(filter(self._scheme.is_repeatable, plan.stand_ins))
-        stand_ins = StandIns(plan.stand_ins, self._reference, taking_objects, repeatable) if plan.stand_ins else None
+        reference = replace(self._for_reference, budget=workspace.budget), self._scheme.standing_in(plan.stand_ins)
+        stand_ins = StandIns(plan.stand_ins, *reference, taking_objects, repeatable) if plan.stand_ins else None
         return ForkedRunner(workspace, self._program, plan.state, stand_ins, stopped)
 
     def _takes_objects(self, name: str) -> bool:

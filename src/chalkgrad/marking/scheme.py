@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from chalkgrad.catalogue.other_rounding import with_other_rounding
 from chalkgrad.catalogue.variants import Catalogue, Variant, read_catalogue, reference_program
@@ -60,6 +60,8 @@ class MarkScheme:
         self.mistakes = read_catalogue(assignment.graders / "mistakes.py", "mistake", self.master)
         self._loaded: dict[Variant, LocalRunner] = {}
         self._reference_program = reference_program(self.master, self.roots)
+        self.standing_in = cache(lambda names: reference_program(self.master, set(names)))
+        """As much of the reference as it takes to answer for these exercises."""
         self.reference = LocalRunner(self.program(), assignment, _REFERENCE_CALLS_REMEMBERED)
         if self.reference.errors:
             raise CourseError(f"The reference of {assignment.name} does not load: {self.reference.errors[0]}")

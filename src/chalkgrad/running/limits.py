@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import psutil
 
@@ -74,14 +75,35 @@ class Budget:
         return min(seconds, max(self.available / 2, at_least if self._left > 0 else 0))
 
 
-class Meter:
-    """Charges the time that a process computes or sleeps, but not the time that it waits for a processor."""
+class _Usage(NamedTuple):
+    cpu: float
+    status: str
+    threads: int
+    memory: int
+    naps: int
 
-    def __init__(self, process_id: int, settings: Settings, budget: Budget) -> None:
-        self._process_id, self._budget = process_id, budget
+
+def _usage(process_id: int) -> _Usage:
+    try:
+        process = psutil.Process(process_id)
+        with process.oneshot():
+            cpu, naps = sum(process.cpu_times()[:2]), process.num_ctx_switches().voluntary
+            return _Usage(cpu, process.status(), process.num_threads(), process.memory_info().rss, naps)
+    except psutil.NoSuchProcess as error:
+        raise EOFError from error
+
+
+class Meter:
+    """Charges the time that a process computes or sleeps, but not the time that it waits for a processor.
+
+    The first of `process_ids` is that process. Any other works for it, and counts as one of its threads would.
+    """
+
+    def __init__(self, process_ids: Sequence[int], settings: Settings, budget: Budget) -> None:
+        self._process_ids, self._process_id, self._budget = process_ids, process_ids[0], budget
         self._memory_mb = settings.memory_limit_mb
         self._cpu, self._sampled = 0.0, time.monotonic()
-        self._sleep, self._waited, self._naps = SleepClock(process_id), 0.0, 0
+        self._sleep, self._waited, self._naps = SleepClock(process_ids), 0.0, 0
         self.was_interrupted = False
         self.restart(settings.time_limit)
 
@@ -108,19 +130,14 @@ class Meter:
         if now - self._sampled < TICK and not timed_out:
             return
         self._sampled = now
-        try:
-            process = psutil.Process(self._process_id)
-            with process.oneshot():
-                cpu, status = sum(process.cpu_times()[:2]), process.status()
-                threads, memory = process.num_threads(), process.memory_info().rss
-                naps = process.num_ctx_switches().voluntary
-        except psutil.NoSuchProcess as error:
-            raise EOFError from error
-        if status == psutil.STATUS_ZOMBIE and timed_out:
+        usage = [_usage(each) for each in self._process_ids]
+        cpu, naps = sum(each.cpu for each in usage), sum(each.naps for each in usage)
+        if timed_out and any(each.status == psutil.STATUS_ZOMBIE for each in usage):
             # Without the sandbox, a process that it started may be holding the socket open.
             raise EOFError
         # macOS calls every process running, so there only its standing still shows that it sleeps.
-        sleeps = cpu == self._cpu if sys.platform == "darwin" else status not in _WAITS_FOR_THE_MACHINE
+        is_idle = all(each.status not in _WAITS_FOR_THE_MACHINE for each in usage)
+        sleeps = cpu == self._cpu if sys.platform == "darwin" else is_idle
         used = cpu - self._cpu
         if not CAN_TELL:
             used = max(used, TICK * (timed_out and sleeps))
@@ -141,9 +158,9 @@ class Meter:
                 raise Runaway(f"it ran past the time limit of {self._limit:g} s")
             self._budget.cut_short = True
             raise Runaway(f"it ran past its part of the notebook's time limit of {self._budget.seconds:g} s")
-        if threads > MAX_THREADS:
+        if any(each.threads > MAX_THREADS for each in usage):
             raise Runaway(f"it started more than the limit of {MAX_THREADS} threads")
-        if memory > (self._memory_mb + 200) * 2**20:
+        if any(each.memory > (self._memory_mb + 200) * 2**20 for each in usage):
             raise Runaway(f"it needs more memory than the limit of {self._memory_mb} MB")
         if now - self._started > _PATIENCE * max(self._allowed, 5):
             raise ProcessLost("This machine was too busy to run the submission.")

@@ -2,8 +2,8 @@
 
 import contextlib
 import signal
+import socket
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,13 +15,9 @@ from chalkgrad.running.fork_server import ForkServer, sandbox_refusal
 from chalkgrad.running.limits import TICK, Budget, Meter, Runaway
 from chalkgrad.running.scratch_watch import ScratchWatch
 from chalkgrad.sandboxed import codec, old_numpy
-from chalkgrad.sandboxed.messages import ENDLESS, VALUE_START, Channel, Frame, Kind, Reply
+from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
 from chalkgrad.sandboxed.scratch import remove_tree
 from chalkgrad.settings import Settings
-
-Relay = Callable[["Process", bytes], bytes]
-"""Answers a call that a process makes while its reply is awaited."""
-_UNREAD = Reply(Kind.VALUE)
 
 
 @dataclass(frozen=True)
@@ -37,10 +33,15 @@ class Workspace:
 
 
 class Process:
-    """A fork of the server. Whatever it sends is untrusted."""
+    """A fork of the server. Whatever it sends is untrusted.
 
-    def __init__(self, workspace: Workspace, **start: Any) -> None:
-        self._server = workspace.server
+    `link` is a socket to another fork. If that is the `reference`, standing in, it is metered and closed with this one.
+    """
+
+    def __init__(
+        self, workspace: Workspace, link: socket.socket | None = None, reference: "Process | None" = None, **start: Any
+    ) -> None:
+        self._server, self._reference = workspace.server, reference
         # A server that cannot start removes its folder, and its reason is the one to give.
         self._server.wait_until_ready()
         try:
@@ -48,13 +49,13 @@ class Process:
             """Where the workspace's files lie, until the process is closed."""
             fill_scratch(self.folder, workspace.files)
             (self.folder / workspace.folder).mkdir(parents=True, exist_ok=True)
-            self._id, connection = self._server.fork()
+            self._id, connection = self._server.fork(link)
         except OSError as error:
             raise ProcessLost(f"A process for student code could not be set up: {error.strerror}.") from error
         self._status: int | None = None
         self._scratch = ScratchWatch(self._id, self.folder, workspace.files, self._server.settings.scratch_limit_mb)
         connection.settimeout(TICK)
-        self.meter = Meter(self._id, self._server.settings, workspace.budget)
+        self.meter = Meter([self._id, *([reference._id] if reference else [])], self._server.settings, workspace.budget)
         self.meter.exempt(60)
         self._channel = Channel(connection, self.meter)
         start |= {"scratch": str(self.folder), "folder": workspace.folder, "guarded": workspace.guarded}
@@ -73,23 +74,15 @@ class Process:
         except BaseException as error:
             self._stop_for(error)
 
-    def receive(self, relay: Relay | None = None, reads_value: bool = True) -> tuple[Reply, bytes]:
-        """The next reply, and its bytes. Calls that come first are answered by `relay`.
-
-        A value that is only passed on to another confined process need not be read here.
-        """
+    def receive(self) -> tuple[Reply, bytes]:
+        """The next reply, and its bytes."""
         try:
             frame, payload = self._channel.receive()
-            while frame == Frame.CALL and relay:
-                self._channel.send(Frame.REPLY, relay(self, payload))
-                frame, payload = self._channel.receive()
             self._scratch.after_reply()
             if self._scratch.problem:
                 raise Runaway(self._scratch.problem)
             if frame != Frame.REPLY:
                 raise NotPlainData("a frame that is no reply")
-            if not reads_value and payload.startswith(VALUE_START):
-                return _UNREAD, payload
             if (reply := Reply.decode(payload)).kind == Kind.RUNAWAY:
                 raise Runaway(self._why_it_gave_up(reply))
             if reply.kind == Kind.ERROR and isinstance(reply.value, str) and old_numpy.ran_before(reply.value):
@@ -110,6 +103,10 @@ class Process:
     def _stop_for(self, error: BaseException) -> NoReturn:
         """End the process, and raise what the error means."""
         has_hung_up = isinstance(error, (EOFError, ConnectionError))
+        if has_hung_up and self._reference and self._reference.meter.ended_by_itself():
+            # It went first, and its last frame or its exit status says why.
+            with contextlib.closing(self):
+                self._reference.receive()
         is_dead = has_hung_up and self.meter.ended_by_itself()
         status = self.close()
         if isinstance(error, NotPlainData):
@@ -137,6 +134,8 @@ class Process:
             finally:
                 self._channel.connection.close()
                 remove_tree(self.folder)
+                if self._reference:
+                    self._reference.close()
         return self._status
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +25,8 @@ def _thread(folder: str) -> _Thread:
 class SleepClock:
     """While the supervisor waits, the process computes, or one of them waits for the machine, or else it sleeps."""
 
-    def __init__(self, process_id: int) -> None:
-        self._tasks = f"/proc/{process_id}/task"
+    def __init__(self, process_ids: Sequence[int]) -> None:
+        self._tasks = [f"/proc/{each}/task" for each in process_ids]
         self.restart()
 
     def restart(self) -> None:
@@ -35,10 +36,11 @@ class SleepClock:
     def slept(self, waited: float, computed: float) -> float:
         """The further seconds of sleep, given how long the supervisor has waited and the process computed since last asked."""
         before, self._threads = self._threads, {}
-        with contextlib.suppress(OSError):
-            for name in os.listdir(self._tasks):
-                with contextlib.suppress(OSError, ValueError, IndexError):
-                    self._threads[name] = _thread(f"{self._tasks}/{name}")
+        for tasks in self._tasks:
+            with contextlib.suppress(OSError):
+                for name in os.listdir(tasks):
+                    with contextlib.suppress(OSError, ValueError, IndexError):
+                        self._threads[name] = _thread(f"{tasks}/{name}")
         own_before, self._own_queued = self._own_queued, _thread("/proc/thread-self").queued
         # Time on the disk is in no account.
         if not before or any(each.state == b"D" for each in self._threads.values()):

@@ -24,14 +24,6 @@ def decode_call(data: bytes) -> Call:
     return Call(*decode(data, receiver=Receiver.ANSWER))
 
 
-def outline(data: bytes) -> Any:
-    """The tagged lists that `data` holds. No value is built from them, so they may yet be malformed inside."""
-    try:
-        return msgpack.unpackb(data)
-    except (ValueError, TypeError) as error:
-        raise NotPlainData("bytes that encode no value") from error
-
-
 def _within_limit(data: bytes) -> bytes:
     if len(data) > MAX_BYTES:
         raise NotPlainData(f"more than the limit of {MAX_BYTES // 2**20} MB")

@@ -7,7 +7,6 @@ from typing import Any
 from chalkgrad.core.call import Call
 from chalkgrad.core.tensors import is_traced, tensor_library
 from chalkgrad.core.values import mapped
-from chalkgrad.sandboxed.messages import Reply
 
 UPSTREAM = "\0upstream"
 """A keyword argument that asks for a call's gradients, and holds those of its results."""
@@ -68,15 +67,14 @@ def _for_jax(ask: Ask, arguments: list[Any]) -> Any:
     return elsewhere
 
 
-def gradients_of(reply_to: Callable[[Call], Reply], call: Call, upstream: Any) -> Reply:
+def gradients_of(result_of: Callable[[Call], Any], call: Call, upstream: Any) -> Any:
     """In the reference's process."""
-    inputs, reply = _tensors_in(arguments := [call.args, call.kwargs]), reply_to(call)
+    inputs = _tensors_in(arguments := [call.args, call.kwargs])
     if tensor_library(inputs[0]) == "torch":
-        found = sys.modules["torch"].autograd.grad(_tensors_in(reply.value), inputs, upstream, allow_unused=True)
-        return reply._replace(value=found)
+        return sys.modules["torch"].autograd.grad(_tensors_in(result_of(call)), inputs, upstream, allow_unused=True)
 
     def results(*tensors: Any) -> list[Any]:
         args, kwargs = _with_tensors(arguments, tensors)
-        return _tensors_in(reply_to(call._replace(args=args, kwargs=kwargs)).value)
+        return _tensors_in(result_of(call._replace(args=args, kwargs=kwargs)))
 
-    return reply._replace(value=sys.modules["jax"].vjp(results, *inputs)[1](list(upstream)))
+    return sys.modules["jax"].vjp(results, *inputs)[1](list(upstream))

@@ -18,6 +18,7 @@ class Frame(StrEnum):
     LOAD = "L"
     CALL = "C"
     CLEAR = "X"
+    STAND_IN = "I"
     RERUN = "D"
     REPLY = "R"
 
@@ -60,10 +61,6 @@ class Reply(NamedTuple):
             case (str(kind), value, str(text), str(changed), str(fault)) if kind in _KINDS and fault in _FAULTS:
                 return cls(kind, value, text[:600], changed[:100], fault)
         raise NotPlainData("bytes that are no reply")
-
-
-VALUE_START = Reply(Kind.VALUE).encode().partition(b"value")[0] + b"value"
-"""How the bytes of every reply with a value begin."""
 
 
 class Channel:

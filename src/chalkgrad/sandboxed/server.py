@@ -1,7 +1,7 @@
 """The fork server, and the life of each student process that it forks.
 
 A fork inherits memory, so this process starts afresh with an empty environment and never sees a grader, a
-reference or a submission. It only receives a socket, forks, and leaves the child to talk to the supervisor.
+reference or a submission. It only receives sockets, forks, and leaves the child to talk to the supervisor.
 """
 
 import contextlib
@@ -31,9 +31,9 @@ from chalkgrad.sandboxed.messages import ENDLESS, Channel, Frame, Kind, Reply
 from chalkgrad.sandboxed.namespace import RECURSION_LIMIT, Namespace, Step, encoded
 from chalkgrad.sandboxed.scratch import remove_tree
 from chalkgrad.sandboxed.shell import OwnFiles
-from chalkgrad.sandboxed.stand_in import Remembered, ask_reference, stand_in
+from chalkgrad.sandboxed.stand_in import Reference, Remembered, ask_reference
 
-# The supervisor sends FORK with a socket and gets a process id, or sends that id and gets the exit status.
+# The supervisor sends FORK with one or two sockets and gets a process id, or sends that id and gets the exit status.
 NUMBER = struct.Struct("!i")
 FORK = 0
 _LONGER_THAN_ANY_RUN = 1e6
@@ -66,28 +66,27 @@ class Server:
         gc.freeze()
         gc.enable()
         with contextlib.suppress(ConnectionError):
-            while (message := socket.recv_fds(control, NUMBER.size, 1))[0]:
+            while (message := socket.recv_fds(control, NUMBER.size, 2))[0]:
                 (number,) = NUMBER.unpack(message[0])
                 if number != FORK:
                     children.remove(number)
                     control.sendall(NUMBER.pack(_end(number)))
                     continue
-                with socket.socket(fileno=message[1][0]) as connection:
-                    if (child := os.fork()) == 0:
-                        self._live(connection)
+                if (child := os.fork()) == 0:
+                    self._live(message[1])
+                for descriptor in message[1]:
+                    os.close(descriptor)
                 children.add(child)
                 control.sendall(NUMBER.pack(child))
         for child in children:
             _end(child)
 
-    def _live(self, connection: socket.socket) -> NoReturn:
+    def _live(self, descriptors: list[int]) -> NoReturn:
         try:
             # Standard input is the control socket.
             for stream in (0, 1, 2):
                 os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-            # With a timeout it waits in poll. In recv, Linux would also wake it each time that its last frame is read.
-            connection.settimeout(_LONGER_THAN_ANY_RUN)
-            channel = Channel(connection)
+            channel, *links = map(_channel_on, descriptors)
             start = codec.decode(channel.receive()[1])
             try:
                 self._confine(start["scratch"], start["folder"])
@@ -99,7 +98,7 @@ class Server:
                     outputs = self._run_cell(channel.receive()[1].decode())
                     channel.send(Frame.REPLY, Reply(Kind.VALUE, outputs).encode())
                 while True:
-                    _converse(channel, start)
+                    _converse(channel, links, start)
         finally:
             os._exit(0)
 
@@ -128,15 +127,22 @@ class Server:
         vars(np.random.bit_generator)["randbits"] = random.getrandbits
 
 
-def _converse(channel: Channel, start: dict[str, Any]) -> None:
-    """With one namespace, until the supervisor asks for an empty one."""
+def _channel_on(descriptor: int) -> Channel:
+    connection = socket.socket(fileno=descriptor)
+    # With a timeout it waits in poll. In recv, Linux would also wake it each time that its last frame is read.
+    connection.settimeout(_LONGER_THAN_ANY_RUN)
+    return Channel(connection)
+
+
+def _converse(channel: Channel, links: list[Channel], start: dict[str, Any]) -> None:
+    """With one namespace, until the supervisor asks for an empty one. A link joins a student's process and the reference's."""
     for name in start["guarded"]:
         guard_for_good(name)
     answers = Namespace(start["problems"], start["quiet"], start["kept"], OwnFiles(Path(start["scratch"])))
     # dataclasses, typing and pickle look a class's module up by its name.
     sys.modules["__main__"] = answers.module
     remembered = Remembered(start["repeatable"])
-    stand_ins = {name: functools.partial(ask_reference, channel, remembered, name) for name in start["substituted"]}
+    stand_ins = {name: functools.partial(ask_reference, links[0], remembered, name) for name in start["substituted"]}
     if stand_ins:
         prepare_for_stand_ins()
     for name, function in stand_ins.items():
@@ -147,18 +153,33 @@ def _converse(channel: Channel, start: dict[str, Any]) -> None:
         frame, payload = channel.receive()
         if frame == Frame.CLEAR:
             return
+        if frame == Frame.STAND_IN:
+            _stand_in(channel, Reference(links[0], answers.names, *codec.decode(payload)), loops)
+            continue
         if frame == Frame.CALL:
             with loops.watching():
-                if start["stands_in"]:
-                    reply = stand_in(channel, answers.names, payload)
-                else:
-                    reply = answers.reply_to(codec.decode_call(payload))
+                reply = answers.reply_to(codec.decode_call(payload))
             channel.send(Frame.REPLY, encoded(reply))
             continue
         for step in codec.decode(payload):
             with loops.watching():
                 reply = answers.load(Step(*step))
             channel.send(Frame.REPLY, reply.encode())
+
+
+def _stand_in(channel: Channel, reference: Reference, loops: LoopWatch) -> None:
+    """Until the student's process has gone."""
+    try:
+        while True:
+            request = reference.link.receive()[1]
+            with loops.watching():
+                reply = reference.reply_to(request)
+            reference.link.send(Frame.REPLY, reply)
+    except (EOFError, ConnectionError):
+        pass
+    except MemoryError:
+        channel.send(Frame.REPLY, Reply(Kind.RUNAWAY).encode())
+        os._exit(0)
 
 
 def _give_up(channel: Channel, loop: FrameType) -> NoReturn:

@@ -2,13 +2,14 @@
 
 Plain data is copied. Any other object of the student's, such as a graph's node or a callback, stays where it is: the
 reference gets a label for it, and asks the student's process for each thing that it does with it. Nothing is ever lent
-the other way.
+the other way. The two processes talk directly, since an optimiser may ask at every step.
 """
 
 import builtins
 import contextlib
 import functools
 import operator
+import os
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -23,6 +24,7 @@ from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 
 _LABEL = "\0object "
 _SENT_AS_THEY_ARE = frozenset({np.ndarray, float, int, bool, str, type(None)})
+_REFUSED = Reply(Kind.ERROR).encode()
 _MAX_REMEMBERED_BYTES = 16 * 2**20
 _BINARY = ("add", "sub", "mul", "truediv", "matmul", "pow")
 # What may be done with a lent object, by the name of the special method that does it.
@@ -52,11 +54,11 @@ class Remembered:
             self.replies, self._size = {}, 0
 
 
-def _exchange(channel: Channel, request: bytes, serve: Callable[[Call], Reply]) -> bytes:
+def _exchange(channel: Channel, request: bytes, serve: Callable[[bytes], bytes]) -> bytes:
     """Send a call, and answer those that come back, until its reply does."""
     channel.send(Frame.CALL, request)
     while (received := channel.receive())[0] == Frame.CALL:
-        channel.send(Frame.REPLY, serve(codec.decode_call(received[1])).encode())
+        channel.send(Frame.REPLY, serve(received[1]))
     return received[1]
 
 
@@ -86,12 +88,14 @@ def _ask(channel: Channel, remembered: Remembered, name: str, args: Any, kwargs:
     def taken_back(value: Any) -> Any:
         return mapped(value, lambda each: lent.get(each, each) if type(each) is str else each) if lent else value
 
-    def serve(call: Call) -> Reply:
+    def serve(request: bytes) -> bytes:
+        call = codec.decode_call(request)
         try:
             result = _OPERATIONS[call.name](*taken_back(call.args), **taken_back(call.kwargs))
-            return Reply(Kind.VALUE, mapped(result, sent))
+            reply = Reply(Kind.VALUE, mapped(result, sent))
         except Exception as error:
-            return Reply(Kind.ERROR, type(error).__name__)
+            reply = Reply(Kind.ERROR, type(error).__name__)
+        return reply.encode()
 
     args = [each if type(each) in _SENT_AS_THEY_ARE else mapped(each, sent) for each in args]
     try:
@@ -103,65 +107,71 @@ def _ask(channel: Channel, remembered: Remembered, name: str, args: Any, kwargs:
         reply = Reply.decode(data, Receiver.ANSWER)
     except NotPlainData:
         raise Blocked(name) from None
+    except (EOFError, ConnectionError):
+        # The reference has ended, and the supervisor learns from it why. The answer could catch an exception.
+        os._exit(0)
     if reply.kind != Kind.VALUE:
         raise Blocked(name) if lent else ValueError(f"`{name}` does not accept these arguments")
     # numpy's scalars have methods, such as .sum(), on which the caller may rely.
     return np.float64(reply.value) if type(reply.value) is float else taken_back(reply.value)
 
 
-def stand_in(channel: Channel, names: dict[str, Any], request: bytes) -> Reply:
-    """In the reference's process, whose notebook has these `names`. An optimiser may ask this at every step."""
-    reply_to = functools.partial(_carry_out, names)
-    try:
-        call = codec.decode_call(request)
-    except NotPlainData:
-        return Reply(Kind.ERROR)
-    if _LABEL.encode() in request or UPSTREAM in call.kwargs:
-        return _with_objects(channel, reply_to, call)
-    return reply_to(call)
+class Reference:
+    """In the reference's process, whose notebook has these `names`. Whatever comes over the `link` is untrusted.
 
+    It answers only for the `offered` exercises, and uses the student's objects only for those `taking_objects`.
+    """
 
-def _carry_out(names: dict[str, Any], call: Call) -> Reply:
-    """An error's words could quote the reference, so they stay here."""
-    try:
+    def __init__(
+        self, link: Channel, names: dict[str, Any], offered: Collection[str], taking_objects: Collection[str]
+    ) -> None:
+        self.link, self._names, self._offered, self._taking_objects = link, names, offered, taking_objects
+
+    def reply_to(self, request: bytes) -> bytes:
+        """Only a value goes back, since an error's words could quote the reference."""
+        try:
+            call = codec.decode_call(request)
+            if call.name not in self._offered:
+                return _REFUSED
+            has_objects = _LABEL.encode() in request or UPSTREAM in call.kwargs
+            return Reply(Kind.VALUE, self._with_objects(call) if has_objects else self._result(call)).encode()
+        except MemoryError:
+            raise
+        except BaseException:
+            return _REFUSED
+
+    def _result(self, call: Call) -> Any:
         with seeded_torch():
-            return Reply(Kind.VALUE, names[call.name](*call.args, **call.kwargs))
-    except MemoryError:
-        return Reply(Kind.RUNAWAY)
-    except BaseException:
-        return Reply(Kind.ERROR)
+            return self._names[call.name](*call.args, **call.kwargs)
 
+    def _with_objects(self, call: Call) -> Any:
+        borrowed: dict[str, Any] = {}
+        labels: dict[int, str] = {}
 
-def _with_objects(channel: Channel, reply_to: Callable[[Call], Reply], call: Call) -> Reply:
-    borrowed: dict[str, Any] = {}
-    labels: dict[int, str] = {}
+        def received(value: Any) -> Any:
+            if type(value) is not str or not value.startswith(_LABEL):
+                return value
+            if value not in borrowed:
+                borrowed[value] = _Borrowed(use)
+                labels[id(borrowed[value])] = value
+            return borrowed[value]
 
-    def received(value: Any) -> Any:
-        if type(value) is not str or not value.startswith(_LABEL):
-            return value
-        if value not in borrowed:
-            borrowed[value] = _Borrowed(use)
-            labels[id(borrowed[value])] = value
-        return borrowed[value]
+        def labelled(value: Any) -> Any:
+            return mapped(value, lambda each: labels.get(id(each), each))
 
-    def labelled(value: Any) -> Any:
-        return mapped(value, lambda each: labels.get(id(each), each))
+        def use(operation: str, args: Any, kwargs: Any) -> Any:
+            if call.name not in self._taking_objects:
+                raise TypeError
+            # A callback may itself need the reference.
+            asked = codec.encode(Call(operation, "", labelled(list(args)), labelled(kwargs)))
+            reply = Reply.decode(_exchange(self.link, asked, self.reply_to), Receiver.ANSWER)
+            if reply.kind != Kind.VALUE:
+                raise {"AttributeError": AttributeError, "StopIteration": StopIteration}.get(reply.value, TypeError)
+            return mapped(reply.value, received)
 
-    def use(operation: str, args: Any, kwargs: Any) -> Any:
-        # A callback may itself need the reference.
-        asked = Call(operation, "", labelled(list(args)), labelled(kwargs))
-        data = _exchange(channel, codec.encode(asked), lambda inner: _with_objects(channel, reply_to, inner))
-        reply = Reply.decode(data, Receiver.ANSWER)
-        if reply.kind != Kind.VALUE:
-            raise {"AttributeError": AttributeError, "StopIteration": StopIteration}.get(reply.value, TypeError)
-        return mapped(reply.value, received)
-
-    upstream = call.kwargs.pop(UPSTREAM, None)
-    call = call._replace(args=mapped(call.args, received), kwargs=mapped(call.kwargs, received))
-    if upstream is not None:
-        return gradients_of(reply_to, call, upstream)
-    reply = reply_to(call)
-    return reply._replace(value=labelled(reply.value))
+        upstream = call.kwargs.pop(UPSTREAM, None)
+        call = call._replace(args=mapped(call.args, received), kwargs=mapped(call.kwargs, received))
+        return labelled(self._result(call)) if upstream is None else gradients_of(self._result, call, upstream)
 
 
 class _Borrowed:
