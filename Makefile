@@ -38,11 +38,12 @@ lab: .venv/.engine
 
 # Otter has an environment of its own, so that its requirements cannot change ours.
 bench: .venv/.engine .venv-otter/.otter
+	$(BIN)/python -m benchmarks.against_stock
 	$(BIN)/python -m benchmarks --otter .venv-otter/bin/otter
 
 # The headline ratios, in about five minutes. The PyTorch assignment is left out unless .venv has torch.
 bench-quick: .venv/.engine
-	@$(BIN)/python -m benchmarks.quick
+	@$(BIN)/python -m benchmarks.against_stock --quick
 
 # Pins the newest versions that pyproject.toml allows. Not PyTorch's: the right build of it depends on the machine.
 constraints: $(BIN)/uv

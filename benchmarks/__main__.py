@@ -6,7 +6,6 @@ import json
 import shutil
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from benchmarks.measure import Rate, bytes_in, header, measure, median_of_three,
 from chalkgrad.course import Course
 from chalkgrad.settings import activate_environment
 
-ASSIGNMENTS = ("08_logistic", "09_softmax", "20_attention")
+NAME = "08_logistic"
 CLASS, OTTER_SAMPLE, LARGE = 200, 4, 1000
 
 
@@ -35,40 +34,30 @@ def stored_marks(course: Course, count: int) -> list[float]:
 
 
 def against_peers(folder: Path, otter: Path | None) -> Iterator[str]:
-    yield header("assignment", "marked by", "class", "start-up", "per further one", "times less than stock", "memory")
-    totals: Counter[str] = Counter()
-    for name in ASSIGNMENTS:
-        sets = realistic(name, with_experiments=True)
-        sample = make_class(folder / f"{name}-sample", name, ANSWER_SETS, sets)
-        whole = make_class(folder / name, name, CLASS, sets)
-        stock, reset = peers.stock_nbgrader(sample, name, ANSWER_SETS), unmarked(whole.root)
-        rates = {
-            "`nbgrader autograde`": (ANSWER_SETS, stock),
-            "`grade --marks-only`": (CLASS, grade(whole, reset, "--marks-only")),
-            "`grade`": (CLASS, grade(whole, reset)),
-            "`grade --feedback`": (CLASS, grade(whole, reset, "--feedback")),
-            "`grade --rerun`": (ANSWER_SETS, grade(sample, unmarked(sample.root), "--rerun")),
-        }
-        totals.update({who: rate.further for who, (_, rate) in rates.items()})
-        if otter and name == ASSIGNMENTS[0]:
-            rate, marks = peers.otter(otter, sample, name, OTTER_SAMPLE)
-            rates["`otter run`"] = OTTER_SAMPLE, rate
-            ours = stored_marks(sample, OTTER_SAMPLE)
-            print(f"{name}: Otter's marks {marks}, ours {ours}", file=sys.stderr)
-        print(f"{name}: cells that timed out under stock: {stock.run.printed.count('Timeout')}", file=sys.stderr)
-        for who, (size, rate) in rates.items():
-            times = f"{rate.start_up:.1f} s", f"{rate.further:.3f} s", f"{stock.further / rate.further:.1f}"
-            yield row(name, who, size, *times, f"{rate.run.total_mb:.0f} MB")
-    for who, seconds in totals.items():
-        ratio = totals["`nbgrader autograde`"] / seconds
-        yield row("mean", who, "", "", f"{seconds / len(ASSIGNMENTS):.3f} s", f"{ratio:.1f}", "")
+    yield header("marked by", "class", "start-up", "per further one", "times less than stock", "memory")
+    sets = realistic(NAME, with_experiments=True)
+    sample, whole = make_class(folder / "sample", NAME, ANSWER_SETS, sets), make_class(folder / NAME, NAME, CLASS, sets)
+    stock, reset = peers.stock_nbgrader(sample, NAME, ANSWER_SETS), unmarked(whole.root)
+    rates = {
+        "`nbgrader autograde`": (ANSWER_SETS, stock),
+        "`grade --marks-only`": (CLASS, grade(whole, reset, "--marks-only")),
+        "`grade`": (CLASS, grade(whole, reset)),
+        "`grade --rerun`": (ANSWER_SETS, grade(sample, unmarked(sample.root), "--rerun")),
+    }
+    if otter:
+        rate, marks = peers.otter(otter, sample, NAME, OTTER_SAMPLE)
+        rates["`otter run`"] = OTTER_SAMPLE, rate
+        print(f"Otter's marks {marks}, ours {stored_marks(sample, OTTER_SAMPLE)}", file=sys.stderr)
+    print(f"Cells that timed out under stock: {stock.run.printed.count('Timeout')}", file=sys.stderr)
+    for who, (size, rate) in rates.items():
+        times = f"{rate.start_up:.1f} s", f"{rate.further:.3f} s", f"{stock.further / rate.further:.1f}"
+        yield row(who, size, *times, f"{rate.run.total_mb:.0f} MB")
 
 
 def commands(folder: Path, _: object) -> Iterator[str]:
-    name = ASSIGNMENTS[0]
-    course = make_class(folder, name, LARGE)
+    course = make_class(folder, NAME, LARGE)
     notebook = shutil.copy(
-        course.folder("submitted", name, student(0)) / f"{name}.ipynb", course.folder("release", name) / "mine.ipynb"
+        course.folder("submitted", NAME, student(0)) / f"{NAME}.ipynb", course.folder("release", NAME) / "mine.ipynb"
     )
 
     def timed(*command: object) -> float:
@@ -80,22 +69,22 @@ def commands(folder: Path, _: object) -> Iterator[str]:
     yield header("task", "chalkgrad", "nbgrader", "times faster")
     ours, theirs = timed("chalkgrad", "mark", notebook), timed("nbgrader", "validate", notebook)
     yield compared("one notebook: `mark`, `validate`", ours, theirs)
-    yield compared(f"`grade` of {LARGE:,}", measure(folder, "chalkgrad", "grade", name, "--jobs", 2).seconds)
-    ours, theirs = timed("chalkgrad", "grade", name), measure(folder, "nbgrader", "autograde", name).seconds
+    yield compared(f"`grade` of {LARGE:,}", measure(folder, "chalkgrad", "grade", NAME, "--jobs", 2).seconds)
+    ours, theirs = timed("chalkgrad", "grade", NAME), measure(folder, "nbgrader", "autograde", NAME).seconds
     yield compared("again, with nothing changed: `grade`, `autograde`", ours, theirs)
     # Written answers are still to mark, which `export` reports by its status.
-    export = functools.partial(measure, folder, "chalkgrad", "export", name, "--output", "marks.csv", status=1)
+    export = functools.partial(measure, folder, "chalkgrad", "export", NAME, "--output", "marks.csv", status=1)
     yield compared("`export`", median_of_three(export).seconds, measure(folder, "nbgrader", "export").seconds)
-    yield compared("`report`, writing each student's page", measure(folder, "chalkgrad", "report", name).seconds)
-    yield compared("`report` again", timed("chalkgrad", "report", name))
+    yield compared("`report`, writing each student's page", measure(folder, "chalkgrad", "report", NAME).seconds)
+    yield compared("`report` again", timed("chalkgrad", "report", NAME))
 
 
 def memory(folder: Path, _: object) -> Iterator[str]:
     yield header("class", "main process", "all processes", "`autograded/`", "gradebook")
-    name, marks = ASSIGNMENTS[0], []
+    marks = []
     for size in (100, 10_000):
-        course = make_class(folder / str(size), name, size)
-        run = measure(course.root, "chalkgrad", "grade", name, "--jobs", 2)
+        course = make_class(folder / str(size), NAME, size)
+        run = measure(course.root, "chalkgrad", "grade", NAME, "--jobs", 2)
         marks.append(stored_marks(course, 100))
         stored = bytes_in(course.root / "autograded")
         sizes = run.main_mb, run.total_mb, stored / 2**20, (course.root / "gradebook.db").stat().st_size / 2**20

@@ -1,4 +1,4 @@
-"""The headline ratios beside stock nbgrader, in about five minutes on two cores: `python -m benchmarks.quick`."""
+"""The headline ratios beside stock nbgrader: `python -m benchmarks.against_stock`, with `--quick` in five minutes."""
 
 import argparse
 import importlib.util
@@ -26,15 +26,17 @@ from chalkgrad.settings import ONE_THREAD, activate_environment
 JOBS = 2
 REALISTIC = ("08_logistic", "09_softmax", "10_svm_dual", "13_backprop", "20_attention")
 DESCENTS, PYTORCH, ORDINARY = "descents", "31_pytorch", "ordinary"
-SIZES = dict.fromkeys(REALISTIC, 60) | {REALISTIC[0]: 100, DESCENTS: 8, PYTORCH: 40, ORDINARY: 40}
+SIZES = dict.fromkeys(REALISTIC, 200) | {DESCENTS: 20, PYTORCH: 100, ORDINARY: 100}
+QUICK_SIZES = dict.fromkeys(REALISTIC, 60) | {REALISTIC[0]: 100, DESCENTS: 8, PYTORCH: 40, ORDINARY: 40}
 _TITLES = {DESCENTS: "`09_softmax`, 3,000 steps", ORDINARY: "ordinary, with pandas and matplotlib"}
 
 
 class Prepared(NamedTuple):
     name: str
+    size: int
     root: Path
     stock: Path
-    """The same course for stock nbgrader, with the few notebooks that it is timed on."""
+    """The same course for stock nbgrader, with the notebooks that it is timed on."""
     sets: classes.AnswerSets
     own: float
 
@@ -52,24 +54,25 @@ class Figures(NamedTuple):
         return [f"{self.stock:.2f} s", *ours, f"{self.limit:.3f} s", f"{self.start_up:.1f} s"]
 
 
-def prepare(case: str, folder: Path) -> Prepared:
-    root, size = folder / case, SIZES[case]
+def prepare(case: str, folder: Path, is_quick: bool) -> Prepared:
+    root, size = folder / case, (QUICK_SIZES if is_quick else SIZES)[case]
+    sample = 3 if is_quick else classes.ANSWER_SETS
     if case == ORDINARY:
         ordinary.make_class(root, size)
         stock = shutil.copytree(root, folder / "ordinary-stock")
-        for each in sorted((stock / "submitted").iterdir())[3:]:
+        for each in sorted((stock / "submitted").iterdir())[sample:]:
             shutil.rmtree(each)
         own = own_time.of_cells(root / "source" / ordinary.NAME, [ordinary.code_of(each) for each in range(size)])
-        return Prepared(ordinary.NAME, root, stock, [], own)
+        return Prepared(ordinary.NAME, size, root, stock, [], own)
     name = "09_softmax" if case == DESCENTS else case
     course = copy_course(root, [name])
-    sets = classes.long_descents()[:size] if case == DESCENTS else classes.realistic(name)
-    # Many right answers are too slow for the experiments, which stock runs and we do not. So it gets the quick ones.
-    for_stock = sets[:3] if case == DESCENTS else [Sampler(course.assignment(name)).references] * 2
+    sets = classes.long_descents()[:size] if case == DESCENTS else classes.realistic(name, not is_quick)
+    # A quick class is not tried on the experiments, in which stock could time out. So stock gets the reference's answers.
+    for_stock = [Sampler(course.assignment(name)).references] * 2 if is_quick and case != DESCENTS else sets[:sample]
     classes.hand_in_class(course, name, len(for_stock), for_stock, {})
     stock = peers.for_stock(course, name)
     shutil.rmtree(root / "submitted")
-    return Prepared(name, root, stock, sets, own_time.with_graders(course, name, sets))
+    return Prepared(name, size, root, stock, sets, own_time.with_graders(course, name, sets))
 
 
 def graded(prepared: Prepared, stock: float, *options: str) -> Figures:
@@ -89,11 +92,11 @@ def graded(prepared: Prepared, stock: float, *options: str) -> Figures:
     return Figures(stock, (whole.seconds - few.seconds) / len(later), prepared.own / JOBS, few.seconds)
 
 
-def hand_in(prepared: Prepared, size: int) -> int:
+def hand_in(prepared: Prepared) -> int:
     """With the outputs that stock's run left. Returns the bytes of their figures."""
     marked = prepared.stock / "autograded" / classes.student(0) / prepared.name / f"{prepared.name}.ipynb"
     outputs = classes.outputs_in(json.loads(marked.read_bytes()))
-    classes.hand_in_class(Course(prepared.root), prepared.name, size, prepared.sets, outputs)
+    classes.hand_in_class(Course(prepared.root), prepared.name, prepared.size, prepared.sets, outputs)
     return sum(len(decoded(each.get("data"), "image/png")) for cell in outputs.values() for each in cell)
 
 
@@ -101,9 +104,9 @@ def tables(cases: dict[str, Prepared]) -> Iterator[str]:
     yield header("class", "students", "stock", "chalkgrad", "times less", "limit", "start-up")
     found, stored = {}, []
     for case, prepared in cases.items():
-        title, size = _TITLES.get(case, f"`{case}`"), SIZES[case]
+        title, size = _TITLES.get(case, f"`{case}`"), prepared.size
         stock = peers.stock_pace(prepared.stock, prepared.name)
-        figure_bytes = 0 if case == ORDINARY else hand_in(prepared, size)
+        figure_bytes = 0 if case == ORDINARY else hand_in(prepared)
         if case == REALISTIC[0]:
             reset = unmarked(prepared.root)
             yield row(f"{title}, without pages", size, *graded(prepared, stock).cells())
@@ -126,10 +129,11 @@ def tables(cases: dict[str, Prepared]) -> Iterator[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.quick")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.against_stock")
+    parser.add_argument("--quick", action="store_true", help="smaller classes, and stock on two or three notebooks")
     parser.add_argument("--only", choices=list(SIZES), action="append")
-    only, started = parser.parse_args().only, time.monotonic()
-    cases = [case for case in SIZES if case in (only or SIZES)]
+    options, started = parser.parse_args(), time.monotonic()
+    cases = [case for case in SIZES if case in (options.only or SIZES)]
     if PYTORCH in cases and not importlib.util.find_spec("torch"):
         cases.remove(PYTORCH)
         print(f"{PYTORCH} is left out, because PyTorch is not installed.", file=sys.stderr)
@@ -138,7 +142,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         # Only the classes are made side by side. Whatever is then timed has the machine to itself.
         with ProcessPoolExecutor(JOBS, multiprocessing.get_context("spawn")) as pool:
-            waiting = {case: pool.submit(prepare, case, Path(folder)) for case in reversed(cases)}
+            waiting = {case: pool.submit(prepare, case, Path(folder), options.quick) for case in reversed(cases)}
         print(f"The classes were made in {time.monotonic() - started:.0f} s.", file=sys.stderr)
         for line in tables({case: waiting[case].result() for case in cases}):
             print(line, flush=True)
