@@ -73,6 +73,7 @@ def test_a_doubtful_time_is_refused_by_name(text, cause):
         "ID;Submitted\n101;02.03.2026 21:30\n102;13.03.2026 08:00\n",
         "Email,When\n101,3/2/26 21:30\n102,3/13/26 8:00\n",
         "101,2026-03-02 21:30\n",
+        "```csv\n101,2026-03-02 21:30\n```\n",
         "Hand-ins\n\nMatrikel\tAbgabe\n101\t2026-03-02 21:30\n",
         "Student ID,Due,Date,Time\n101,2026-03-01,2026-03-02,9:30 PM\n",
         "Timestamp,Username\n2026-03-02 21:30,101\n",
@@ -97,6 +98,12 @@ def test_the_ids_and_times_of_any_sheet_are_found(sheet, text):
 def test_a_doubtful_sheet_of_times_is_refused(sheet, text, cause):
     with pytest.raises(ChalkgradError, match=cause):
         TimeReader(None).column(sheet(text), [1])
+
+
+def test_a_code_fence_does_not_go_back_to_the_lms(sheet):
+    text = "Student,ID,Logistic (7)\nPoints Possible,,10\n\nAnn,1,\n"
+    found = sheet(f"```csv\n{text}```\n")
+    assert found.table.as_file(found.path, set()) == text.encode()
 
 
 def test_numbers():

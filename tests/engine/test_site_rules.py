@@ -212,7 +212,12 @@ def account(course, link):
 
 
 @pytest.mark.parametrize(
-    "sheet", ["id\nAB1\ncd2\n", "ID;Name\r\n\r\nAB1;\r\ncd2;\r\n", "The class\n\nid,section\nAB1,1\ncd2,1\n,\n"]
+    "sheet",
+    [
+        *("id\nAB1\ncd2\n", "ID;Name\r\n\r\nAB1;\r\ncd2;\r\n", "The class\n\nid,section\nAB1,1\ncd2,1\n,\n"),
+        *("```csv\nid,section\nAB1,1\ncd2,1\n```\n", "~~~\r\nid\r\nAB1\r\ncd2\r\n~~~"),
+        "| id | section |\n|:---|---|\n| AB1 | 1 |\n| cd2 | 1 |\n",
+    ],
 )
 def test_an_invitation_keeps_a_known_student_and_stores_no_token(quiz, chalkgrad, sheet):
     hand_in(quiz, "quiz", "ab1", answered())

@@ -17,6 +17,8 @@ MAX_BYTES = 50 * 2**20
 MAX_CELLS = 2_000_000
 _SEPARATORS = ",;\t|"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# What comes along from a chat or a README: a code fence, or the rule under the header of a Markdown table.
+_MARKDOWN_LINE = re.compile(r"(`{3,}|~{3,}) ?\w*|[|: ]*-[-|: ]*")
 
 
 def is_workbook(path: Path) -> bool:
@@ -87,8 +89,11 @@ class _Text(Table):
         lines = list(io.StringIO(text, newline=""))
         reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
         for row in reader:
-            self.rows.append(row)
-            self._texts.append("".join(lines[start : reader.line_num]))
+            written = "".join(lines[start : reader.line_num])
+            # It stays as an empty row, so that messages count rows as an editor does.
+            is_markdown = _MARKDOWN_LINE.fullmatch(written.strip())
+            self.rows.append([] if is_markdown else row)
+            self._texts.append("" if is_markdown else written)
             start = reader.line_num
 
     def fill(self, row: int, column: int, text: str) -> None:
