@@ -511,3 +511,12 @@ def test_a_column_of_dates_is_found_however_they_are_spelt(course, chalkgrad, ti
     Path("t.csv").write_text(f"id,time\n1,{time}\n", "utf-8")
     chalkgrad("collect", LOGISTIC, write_zip("a.zip", {"ann_1_10_w.ipynb": RIGHT}), "--times", "t.csv")
     assert submitted(course, "ann_1", "timestamp.txt").startswith(b"2026-03-02 21:30")
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_later_work_that_was_dated_by_hand_is_kept(course, chalkgrad, mark):
+    own = {f"{LOGISTIC}.ipynb": RIGHT, "timestamp.txt": mark + b"2026-03-05 12:00:00 UTC\r\n"}
+    write_files(course.folder("submitted", LOGISTIC, "ann_1"), own)
+    Path("t.csv").write_text("id,time\n1,2026-03-02 21:30 UTC\n")
+    printed = chalkgrad("collect", LOGISTIC, write_zip("a.zip", {"ann_1_10_w.ipynb": PARTIAL}), "--times", "t.csv")
+    assert "is later, and is kept" in printed and submitted(course, "ann_1") == RIGHT

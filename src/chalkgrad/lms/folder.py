@@ -35,7 +35,7 @@ class Folder:
     def time(self) -> str:
         """As `timestamp.txt` has it. Empty if there is none."""
         stamp = self.path / _TIMESTAMP
-        return stamp.read_text(errors="replace").strip() if stamp.exists() else ""
+        return stamp.read_text("utf-8-sig", errors="replace").strip() if stamp.exists() else ""
 
     def handed_in(self) -> datetime | None:
         """None if that is not known."""
