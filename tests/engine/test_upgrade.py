@@ -43,7 +43,7 @@ def test_each_file_goes_to_whoever_changed_it():
     yours = base | {"a.py": b"one\n2\n3\n4\n", "b.py": b"mine", "d.csv": b"mine", "g.py": b"mine", "own.py": b"own"}
     new = base | {"a.py": b"1\n2\n3\nfour\n", "c.py": b"new", "d.csv": b"new", "e.csv": b"new", "h.py": b"new"}
     del new["f.py"], new["g.py"]
-    assert merge(Origin.of(base), yours, new).files == {
+    assert merge(Origin.of(base), yours, new)[0] == {
         "a.py": b"one\n2\n3\nfour\n",
         **dict.fromkeys(["b.py", "d.csv", "g.py"], b"mine"),
         **dict.fromkeys(["c.py", "e.csv", "h.py"], b"new"),

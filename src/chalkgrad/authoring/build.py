@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chalkgrad.authoring import script as scripts
 from chalkgrad.authoring.bundle import bundled
-from chalkgrad.authoring.changes import Changes, Content, apply, finish_changes
+from chalkgrad.authoring.changes import Changes, Content, apply
 from chalkgrad.authoring.master import add_guidance, as_bytes, as_read, draft_master, require_whole_rubric
 from chalkgrad.authoring.modules import Modules
 from chalkgrad.authoring.origin import folders_of
@@ -23,8 +23,7 @@ HELPER = "selfcheck.py"
 
 
 def pending_changes(course: Course, assignment: Assignment) -> Changes:
-    """What a build would do. Nothing is touched, unless a command that was killed has left work to finish."""
-    finish_changes(course.root)
+    """What a build would do. Nothing is touched."""
     script, pasted = scripts.current_script(assignment)
     # The reference runs in its data folder, which a first build has yet to make.
     running = assignment if assignment.source.exists() else replace(assignment, source=assignment.script.parent)

@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from chalkgrad.authoring.build import built_from
-from chalkgrad.authoring.changes import Changes, apply, finish_changes
+from chalkgrad.authoring.changes import Changes, apply
 from chalkgrad.authoring.origin import folders_of
 from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
@@ -14,7 +14,6 @@ from chalkgrad.errors import UsageError
 def require_free_name(course: Course, name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", name):
         raise UsageError(f"{name!r} cannot name an assignment. Use letters, digits, _ and -, as in 22_markov_chains.")
-    finish_changes(course.root)
     if any(folder.exists() for folder in folders_of(course.unmade(name)).values()):
         raise UsageError(f"There is already an assignment {name}.")
 

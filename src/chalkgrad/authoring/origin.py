@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chalkgrad import __version__
-from chalkgrad.authoring.changes import finish_changes
 from chalkgrad.course import Assignment, Course
 from chalkgrad.errors import CourseError
 from chalkgrad.files import digest, read_files, zipped
@@ -57,7 +56,6 @@ def origin_file(course: Course, name: str, files: dict[str, bytes]) -> dict[Path
 
 def read_origin(course: Course, assignment: Assignment) -> Origin | None:
     """None for an assignment of the instructor's own."""
-    finish_changes(course.root)
     bundled = Course.bundled()
     places = [course.root / ORIGIN_FOLDER, bundled.root / "history" / _UNRECORDED]
     path = next((path for folder in places if (path := folder / f"{assignment.name}.zip").exists()), None)

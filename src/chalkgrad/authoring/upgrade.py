@@ -48,8 +48,8 @@ def upgrade(course: Course, assignment: Assignment, origin: Origin, check: bool)
         f"solutions/{name}": data for name, data in {assignment.script.name: script.encode(), **pasted}.items()
     }
     new = authored_files(Course.bundled().assignment(assignment.name))
-    merged = merge(origin, yours, new)
-    result, files = Upgrade(merged.lines), merged.files
+    files, lines = merge(origin, yours, new)
+    result = Upgrade(lines)
 
     mending = course.root / TO_MEND / assignment.name
     made_from = digest(*files, *files.values()).encode()
@@ -140,15 +140,9 @@ def _copies(shelf: Path, folders: dict[str, Path]) -> dict[Path, bytes]:
     return {shelf / name: data for files in found for name, data in files.items()}
 
 
-@dataclass
-class Merged:
-    files: dict[str, bytes] = field(default_factory=dict)
-    lines: list[str] = field(default_factory=list)
-    """What became of each file that the package changes."""
-
-
-def merge(origin: Origin, yours: dict[str, bytes], new: dict[str, bytes]) -> Merged:
-    merged = Merged()
+def merge(origin: Origin, yours: dict[str, bytes], new: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
+    """The files, and what became of each that the package changes."""
+    files, lines = {}, []
     for name in sorted({*origin.files, *yours, *new}):
         old, own, theirs = origin.files.get(name), yours.get(name), new.get(name)
         if own == theirs or as_recorded(name, theirs) == old:
@@ -161,10 +155,10 @@ def merge(origin: Origin, yours: dict[str, bytes], new: dict[str, bytes]) -> Mer
         else:
             result, what = own, "changed by both; yours is kept" if own is not None else "stays deleted, as you left it"
         if result is not None:
-            merged.files[name] = result
+            files[name] = result
         if what:
-            merged.lines.append(f"{name}: {what}")
-    return merged
+            lines.append(f"{name}: {what}")
+    return files, lines
 
 
 def _three_way(old: bytes, yours: bytes, new: bytes) -> bytes:

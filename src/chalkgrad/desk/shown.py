@@ -11,6 +11,7 @@ from pygments.formatters import HtmlFormatter
 
 from chalkgrad.course import Assignment
 from chalkgrad.marks import ExerciseMark, Marks, mark_text
+from chalkgrad.markup.pictures import Pictures
 from chalkgrad.notebooks.attached import KINDS, attached_in, ending
 from chalkgrad.notebooks.cells import Cell, Notebook, Role, mapping
 from chalkgrad.notebooks.items import Item
@@ -54,7 +55,7 @@ def answer_html(notebook: Notebook, folder: Path, item: Item) -> str:
 
 def earlier_html(stored: dict[str, Any], notebook: Notebook, item: Item) -> str:
     """What the answer was when it was marked. Pictures that lay in files are gone."""
-    earlier, pictures = AnswerWork.from_dict(stored), pictures_in(None)
+    earlier, pictures = AnswerWork.from_dict(stored), Pictures()
     parts = [cell_html(cell, pictures) for cell in earlier.cells]
     if parts and earlier.documents != answer_work(notebook, item.name).documents:
         parts.append('<p class="soft">The files beside the notebook have changed since.</p>')

@@ -1,6 +1,7 @@
 """The part of a marked notebook that one mark is given to, and which parts differ when work is handed in again."""
 
 import itertools
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from chalkgrad.files import digest
 from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Cell, Notebook, Role
 from chalkgrad.pages.cells import outputs_html, typed_text
-from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX, parse_marked, read_marked
+from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX, as_notebook, read_marked
 
 _PASTED_PICTURE = re.compile(r'src="data:[^"]*"')
 
@@ -68,6 +69,6 @@ def changed_answers(earlier: Path, marked: bytes, graded_cells: list[str]) -> di
     except (OSError, ValueError, KeyError):
         # With nothing to compare, any answer may have changed.
         return dict.fromkeys(graded_cells, AnswerWork((), ()).to_dict())
-    new = parse_marked(marked)
+    new = as_notebook(json.loads(marked))
     works = {name: answer_work(old, name) for name in graded_cells}
     return {name: was.to_dict() for name, was in works.items() if was.fingerprint != answer_work(new, name).fingerprint}

@@ -27,9 +27,9 @@ _PICTURE_IN_FILE = re.compile(r"<img|!\[[^\]]*\](?!\(attachment:)")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
-def pictures_in(folder: Path | None) -> Pictures:
+def pictures_in(folder: Path) -> Pictures:
     """For one page. `folder` holds the notebook, and no picture is read from outside it."""
-    files = functools.cache(lambda: files_in(folder) if folder else {})
+    files = functools.cache(lambda: files_in(folder))
 
     def in_file(name: str) -> str:
         is_picture = ending(name) in KINDS and name in files()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from chalkgrad.files import digest
+from chalkgrad.markup.pictures import decoded
 from chalkgrad.notebooks.cells import mapping, text_of
 
 _ENDINGS = {"image/png": "png", "image/jpeg": "jpeg"}
@@ -23,11 +24,7 @@ def figures_apart(notebook: bytes) -> tuple[bytes, dict[str, bytes]]:
 
     def as_file(bundle: Any) -> str:
         match list(mapping(bundle).items()):
-            case [(kind, text)] if kind in _ENDINGS:
-                try:
-                    data = base64.b64decode(text_of(text))
-                except ValueError:
-                    return ""
+            case [(kind, _)] if kind in _ENDINGS and (data := decoded(bundle, kind)):
                 files[name := f"figures/{digest(data)[:32]}.{_ENDINGS[kind]}"] = data
                 return name
         return ""

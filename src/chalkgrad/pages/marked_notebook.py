@@ -66,14 +66,10 @@ def notes_cells(marks: Marks, attached: list[AttachedFile]) -> list[dict[str, An
 def read_marked(path: Path) -> Notebook:
     document = json.loads(path.read_bytes())
     put_figures_back(document, path.parent)
-    return _as_notebook(document)
+    return as_notebook(document)
 
 
-def parse_marked(data: bytes) -> Notebook:
-    return _as_notebook(json.loads(data))
-
-
-def _as_notebook(document: dict[str, Any]) -> Notebook:
+def as_notebook(document: dict[str, Any]) -> Notebook:
     """No limit applies: with the released cells put back, a notebook may be larger than a submission may be."""
     cells = enumerate(document["cells"], start=1)
     return Notebook(

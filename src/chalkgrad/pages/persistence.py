@@ -1,11 +1,10 @@
 """Mistakes that a student makes again in a later assignment, after feedback has explained them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from chalkgrad.gradebook.term import Term
-from chalkgrad.marks import CheckMark, Marks
+from chalkgrad.marks import Marks
 
 # The catalogue's advice belongs to one exercise. What can come back in any assignment is the way in which a check failed.
 _FAULTS = {
@@ -26,10 +25,6 @@ class Persistent:
     """How many students made it, in each assignment."""
 
 
-def _descriptions(check: CheckMark) -> Iterator[str]:
-    yield from filter(None, [check.misconception, _FAULTS.get(check.fault, check.finding)])
-
-
 def _mistakes(marks: Marks | None) -> set[str]:
     failed = (
         check
@@ -38,7 +33,7 @@ def _mistakes(marks: Marks | None) -> set[str]:
         for check in each.checks
         if not check.passed
     )
-    return {text for check in failed for text in _descriptions(check)}
+    return {text for check in failed for text in (check.misconception, _FAULTS.get(check.fault, check.finding)) if text}
 
 
 def persistent_mistakes(term: Term) -> list[Persistent]:

@@ -24,7 +24,7 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
     with open_gradebook(course) as gradebook:
         roster = Roster(course, gradebook)
         excused = {person for name, person in Deadlines(course, gradebook, roster).excused if name == assignment.name}
-    everyone = list(standings(course, assignment, roster))
+    everyone = standings(course, assignment, roster)
     scores = {each.student: each.scores for each in everyone if each.scores}
     if not scores:
         raise ChalkgradError(f"Nothing is marked yet. Run `chalkgrad grade {assignment.name}`.")
@@ -43,8 +43,9 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
     ]
     written = _renewed(pages, folder)
     links = {page.student: quote(os.fsencode(f"{folder.name}/{page.target.name}")) for page in written}
-    others = [each for each in everyone if each.student not in links]
-    links |= {each.student: relative_link(_other_work(course, assignment, each), output) for each in others}
+    for student in [each.student for each in everyone if each.student not in links]:
+        work = other_work(course, assignment.name, student, student in scores and student not in marks)
+        links[student] = relative_link(work, output)
     credited = {person for each in everyone for person in roster.credited(assignment.name, each.student)}
     not_awaited = {*credited, *excused, *course.excluded}
     absent = [person for person in roster.people if person not in not_awaited]
@@ -108,15 +109,10 @@ def _attention(standing: Standing) -> list[str]:
     return standing.attention + ["nothing is answered; was the wrong copy handed in?"] * is_blank
 
 
-def _other_work(course: Course, assignment: Assignment, standing: Standing) -> Path:
+def other_work(course: Course, name: str, student: str, has_only_scores: bool) -> Path:
     """With no marked notebook of ours, there may be a feedback page, such as nbgrader's, or else what was handed in."""
-    student = standing.student
-    pages = sorted(course.folder("feedback", assignment.name, student).glob("*.html"))
-    return (
-        pages[0]
-        if pages and standing.scores and not standing.marks
-        else course.folder("submitted", assignment.name, student)
-    )
+    pages = course.folder("feedback", name, student).glob("*.html") if has_only_scores else ()
+    return min(pages, default=course.folder("submitted", name, student))
 
 
 def relative_link(path: Path, report: Path) -> str:

@@ -7,7 +7,7 @@ from chalkgrad.course import Course
 from chalkgrad.files import write_whole
 from chalkgrad.gradebook.term import FALL, LOW_TOTAL, Work, read_term
 from chalkgrad.pages.persistence import commonest_misconceptions, persistent_mistakes
-from chalkgrad.pages.report import page_name, relative_link, write_report
+from chalkgrad.pages.report import other_work, page_name, relative_link, write_report
 from chalkgrad.pages.templates import template
 
 
@@ -37,7 +37,6 @@ def write_term_report(course: Course, output: Path | None = None) -> Path:
 
 def _place_of(course: Course, name: str, work: Work, report: Path) -> Path:
     """The class report's page on this work, or else nbgrader's feedback, or else what was handed in."""
-    pages = [report.with_name(f"{report.stem}_students") / page_name(work.folder)] if work.marks else []
-    if work.state == "marked" and not work.marks:
-        pages = sorted(course.folder("feedback", name, work.folder).glob("*.html"))
-    return next((each for each in pages if each.exists()), course.folder("submitted", name, work.folder))
+    if work.marks and (page := report.with_name(f"{report.stem}_students") / page_name(work.folder)).exists():
+        return page
+    return other_work(course, name, work.folder, work.state == "marked" and not work.marks)

@@ -68,12 +68,8 @@ def marks_text(marks: Marks) -> str:
 
 def inline_html(text: str) -> str:
     """Escaped text with `code` set as code. The class stops MathJax from acting on it."""
-    escaped = html.escape(" ".join(printable(text).split()))
-    return f'<span class="tex2jax_ignore">{re.sub(r"`([^`]+)`", _as_code, escaped)}</span>'
-
-
-def _as_code(match: re.Match[str]) -> str:
-    return f"<code>{match[1]}</code>"
+    shown = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(" ".join(printable(text).split())))
+    return f'<span class="tex2jax_ignore">{shown}</span>'
 
 
 def lines_html(text: str, line_html: Callable[[str], str] = inline_html) -> str:
