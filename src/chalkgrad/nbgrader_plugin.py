@@ -21,7 +21,7 @@ from chalkgrad.course import Assignment, Course, receipts_in
 from chalkgrad.errors import ChalkgradError, SubmissionError, described
 from chalkgrad.files import write_files
 from chalkgrad.gradebook.database import open_gradebook
-from chalkgrad.gradebook.lateness import LateWork, refresh_penalties
+from chalkgrad.gradebook.lateness import LateWork, commit_with_penalties
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.kinds.ordinary.kind import clear_solutions
 from chalkgrad.kinds.protocol import kind_of
@@ -135,13 +135,12 @@ class FeedbackExporter(HTMLExporter):
                 return super().from_filename(filename, resources, **kwargs)
             if name not in self._scores:
                 with open_gradebook(course) as gradebook:
-                    refresh_penalties(course, gradebook, name)
+                    commit_with_penalties(course, gradebook, [name])
                     self._scores[name] = LateWork(course, gradebook).scores(name)
             if student not in self._scores[name]:
                 raise SubmissionError(f"the gradebook has no marks for them. Run `chalkgrad grade {name}`.")
             page = feedback_page(student, Path(filename), self._scores[name][student])
         except ChalkgradError as error:
-            message = printable(f"{student} gets no feedback: {error}")
-            raise NbGraderException(message) from None
+            raise NbGraderException(printable(f"{student} gets no feedback: {error}")) from None
         write_files(course.folder("feedback", name, student), receipts_in(Path(filename).parent))
         return page, {**resources, "output_extension": ".html"}

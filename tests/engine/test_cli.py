@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import LOGISTIC, ROOT, as_bytes, mistake, worked
 
+from chalkgrad.authoring.sample import hand_in
 from chalkgrad.settings import Chalkgrad
 
 
@@ -55,6 +57,13 @@ def test_outside_a_course_only_mark_works(chalkgrad, tmp_path, monkeypatch):
 def test_the_master_notebook_gets_full_marks_and_no_repairs(course, chalkgrad):
     marks = json.loads(chalkgrad("mark", "source/08_logistic/08_logistic.ipynb", "--json"))
     assert (marks["earned"], marks["repairs"]) == (18, [])
+
+
+def test_letters_that_the_terminal_lacks_are_escaped(course, chalkgrad, monkeypatch):
+    hand_in(course, LOGISTIC, "李", worked())
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "latin-1", write_through=True))
+    chalkgrad("grade", LOGISTIC, "--jobs=1")
+    assert rb"\u674e" in terminal.buffer.getvalue()
 
 
 def test_an_empty_course_takes_assignments_of_ones_own(chalkgrad, tmp_path, monkeypatch):

@@ -104,7 +104,7 @@ def grade_students(
         if not pool and len(current) < len(students):
             pool = own_pool(len(students) - len(current))
         from chalkgrad.gradebook.database import open_gradebook
-        from chalkgrad.gradebook.lateness import refresh_penalties
+        from chalkgrad.gradebook.lateness import commit_with_penalties
         from chalkgrad.gradebook.recorder import Recorder
         from chalkgrad.gradebook.rubrics import follow_guides
         from chalkgrad.gradebook.scores import count_unmarked, graders_totals
@@ -123,8 +123,7 @@ def grade_students(
                 for student, count in count_unmarked(gradebook, assignment.name).items():
                     if student in run.marked:
                         run.marked[student] = run.marked[student]._replace(to_read=count)
-            penalties = refresh_penalties(course, gradebook, assignment.name, options.student)
-            run.changes += [(each.student, str(each)) for each in penalties]
+            run.changes += commit_with_penalties(course, gradebook, [assignment.name], options.student)
         follow_guides(course, assignment)
     if options.feedback:
         for written in kind.write_feedback(course, students, options.jobs, run.attention):

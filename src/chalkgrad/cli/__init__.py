@@ -65,6 +65,8 @@ def _options(
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
+    # Text from submissions may hold letters that the terminal's encoding lacks.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(RARE_COLLECTIONS)
     # Or Python would look through all that was imported for garbage, on its way out.
     atexit.register(gc.freeze)

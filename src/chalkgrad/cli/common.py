@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,9 +32,13 @@ def cores() -> int:
 
 
 def say(text: str = "") -> None:
-    """Text from submissions may hold control characters, or letters that the terminal's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+    """Text from submissions may hold control characters."""
+    print(printable(text))
+
+
+def listed(label: str, lines: Iterable[str]) -> None:
+    for line in lines:
+        say(f"{label:11}{line}")
 
 
 def count(number: int, noun: str) -> str:

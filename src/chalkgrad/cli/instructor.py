@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chalkgrad.cli.common import Jobs, Name, cores, count, finish, here, say, table
+from chalkgrad.cli.common import Jobs, Name, cores, count, finish, here, listed, say, table
 from chalkgrad.errors import UsageError
 from chalkgrad.marks import mark_text
 from chalkgrad.pages.views import marks_text
@@ -102,9 +102,8 @@ def show_run(run: "Run") -> bool:
     ]
     if rows:
         table(["student", "marks", "written answers to mark"], rows, run.assignment)
-    for label, lines in (("repaired ", run.repairs), ("changed  ", run.changes), ("attention", run.attention)):
-        for student, line in sorted(lines):
-            say(f"{label}  {student}: {line}")
+    for label, lines in (("repaired", run.repairs), ("changed", run.changes), ("attention", run.attention)):
+        listed(label, map(": ".join, sorted(lines)))
     pages = f", {count(run.pages, 'feedback page')} written" if run.pages else ""
     say(f"{run.assignment}: {len(run.marked)} marked, {run.skipped} unchanged, {len(run.refused)} not marked{pages}.")
     return bool(run.attention)
@@ -126,12 +125,10 @@ def similar(
     if export:
         work.export(found.works, assignment, read_release(assignment), export)
         say(f"Wrote the answers to {export / 'submissions'}, and the stubs to {export / 'base'}.")
-    for group in found.groups:
-        say(f"compare    {page.listing(group.students)}: {', '.join(group.answers)}")
+    listed("compare", (f"{page.listing(group.students)}: {', '.join(group.answers)}" for group in found.groups))
     for own, taken in found.with_the_reference:
-        say(f"compare    {own.student} and the solutions: {', '.join(each.question.item.name for each in taken)}")
-    for line in found.unread:
-        say(f"attention  {line}")
+        listed("compare", [f"{own.student} and the solutions: {', '.join(each.question.item.name for each in taken)}"])
+    listed("attention", found.unread)
     if found.too_common:
         say(
             f"A copy cannot be told from chance for {count(found.too_common, 'student')}, whose code is short or common."

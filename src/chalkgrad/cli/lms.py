@@ -1,15 +1,12 @@
 """Commands for getting work in and marks out."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from chalkgrad.cli.common import Name, count, finish, here, say
+from chalkgrad.cli.common import Name, count, finish, here, listed, say
 from chalkgrad.errors import UsageError
-
-if TYPE_CHECKING:
-    from chalkgrad.gradebook.lateness import PenaltyChange
 
 NameOrTerm = Annotated[
     str | None,
@@ -21,17 +18,6 @@ Students = Annotated[
 DayFirst = Annotated[
     bool | None, typer.Option("--day-first/--month-first", help="How to read 02/03/2026.", show_default=False)
 ]
-
-
-def _show_changes(changes: "list[PenaltyChange]") -> None:
-    for each in changes:
-        say(f"changed    {each.student}: {each}")
-
-
-def _show(notes: list[str], attention: list[str]) -> None:
-    for label, lines in (("note     ", notes), ("attention", attention)):
-        for line in lines:
-            say(f"{label}  {line}")
 
 
 def collect(
@@ -53,9 +39,9 @@ def collect(
     result = collect_archive(course, course.assignment(name), archive, Sheets(times, groups, day_first), replace)
     dated = f", {len(result.dated)} with a time" if times else ""
     say(f"{result.system}: {len(result.collected)} collected, {len(result.unchanged)} already there{dated}.")
-    for folder, members in result.groups.items():
-        say(f"group      {folder}: {', '.join(members)}")
-    _show(result.notes, result.attention)
+    listed("group", (f"{folder}: {', '.join(members)}" for folder, members in result.groups.items()))
+    listed("note", result.notes)
+    listed("attention", result.attention)
     finish(bool(result.attention))
 
 
@@ -88,7 +74,7 @@ def schedule(
     for each in names:
         shown = [f"{label} {course.show_time(time)}" for label, time in vars(every[each]).items() if time]
         say(f"{each:{max(map(len, names))}}  {', '.join(shown) or 'no dates'}")
-    _show_changes(penalties)
+    listed("changed", map(": ".join, penalties))
 
 
 def extend(
@@ -108,7 +94,7 @@ def extend(
     for student, dates in result.dates.items():
         closes = f", and closes on {course.show_time(dates.closes)}" * bool(dates.closes)
         say(f"{student}: {name} is due on {course.show_time(dates.due)}{closes}.")
-    _show_changes(result.penalties)
+    listed("changed", map(": ".join, result.penalties))
 
 
 def excuse(
@@ -121,7 +107,7 @@ def excuse(
     result = extensions.excuse(course, course.assignment(name).name, students, undo)
     for student in result.dates:
         say(f"{student} is {'not ' * undo}excused from {name}.")
-    _show_changes(result.penalties)
+    listed("changed", map(": ".join, result.penalties))
 
 
 def report(
@@ -170,7 +156,8 @@ def export(
         summary += f" and {count(result.pages, 'page')} to {feedback}." if feedback else "."
         if into:
             summary += f" {count(result.changed, 'cell')} changed, of which {result.replaced} held another mark."
-    _show(result.notes, result.attention)
+    listed("note", result.notes)
+    listed("attention", result.attention)
     say(summary)
     finish(bool(result.attention))
 

@@ -152,7 +152,6 @@ class Actions:
             **answer.mark._asdict(),
             "version": answer.version(answer_work(notebook, item.name).fingerprint),
             "mark_id": answer.mark_id,
-            "time": answer.time,
             "extra": answer.extra,
             "history": history,
             "held_by": others.get(key),

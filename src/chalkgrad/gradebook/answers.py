@@ -54,7 +54,6 @@ class Answer:
     mark_id: str | None
     """The desk's row, if that explains the score."""
     marker: str
-    time: float | None
 
     @property
     def state(self) -> str:
@@ -93,7 +92,7 @@ def read_answers(db: sql.Connection, question: Question, only: str | None = None
     if only is not None:
         query = query.where(GRADES.c.id == only).with_for_update(of=GRADES)
     wanted = MARKS.c.cell_id == question.cell_id if only is None else MARKS.c.grade_id == only
-    columns = MARKS.c["id", "grade_id", "score", "applied", "adjustment", "marker", "time"]
+    columns = MARKS.c["id", "grade_id", "score", "applied", "adjustment", "marker"]
     marks = {row.grade_id: row for row in db.execute(sql.select(*columns).where(_last_marks(wanted)))}
     found, is_bonus = {}, question.item.bonus
     for row in db.execute(query):
@@ -111,7 +110,6 @@ def read_answers(db: sql.Connection, question: Question, only: str | None = None
             mark=Mark(own.applied, own.adjustment, comment) if own else Mark([], score, comment),
             mark_id=own.id if own else None,
             marker=own.marker if own else ELSEWHERE * (score is not None),
-            time=own.time if own else None,
         )
     return found
 

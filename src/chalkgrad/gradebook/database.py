@@ -54,19 +54,15 @@ def explained(course: Course, error: Exception) -> CourseError:
     return CourseError(f"The gradebook cannot be used: {reason}")
 
 
-def register(course: Course, assignments: list[Assignment]) -> None:
+def register(course: Course, assignments: list[Assignment], points: dict[str, float] | None = None) -> None:
+    """`points` are the graders' own, which may be newer than the notebook's."""
     with open_gradebook(course) as gradebook:
         for assignment in assignments:
-            sync_cells(course, gradebook, assignment)
+            _sync_cells(gradebook, assignment, points)
 
 
-def sync_cells(
-    course: Course, gradebook: api.Gradebook, assignment: Assignment, points: dict[str, float] | None = None
-) -> api.Notebook:
-    """Record the graded cells. nbgrader refuses new ones once there are submissions; here these gain empty rows.
-
-    `points` are the graders' own, which may be newer than the notebook's.
-    """
+def _sync_cells(gradebook: api.Gradebook, assignment: Assignment, points: dict[str, float] | None) -> None:
+    """Record the graded cells. nbgrader refuses new ones once there are submissions; here these gain empty rows."""
     saved = assignment.master.read_bytes()
     master = nbformat.v4.rwbase.rejoin_lines(nbformat.from_dict(json.loads(saved)))
     stubs = {cell.name: cell.source for cell in read_release(assignment).cells}
@@ -115,7 +111,6 @@ def sync_cells(
     for row in unused.values():
         _remove(gradebook, row)
     db.commit()
-    return notebook
 
 
 def _remove(gradebook: api.Gradebook, cell: api.BaseCell | api.SourceCell) -> None:

@@ -10,7 +10,7 @@ from chalkgrad.course import Course
 from chalkgrad.errors import ChalkgradError, UsageError
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.deadlines import Dates, Deadlines
-from chalkgrad.gradebook.lateness import PenaltyChange, update_penalties
+from chalkgrad.gradebook.lateness import PenaltyChange, commit_with_penalties
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.schedule import how_to_set_due_date
 from chalkgrad.gradebook.term_tables import EXCUSES, EXTENSIONS, put, remove, rows
@@ -82,11 +82,9 @@ def excuse(course: Course, name: str, students: list[str], undo: bool = False) -
 
 
 def _commit(course: Course, gradebook: api.Gradebook, roster: Roster, name: str, students: list[str]) -> Granted:
-    changes = update_penalties(course, gradebook, course.names())
+    changes = commit_with_penalties(course, gradebook, course.names())
     deadlines = Deadlines(course, gradebook, roster)
-    granted = Granted({each: deadlines.dates(name, each) for each in students}, changes)
-    gradebook.db.commit()
-    return granted
+    return Granted({each: deadlines.dates(name, each) for each in students}, changes)
 
 
 def _find(roster: Roster, name: str, text: str) -> str:

@@ -21,6 +21,9 @@ from chalkgrad.marks import mark_text
 
 _UNKNOWN = utils.parse_utc(UNKNOWN_TIME)
 
+PenaltyChange = tuple[str, str]
+"""A student or a group, and a line on how their penalty moved."""
+
 
 @dataclass(frozen=True)
 class Lateness:
@@ -38,18 +41,6 @@ class Lateness:
         free = f", {self.free_days} of them free" if self.free_days < self.days else ", paid with free late days"
         closed = ", after it closed" * self.is_after_closing
         return f"{self.days} day{'s' * (self.days > 1)} late{free * bool(self.free_days)}{closed}"
-
-
-@dataclass(frozen=True)
-class PenaltyChange:
-    assignment: str
-    student: str
-    old: float
-    new: float
-    due: str
-
-    def __str__(self) -> str:
-        return f"late penalty {mark_text(self.old)} -> {mark_text(self.new)} ({self.assignment} is due {self.due})"
 
 
 def is_known(time: datetime | None) -> bool:
@@ -176,10 +167,11 @@ class LateWork:
                 sums[folder] = old + (row.late_submission_penalty or 0), new + (penalty or 0)
                 row.late_submission_penalty = penalty
         return [
-            PenaltyChange(name, folder, old, new, self._course.show_time(self.deadlines.dates(name, folder).due))
+            (folder, f"late penalty {mark_text(old)} -> {mark_text(new)} ({name} is due {due})")
             for folder, (old, new) in sums.items()
             # PostgreSQL may keep this column in single precision.
             if abs(new - old) > 1e-4
+            for due in [self._course.show_time(self.deadlines.dates(name, folder).due)]
         ]
 
 
@@ -199,21 +191,14 @@ def _hand_over_extensions(gradebook: api.Gradebook) -> None:
             remove(gradebook, EXTENSIONS, assignment=name, student=student)
 
 
-def update_penalties(
+def commit_with_penalties(
     course: Course, gradebook: api.Gradebook, names: list[str], student: str | None = None
 ) -> list[PenaltyChange]:
-    """Work out these assignments' penalties afresh. The caller commits."""
+    """Work out these assignments' penalties afresh, and commit them with whatever moved them."""
     _hand_over_extensions(gradebook)
-    if not (names := [name for name in names if _may_have_penalty(gradebook, name)]):
-        return []
-    late = LateWork(course, gradebook)
-    return [change for name in names for change in late.record_penalties(name, student)]
-
-
-def refresh_penalties(
-    course: Course, gradebook: api.Gradebook, name: str, student: str | None = None
-) -> list[PenaltyChange]:
-    """The same for one assignment, committed."""
-    changes = update_penalties(course, gradebook, [name], student)
+    changes = []
+    if names := [name for name in names if _may_have_penalty(gradebook, name)]:
+        late = LateWork(course, gradebook)
+        changes = [change for name in names for change in late.record_penalties(name, student)]
     gradebook.db.commit()
     return changes

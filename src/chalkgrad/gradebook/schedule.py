@@ -13,7 +13,7 @@ from chalkgrad.course import Course
 from chalkgrad.errors import UsageError
 from chalkgrad.gradebook.database import open_gradebook
 from chalkgrad.gradebook.deadlines import Dates, Deadlines, for_gradebook
-from chalkgrad.gradebook.lateness import PenaltyChange, update_penalties
+from chalkgrad.gradebook.lateness import PenaltyChange, commit_with_penalties
 from chalkgrad.gradebook.roster import Roster
 from chalkgrad.gradebook.term_tables import DATES, put
 
@@ -47,6 +47,4 @@ def set_dates(course: Course, name: str, **changes: datetime | None) -> list[Pen
         gradebook.db.add(entry := entry or api.Assignment(name, course_id=gradebook.course_id))
         entry.duedate = for_gradebook(dates.due)
         put(gradebook, DATES, assignment=name, opens=for_gradebook(dates.opens), closes=for_gradebook(dates.closes))
-        changed = update_penalties(course, gradebook, course.names())
-        gradebook.db.commit()
-    return changed
+        return commit_with_penalties(course, gradebook, course.names())

@@ -74,10 +74,9 @@ class Graded:
         read_master(self.assignment)
 
     def register(self, course: Course, points: dict[str, float]) -> None:
-        from chalkgrad.gradebook.database import open_gradebook, sync_cells
+        from chalkgrad.gradebook.database import register
 
-        with open_gradebook(course) as gradebook:
-            sync_cells(course, gradebook, self.assignment, points)
+        register(course, [self.assignment], points)
 
     def marker(self, settings: Settings) -> GradedMarker:
         return GradedMarker(self.assignment, settings)

@@ -134,7 +134,7 @@ class _Collector:
         for student, time in result.dated.items():
             if reader.spans[time] and late.is_in_doubt(name, student, time, reader.spans[time]):
                 raise ChalkgradError(f"Nothing was collected. For {student}, {TIME_IN_DOUBT}.")
-        result.notes += [f"{each.student}: {each}" for each in late.record_penalties(name)]
+        result.notes += map(": ".join, late.record_penalties(name))
         result.notes += reader.notes
         if due := late.deadlines.dates(name).due:
             result.notes += [f"{name} is due {self._course.show_time(due)}."] * bool(result.dated)

@@ -2,7 +2,6 @@
 "use strict";
 
 const ZOOM_STEP = 1.5;
-const PAN_PIXELS = 80;
 let edited = null; // The rubric item in the dialog: { id, old }.
 let enlarged = null; // { picture, zoom }
 
