@@ -144,6 +144,16 @@ def test_a_plot_is_judged_whichever_library_drew_it(example, body, earned):
     assert marked(example("plots"), draw=f"def draw(x, y, ax): {body}; ax.set(xlabel='dose')").earned == earned
 
 
+def test_a_check_cell_that_makes_a_layer_gives_the_same_record_in_every_build(example, tmp_path):
+    course = Course(shutil.copytree(example("nets").assignment.root, tmp_path / "course"))
+    sums = "net = Net(4)\n    expect(net(torch.ones(2, 4))[0], net(torch.ones(1, 4))[0])"
+    edit(course.root / "solutions/nets/nets.py", "expect(Net(4)(torch.ones(2, 4)).shape, (2, 3))", sums)
+    apply(pending_changes(course, course.assignment("nets")))
+    with contextlib.closing(Marker(course.assignment("nets"), course.settings)) as marker:
+        first, second = (visible_check(marker.scheme, "Net") for _ in range(2))
+    assert first.outcomes and first == second
+
+
 def test_a_figure_that_the_example_leaves_open_is_no_part_of_a_further_case(example, tmp_path):
     course = Course(shutil.copytree(example("plots").assignment.root, tmp_path / "course"))
     edit(course.root / "autograder/plots/test_plots.py", "plt.figure().gca()", "plt.gca()")

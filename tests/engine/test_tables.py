@@ -1,6 +1,7 @@
 """pandas objects, on their way to an answer and back."""
 
 import contextlib
+import datetime
 
 import numpy as np
 import pandas as pd
@@ -125,3 +126,11 @@ def test_an_answer_may_take_and_return_pandas_objects(quiz, chalkgrad):
     chalkgrad("build")
     right = "def mean_square(x): return x[['v', 'u']].pow(2).sum() / len(x)"
     assert scores(marked(answered(mean_square=right)))["mean_square"] == 3
+
+
+@pytest.mark.parametrize("kind", [datetime.date.fromisoformat, pd.Timestamp, np.datetime64])
+@pytest.mark.parametrize("held", [lambda day: {day: 1}, lambda day: {(day, "a"): 1}, lambda day: np.array([day])])
+def test_an_author_may_expect_dates_as_keys_and_in_arrays(kind, held):
+    expected = comparable(held(kind("2026-03-01")))
+    assert difference(crossed(held(datetime.date(2026, 3, 1))), expected) is None
+    assert difference(crossed(held(datetime.date(2026, 3, 2))), expected) is not None

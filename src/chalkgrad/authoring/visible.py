@@ -9,6 +9,7 @@ from unittest import mock
 from chalkgrad.authoring.bundle import bundled
 from chalkgrad.catalogue.variants import Variant, reference_program
 from chalkgrad.core.record import RECORD_FILE, read_record
+from chalkgrad.core.tensors import seeded_torch
 from chalkgrad.core.trial import Outcome
 from chalkgrad.errors import CourseError
 from chalkgrad.marking.scheme import MarkScheme
@@ -56,7 +57,8 @@ def visible_check(
     steps = [step._replace(source=private(step.source)) if CHECK_LINE.match(step.source) else step for step in steps]
     earlier = getattr(helper.check, "current", None)
     try:
-        with cpu_limit(_SECONDS):
+        # A check cell that makes a layer must give the same record in every build.
+        with cpu_limit(_SECONDS), seeded_torch():
             problems = [reply.text for step in steps if (reply := answers.load(step)).kind != Kind.VALUE]
     except Overtime:
         raise CourseError(f"{variant.name if variant else exercise} does not finish its visible check.") from None

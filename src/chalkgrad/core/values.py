@@ -88,10 +88,17 @@ def comparable(value: Any) -> Any:
     """A grader's own value, with the tensors, tables and dates in it made plain."""
 
     def convert(part: Any) -> Any:
+        if type(part) is np.ndarray:
+            return mapped(_simpler(part), convert) if _holds_dates(part) else part
         is_foreign = tensor_library(part) or is_from_pandas(part) or isinstance(part, (datetime.date, np.datetime64))
         return plain(part) if is_foreign else part
 
-    return value if type(value) in (np.ndarray, float) else mapped(value, convert)
+    return value if type(value) is float else mapped(value, convert, alters_keys=True)
+
+
+def _holds_dates(array: np.ndarray) -> bool:
+    kind = array.dtype.kind
+    return kind == "M" or (kind == "O" and any(isinstance(each, datetime.date) for each in array.flat))
 
 
 def flatten(value: Any, generators: bool = True, depth: int = 0) -> Any:
@@ -285,10 +292,12 @@ def parts_by_path(value: Any, depth: int = 3) -> Iterator[tuple[ResultPath, Any]
         yield from (((key, *path), part) for path, part in parts_by_path(member, depth - 1))
 
 
-def mapped(value: Any, alter: Callable[[Any], Any]) -> Any:
+def mapped(value: Any, alter: Callable[[Any], Any], alters_keys: bool = False) -> Any:
     """New containers, with all else in them altered."""
     if type(value) in (list, tuple, set, frozenset, deque):
-        return type(value)([mapped(part, alter) for part in value])
+        return type(value)([mapped(part, alter, alters_keys) for part in value])
     if type(value) is dict:
-        return {key: mapped(part, alter) for key, part in value.items()}
+        return {
+            mapped(key, alter) if alters_keys else key: mapped(part, alter, alters_keys) for key, part in value.items()
+        }
     return alter(value)
