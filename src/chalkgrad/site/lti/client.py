@@ -35,12 +35,16 @@ class LmsError(ChalkgradError):
         self.may_pass, self.status, self.wait = may_pass, status, wait
 
 
-async def fetch(url: str, origins: set[str], headers: dict[str, str], body: str | None = None) -> HTTPResponse:
-    """With a body it is a POST."""
+def _require_registered(url: str, origins: set[str]) -> None:
     if not origin(url) or origin(url) not in origins:
         raise LmsError(
             f"The LMS named {origin(url) or url}, which is not registered for it, so the site did not call it."
         )
+
+
+async def fetch(url: str, origins: set[str], headers: dict[str, str], body: str | None = None) -> HTTPResponse:
+    """With a body it is a POST."""
+    _require_registered(url, origins)
     client = SimpleAsyncHTTPClient(force_instance=True, max_body_size=_MAX_REPLY_BYTES)
     try:
         reply = await client.fetch(
@@ -123,6 +127,8 @@ class Client:
         while url:
             if url in seen or len(seen) >= _MAX_PAGES:
                 raise LmsError("The LMS's list has pages without end.", False)
+            # Only the staff can mend that, so they are told at once, and the platform's other calls do not wait.
+            _require_registered(url, self.platform.origins)
             await self.ready()
             try:
                 reply = await self.call(url, scope, kind)
