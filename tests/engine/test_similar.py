@@ -231,6 +231,8 @@ def test_how_rare_an_answer_is_counts_only_those_outside_the_group():
         assert each.others == sum(outline(own.get(name, "")) == outline(ring["r0"][name]) for own in classmates)
     assert "rare" in _described(shared["fit_logistic"], 26)
     assert "rare" not in _described(shared["fit_logistic"]._replace(others=6), 26)
+    weak = {name for name, each in shared.items() if "could be chance" in _described(each, 26)}
+    assert weak and "fit_logistic" not in weak and set(group.answers) == shared.keys() - weak
 
 
 def test_a_line_that_differs_is_not_marked():

@@ -62,7 +62,7 @@ def _described(shared: Shared, outsiders: int) -> str:
         sentences.append(
             f"Both are wrong in the same way, like {shared.with_the_mistake or 'nobody'} outside this group"
         )
-    return ". ".join(sentences) + "."
+    return ". ".join([*sentences, *["On its own, that could be chance"] * shared.is_weak]) + "."
 
 
 def _named(roster: Roster, assignment: Assignment, student: str) -> str:

@@ -27,7 +27,7 @@ _REWRITERS = 0.2
 _RING_MARGIN = 1.0
 _LEAST_ODDS = 100
 _MOST_UNDECIDED = 10
-_UNDECIDED_WITHIN = math.log(20)
+_UNDECIDED_WITHIN = _WEAK_BELOW = math.log(20)
 
 
 def bar(students: int, ring: int = 2) -> float:
@@ -50,6 +50,11 @@ class Shared(NamedTuple):
     has_rare_stretch: bool
     weight: float
 
+    @property
+    def is_weak(self) -> bool:
+        """Whether chance alone would often give two students as much."""
+        return self.weight < _WEAK_BELOW
+
 
 @dataclass(frozen=True)
 class Group:
@@ -60,8 +65,11 @@ class Group:
 
     @property
     def answers(self) -> list[str]:
-        """The names of those that are shared, the weightiest first."""
-        return list(dict.fromkeys(each.question.item.name for _, _, shared in self.links for each in shared))
+        """The names of those that make the case, the weightiest first."""
+        shared = [each for _, _, own in self.links for each in own]
+        return list(
+            dict.fromkeys(each.question.item.name for each in [one for one in shared if not one.is_weak] or shared)
+        )
 
 
 class Evidence:
