@@ -1278,7 +1278,8 @@ def _departure(function: ast.FunctionDef | ast.Lambda, meaning_of: Callable[[str
             if (node.id in inner or isinstance(meaning, str)) and node not in called:
                 return f"it hands on the function `{node.id}`"
             if meaning is False or (meaning is None and node.id not in ELEMENTARY and node not in owners):
-                return f"it uses `{node.id}`"
+                symbols = ", ".join(f"`{each.arg}`" for each in function.args.args)
+                return f"it uses `{node.id}`" + f", which is not among its symbols ({symbols})" * bool(symbols)
             outer += [node.id] * isinstance(meaning, str)
     return ""
 
@@ -1564,7 +1565,7 @@ def patterns_of_value(
         if fits(function(expected)):
             yield Pattern(cause, general, evidence + (cause is Cause.SIGN))
     if fits(np.trunc(expected)):
-        general = "is the right one without its fractional part, as when floats are stored in an array of integers"
+        general = "is the right one without its fractional part, as `//` or an array of integers leaves it"
         yield Pattern(Cause.ROUNDING, general, evidence_in(got[~right]) + int((~right).sum() >= 3))
     for digits in range(7):
         # A person rounds a last 5 up, and numpy to the even digit.
@@ -1738,7 +1739,7 @@ _UNREADABLE = {
     r"[“”‘’]": "Python needs straight quotes.",
     r"(?<![\w.])\d+,0\d*[1-9]\d*": _COMMA,
     r"(?<![\w.])(?!0[xob])\d[\d.]*(?![eE][-+]?\d|j\b)[A-Za-z]\w*": _PRODUCT,
-    r"(?:(?<![\w.])\d[\d.]* +|\) *)(?!(?:if|else|for|in|is|and|or|not|as|return)\b)[A-Za-z]\w*": _PRODUCT,
+    r"(?:(?<![\w.])\d[\d.]* +|(?:\([^()]{0,30})?\) *)(?!(?:if|else|for|in|is|and|or|not|as|return)\b)[A-Za-z]\w*": _PRODUCT,
     r"\w+!(?!=)": "Write `math.factorial`, after `import math`.",
     r"\d[\d.]* *% *$": "In Python `%` is a remainder. Divide by 100 for a percentage.",
 }

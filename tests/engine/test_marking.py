@@ -81,6 +81,21 @@ def test_a_later_exercise_still_pays_for_its_own_slip(mark):
     assert advice(marks, "logistic_gradient") == {mistake("bias_decays").advice}
 
 
+def test_advice_from_a_run_with_the_reference_says_so_also_at_no_marks(mark):
+    wrong = (
+        "def logistic_hessian(w, b, X, lam=0.0):\n    return np.full((len(w) + 1,) * 2, 5 + sigmoid(X @ w + b).sum())"
+    )
+    marks = mark(worked(sigmoid=mistake("sign_of_exponent").source, logistic_hessian=wrong))
+    found = exercise(marks, "logistic_hessian")
+    assert not found.earned and "with a correct `sigmoid`" in found.note
+
+
+def test_a_syntax_error_comes_with_no_call_to_try(mark):
+    found = exercise(mark(worked(sigmoid="def sigmoid(a):\n    return np.exp(a  # a comment")), "sigmoid")
+    assert "never closed: `return np.exp(a`" in found.checks[0].reason
+    assert not any("Try it" in each.advice for each in found.checks)
+
+
 def test_a_slow_answer_that_makes_up_for_an_earlier_slip_keeps_its_marks(mark):
     reversed_sigmoid = mistake("sign_of_exponent").source
     hessian = sampler().references["logistic_hessian"].replace("p * (1 - p)", "(1 - p) * sigmoid(X @ w + b)")

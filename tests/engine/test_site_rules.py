@@ -87,6 +87,22 @@ def hints(chalkgrad, **answers):
     return json.loads(chalkgrad("mark", "work.ipynb", "--hints", "--json"))
 
 
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("return 0,5 * width", "`0,5`: A comma"),
+        ("return n^2", "Write `**`"),
+        ("n * width**2 / 3", "it returns nothing"),
+        ("return n * W**2 / 3", "not among its symbols (`width`, `n`)"),
+        ("return n * width**2 / 7", "it differs from the right formula"),
+    ],
+)
+def test_hints_name_a_formulas_slip_of_form_and_none_of_its_values(quiz, chalkgrad, body, said):
+    marks = hints(chalkgrad, uniform_mean_square=f"def uniform_mean_square(width, n):\n    {body}")
+    (check,) = marks["exercises"][1]["checks"]
+    assert said in check["reason"] + check["advice"] and "expected" not in check["reason"]
+
+
 WRONG_FORMULA = "def uniform_mean_square(width, n):\n    return n * width**2 / 2"
 
 
@@ -250,7 +266,7 @@ def test_publishing_stops_for_answers_that_wait_and_extensions_that_run(quiz, ch
     chalkgrad("schedule", "quiz", "--due", f"{datetime.now(UTC) - timedelta(days=1):%Y-%m-%d %H:%M} UTC")
     chalkgrad("extend", "quiz", "ab1", "--days", "3")
     said = chalkgrad("publish", "quiz", status=1)
-    assert "2 written answers still wait" in said and "runs for ab1" in said
+    assert "2 answers still wait at the desk for a mark or a review, from ab1" in said and "runs for ab1" in said
     assert not read_switches(quiz, "quiz").is_published
     chalkgrad("publish", "quiz", "--force")
     assert read_switches(quiz, "quiz").is_published

@@ -6,10 +6,14 @@ import json
 import pytest
 from every_kind import RELEASE, answered, marked
 from jupyter_client.manager import start_new_kernel
-from support import cell, exercise, nbgrader
+from support import as_bytes, cell, exercise, nbgrader
 from test_in_the_kernel import Editor
 
+from chalkgrad.course import Course
 from chalkgrad.diagnosis.slips import typing_slip, unreadable
+from chalkgrad.marking.scheme import MarkScheme
+from chalkgrad.notebooks.cells import read_notebook
+from chalkgrad.notebooks.recover import Recovery
 
 FORMULA = "def uniform_mean_square(width, n):\n    return "
 # Each row is one notebook: a formula, a value and a choice, with what must be said of each.
@@ -69,6 +73,22 @@ def test_the_feedback_names_each_slip(built_quiz, monkeypatch, row):
     for name, _, said in typed(row):
         mark = exercise(marks, name)
         assert mark.answered and not mark.earned and said in mark.checks[0].reason + mark.checks[0].advice, mark
+
+
+def test_a_value_that_cannot_be_read_stays_in_its_own_cell(built_quiz, monkeypatch):
+    monkeypatch.chdir(built_quiz)
+    scheme = MarkScheme(Course(built_quiz).assignment("quiz"))
+    notebook = read_notebook(as_bytes(answered(n_params="n_params = 0,0625")))
+    slots = Recovery(scheme.released, scheme.roots).recover(notebook).slots
+    (slot,) = (each for each in slots if each.student and "0,0625" in each.student.source)
+    assert slot.released.name == "n_params"
+
+
+def test_a_number_in_quotes_is_named(built_quiz, monkeypatch):
+    monkeypatch.chdir(built_quiz)
+    assert (
+        "leave out the quotes" in exercise(marked(answered(n_params='n_params = "1/16"')), "n_params").checks[0].reason
+    )
 
 
 @pytest.mark.end_to_end

@@ -158,6 +158,7 @@ def value(
             return
         expected = np.asarray(expected, getattr(expected, "dtype", None))
         shape = forms.shape_words(expected.shape)
+        assert not isinstance(got, str), f"expected {shape}, got text; leave out the quotes"
         assert as_numbers(got) is not None, f"expected {shape}, got something that is no number"
         # 49! / (6! 43!) is a count, though Python's `/` makes a float of it.
         if expected.dtype == float and (abs(expected) < 2**53).all() and (expected == expected.round()).all():

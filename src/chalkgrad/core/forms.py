@@ -131,7 +131,8 @@ def _departure(function: ast.FunctionDef | ast.Lambda, meaning_of: Callable[[str
             if (node.id in inner or isinstance(meaning, str)) and node not in called:
                 return f"it hands on the function `{node.id}`"
             if meaning is False or (meaning is None and node.id not in ELEMENTARY and node not in owners):
-                return f"it uses `{node.id}`"
+                symbols = ", ".join(f"`{each.arg}`" for each in function.args.args)
+                return f"it uses `{node.id}`" + f", which is not among its symbols ({symbols})" * bool(symbols)
             outer += [node.id] * isinstance(meaning, str)
     return ""
 

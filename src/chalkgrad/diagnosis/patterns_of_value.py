@@ -67,7 +67,7 @@ def patterns_of_value(
         if fits(function(expected)):
             yield Pattern(cause, general, evidence + (cause is Cause.SIGN))
     if fits(np.trunc(expected)):
-        general = "is the right one without its fractional part, as when floats are stored in an array of integers"
+        general = "is the right one without its fractional part, as `//` or an array of integers leaves it"
         yield Pattern(Cause.ROUNDING, general, evidence_in(got[~right]) + int((~right).sum() >= 3))
     for digits in range(7):
         # A person rounds a last 5 up, and numpy to the even digit.

@@ -25,7 +25,7 @@ _UNREADABLE = {
     r"[“”‘’]": "Python needs straight quotes.",
     r"(?<![\w.])\d+,0\d*[1-9]\d*": _COMMA,
     r"(?<![\w.])(?!0[xob])\d[\d.]*(?![eE][-+]?\d|j\b)[A-Za-z]\w*": _PRODUCT,
-    r"(?:(?<![\w.])\d[\d.]* +|\) *)(?!(?:if|else|for|in|is|and|or|not|as|return)\b)[A-Za-z]\w*": _PRODUCT,
+    r"(?:(?<![\w.])\d[\d.]* +|(?:\([^()]{0,30})?\) *)(?!(?:if|else|for|in|is|and|or|not|as|return)\b)[A-Za-z]\w*": _PRODUCT,
     r"\w+!(?!=)": "Write `math.factorial`, after `import math`.",
     r"\d[\d.]* *% *$": "In Python `%` is a remainder. Divide by 100 for a percentage.",
 }

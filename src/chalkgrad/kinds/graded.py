@@ -48,7 +48,9 @@ def _without_values(check: CheckMark) -> CheckMark:
 
     if check.passed or check.fault in (Fault.ERROR, Fault.TOO_SLOW):
         return check
-    return replace(check, reason="it does not", advice=check.misconception, finding="")
+    said = {Fault.SHAPE: "its result has the wrong shape", Fault.NO_RESULT: "it returns nothing"}
+    reason = said.get(Fault(check.fault or Fault.VALUE), "it differs from the right formula, whose values come later")
+    return replace(check, reason=reason, advice=check.misconception, finding="")
 
 
 def _without_keys(exercise: ExerciseMark, is_formula: bool) -> ExerciseMark:

@@ -101,9 +101,10 @@ def _waiting_for_a_person(standing: Standing) -> list[str]:
     scores, marks = standing.scores, standing.marks
     if scores is None:
         return []
-    return sorted(
+    waiting = (
         each for each in scores.unmarked if each in scores.by_hand or not (marks and each.startswith(CHECK_PREFIX))
     )
+    return sorted(each.removeprefix(CHECK_PREFIX) if marks else each for each in waiting)
 
 
 def _list_standings(everyone: list[Standing], result: Exported) -> None:

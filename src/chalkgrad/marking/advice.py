@@ -26,7 +26,7 @@ from chalkgrad.marking.checker import Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import NO_CAUSE, CheckMark, total
 from chalkgrad.notebooks.cells import Role
-from chalkgrad.notebooks.items import Item
+from chalkgrad.notebooks.items import Item, ItemKind
 from chalkgrad.notebooks.run_order import place
 from chalkgrad.program.program import Program
 from chalkgrad.recording import Ask, Recording
@@ -122,8 +122,14 @@ def typing_advice(program: Program, item: Item, source: str, results: list[Check
     is_well_formed = all(result.calls and result.fault is Fault.VALUE for result in results)
     is_well_formed &= not any(result.ended(Kind.ERROR) for result in results)
     slip = typing_slip("\n".join([*parts, source]), item.kind.value, defined, is_well_formed)
+    if not slip:
+        return None
+    if item.kind is ItemKind.FORMULA:
+        # As an error, it is shown while the right values are still withheld.
+        misread = Difference(Fault.ERROR, "Python reads it as another formula")
+        results = [each if each.passed or each.fault is Fault.ERROR else each.failing(misread) for each in results]
     failed = [index for index, result in enumerate(results) if not result.passed]
-    return check_marks(results, dict.fromkeys(failed, Explanation(findings=[slip]))) if slip else None
+    return check_marks(results, dict.fromkeys(failed, Explanation(findings=[slip])))
 
 
 def advise(checker: Checker, answer: Answer, results: list[CheckResult], show_call: bool) -> list[CheckMark]:

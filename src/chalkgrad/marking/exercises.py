@@ -174,7 +174,8 @@ class ExerciseMarker:
                 "so it was marked with the reference's. Does one of yours return a list where an array is due, or "
                 "fewer digits, as float32 does?"
             )
-        elif counted.score > alone:
+        # Also at equal marks, since the advice is then about that run.
+        elif counted.score > alone or not set(plan.stand_ins).isdisjoint(failed):
             replaced = tuple(each for each in plan.stand_ins if each in failed) or plan.stand_ins
             notes.append(f"Marked with a correct {_listed(replaced)} in place of yours, so that slip costs once.")
         if plan.state.moment is not Moment.CHECK:
@@ -206,10 +207,10 @@ class ExerciseMarker:
             results = on_own_inputs(shown_with, runner, counted.results)
             if slipped := typing_advice(self._program, item, self._answers.get(name, ""), results):
                 return ExerciseMark(name, tuple(slipped), note=note)
-            answer, show_call = (
-                Answer(name, counted.plan.state.steps, runner),
-                workspace.server.settings.show_failing_call,
-            )
+            answer = Answer(name, counted.plan.state.steps, runner)
+            # There is no use in calling what a syntax error has left undefined.
+            is_callable = not self._program.problems.get(name)
+            show_call = workspace.server.settings.show_failing_call and is_callable
             checks = check_marks(results) if is_blocked else advise(self._checker, answer, results, show_call)
             return ExerciseMark(name, tuple(checks), note=note)
 

@@ -61,7 +61,7 @@ class Tally:
             return self.uncatalogued, (check.finding,), check.finding
         # Failures with no explanation are alike if they are of the same checks, in the same way.
         key = (*(each.description for each in failed), failed[0].fault)
-        return self.uncatalogued, key, f'For one of them, the check "{failed[0].description}" says: {failed[0].reason}.'
+        return self.uncatalogued, key, f'For example, the check "{failed[0].description}" says: {failed[0].reason}.'
 
 
 def _outcome(is_full: bool, score: float, answered: bool) -> str:

@@ -138,7 +138,8 @@ def _salvage(lines: list[str]) -> Iterator[Statement]:
             assert isinstance(error, SyntaxError)
             # Line numbers inside the message would count from the start of the piece.
             message = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
-            shown = f": `{error.text.strip()[:120]}`" if error.text and error.text.strip() else ""
+            code = re.sub(r"\s+# .*", "", error.text or "").strip()
+            shown = f": `{code[:120]}`" if code else ""
             version, outline = version_needed(source)
             broken = _broken(source, first + (error.lineno or 1), f"{type(error).__name__}: {message}{shown}")
             if conflict := conflict_in("\n" * first + source):

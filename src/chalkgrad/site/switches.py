@@ -52,15 +52,20 @@ def publish(course: Course, name: str, who: str, undo: bool = False, force: bool
     log(course, who, f"{'withdrew' if undo else 'published'} {name}")
 
 
+def _some_of(students: list[str]) -> str:
+    return ", ".join(students[:_NAMED]) + " and others" * (len(students) > _NAMED)
+
+
 def _reasons_to_wait(course: Course, name: str) -> list[str]:
     with open_gradebook(course) as gradebook:
         roster = Roster(course, gradebook)
-        deadlines, waiting = Deadlines(course, gradebook, roster), sum(count_unmarked(gradebook, name).values())
+        deadlines, waiting = Deadlines(course, gradebook, roster), count_unmarked(gradebook, name)
     now, due = datetime.now(UTC), deadlines.dates(name).due
     extended = [each for each in roster.people if has_more_time(deadlines, name, each, now)]
+    answers = f"{count} answers still wait" if (count := sum(waiting.values())) > 1 else "an answer still waits"
     reasons = {
-        f"{waiting} written answer{' still waits' if waiting == 1 else 's still wait'} for a mark": waiting,
-        f"an extension still runs for {', '.join(extended[:_NAMED])}{' and others' * (len(extended) > _NAMED)}": extended,
+        f"{answers} at the desk for a mark or a review, from {_some_of(sorted(waiting))}": waiting,
+        f"an extension still runs for {_some_of(extended)}": extended,
         f"it is not due until {course.show_time(due)}": due and not deadlines.is_past(due, now),
     }
     return [reason for reason, holds in reasons.items() if holds]
