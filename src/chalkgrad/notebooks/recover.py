@@ -222,9 +222,9 @@ class _Rebuilding:
                 filled[released] = note if cell in filled.values() else cell
         # An assignment with a syntax error binds no name, but is still the attempt.
         for cell, statements in self._statements.items():
-            released, is_broken = self._original[cell], any(each.statement.error for each in statements)
-            if released and released.role is Role.ANSWER and is_broken and cell not in filled.values():
-                filled.setdefault(released, cell)
+            original, is_broken = self._original[cell], any(each.statement.error for each in statements)
+            if original and original.role is Role.ANSWER and is_broken and cell not in filled.values():
+                filled.setdefault(original, cell)
         places = {original: cell.number for cell, original in self._original.items() if original and original.nbgrader}
         places |= {released: cell.number for released, cell in filled.items() if cell.number > 0}
         order = [places[released] for released in self._released.cells if released in places]
