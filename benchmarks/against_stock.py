@@ -28,6 +28,8 @@ REALISTIC = ("08_logistic", "09_softmax", "10_svm_dual", "13_backprop", "20_atte
 DESCENTS, PYTORCH, ORDINARY = "descents", "31_pytorch", "ordinary"
 SIZES = dict.fromkeys(REALISTIC, 200) | {DESCENTS: 20, PYTORCH: 100, ORDINARY: 100}
 QUICK_SIZES = dict.fromkeys(REALISTIC, 60) | {REALISTIC[0]: 100, DESCENTS: 8, PYTORCH: 40, ORDINARY: 40}
+# Few sets of answers get through these in time, so keeping only those would make the class unlike a real one.
+_SLOW_EXPERIMENTS = ("13_backprop",)
 _TITLES = {DESCENTS: "`09_softmax`, 3,000 steps", ORDINARY: "ordinary, with pandas and matplotlib"}
 
 
@@ -56,7 +58,7 @@ class Figures(NamedTuple):
 
 def prepare(case: str, folder: Path, is_quick: bool) -> Prepared:
     root, size = folder / case, (QUICK_SIZES if is_quick else SIZES)[case]
-    sample = 3 if is_quick else classes.ANSWER_SETS
+    sample = (3 if case in (DESCENTS, ORDINARY) else 2) if is_quick else classes.ANSWER_SETS
     if case == ORDINARY:
         ordinary.make_class(root, size)
         stock = shutil.copytree(root, folder / "ordinary-stock")
@@ -66,9 +68,10 @@ def prepare(case: str, folder: Path, is_quick: bool) -> Prepared:
         return Prepared(ordinary.NAME, size, root, stock, [], own)
     name = "09_softmax" if case == DESCENTS else case
     course = copy_course(root, [name])
-    sets = classes.long_descents()[:size] if case == DESCENTS else classes.realistic(name, not is_quick)
-    # A quick class is not tried on the experiments, in which stock could time out. So stock gets the reference's answers.
-    for_stock = [Sampler(course.assignment(name)).references] * 2 if is_quick and case != DESCENTS else sets[:sample]
+    # Unless a class was tried on the experiments, stock could time out in them. Then it gets the reference's answers.
+    suits_stock = case == DESCENTS or not (is_quick or case in _SLOW_EXPERIMENTS)
+    sets = classes.long_descents()[:size] if case == DESCENTS else classes.realistic(name, suits_stock)
+    for_stock = sets[:sample] if suits_stock else [Sampler(course.assignment(name)).references] * sample
     classes.hand_in_class(course, name, len(for_stock), for_stock, {})
     stock = peers.for_stock(course, name)
     shutil.rmtree(root / "submitted")
