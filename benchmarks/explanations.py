@@ -74,8 +74,12 @@ def listed(path: Path) -> Iterator[Case]:
 
 
 def cpu_seconds() -> float:
-    """Of this process, and of the students' processes that have ended. Unlike the clock, it ignores other load."""
-    return time.process_time() + sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children())
+    """Of this process and of the students', running or ended. Unlike the clock, it ignores other load."""
+    seconds = time.process_time()
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            seconds += sum(child.cpu_times()[:4])
+    return seconds
 
 
 def mark(marker: Marker, sampler: Sampler, case: Case) -> Outcome:
