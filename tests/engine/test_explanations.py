@@ -8,8 +8,11 @@ import pytest
 from support import FULL, exercise, mistake, sampler, scores, worked
 
 from chalkgrad.core.compare import difference
+from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining import explanation
-from chalkgrad.explaining.failed_answer import FailedAnswer
+from chalkgrad.explaining.edits import edits_of
+from chalkgrad.explaining.failed_answer import Exhausted, FailedAnswer
+from chalkgrad.explaining.telling import Explanation, said_once
 from chalkgrad.marks import CheckMark
 from chalkgrad.pages.views import exercise_text
 
@@ -251,6 +254,89 @@ def test_a_solver_that_stops_short_is_told_so_and_its_randomness_is_not_blamed(t
 def test_a_solver_that_settles_in_the_wrong_place_is_not_told_to_go_on(told):
     advice = told("fit_logistic", DESCENT.replace("60", "400").replace("w - dw / 9", "w - (dw + np.cos(w)) / 9"))
     assert "converged" not in advice and "number on line" not in advice
+
+
+def test_a_slip_in_a_long_solver_is_found_from_its_first_steps(told):
+    long = DESCENT.replace("60", "900").replace("y, lam)\n ", "y, 2 * lam)\n ")
+    assert "line 4 alone makes" in told("fit_logistic", long.replace("/ 9", "/ (2 + lam)"))
+
+
+def test_a_solver_that_diverges_is_told_so_and_the_line_that_overflows_is_not_blamed(told):
+    advice = told("fit_logistic", DESCENT.replace("60", "900").replace("w - dw / 9", "w - 70 * dw"))
+    assert advice.startswith("Your numbers grow from step to step") and "logistic_gradient`" not in advice
+
+
+LOOPED = """
+def logistic_nll(w, b, X, y, lam=0.0):
+    each = np.empty(len(y))
+    for n in range(len(y)):
+        a = 0.0
+        for x, weight in zip(X[n], w):
+            a += x * weight
+        a += b
+        each[n] = np.logaddexp(0, a) - y[n] * a
+    return each.mean() + lam / 2 * (w @ w)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("    for n in range(len(y)):\n        a = 0.0", "    a = 0.0\n    for n in range(len(y)):", "a = 0.0"),
+        ("        a += b", "            a += b", "a += b"),
+    ],
+    ids=["not reset", "inside the loop"],
+)
+def test_a_line_in_the_wrong_place_is_named(told, old, new, line):
+    advice = told("logistic_nll", LOOPED.replace(old, new))
+    assert "A line runs at the wrong time" in advice and f"\n    {line}" in advice
+
+
+def test_a_shared_array_is_named(told):
+    shared = NLL.replace(
+        "    each = np.logaddexp(0, a) - y * a", "    old = a\n    a *= y\n    each = np.logaddexp(0, old) - a"
+    )
+    assert "An array is shared" in (advice := told("logistic_nll", shared)) and "\n    old = a" in advice
+
+
+def test_the_first_wrong_value_is_followed_through_loops_and_writes_in_place(told):
+    advice = told("logistic_nll", LOOPED.replace("np.logaddexp(0, a) - y[n] * a", "np.sin(a) * np.cos(y[n])"))
+    assert advice.startswith("Your values first go wrong on line 8") and "a += " not in advice
+
+
+def test_right_values_that_are_gathered_wrongly_put_the_loop_in_question(told):
+    advice = told("logistic_nll", LOOPED.replace("range(len(y))", "[0, len(y) // 3]").replace("empty", "zeros"))
+    assert "or in the range of a loop" in advice
+
+
+def test_an_edit_that_only_makes_up_for_a_slip_is_named_together_with_it(told):
+    roots = "half = lam / 2\n    penalty = 0.3 * np.sqrt(half) * (w @ w) + 0.7 * np.abs(half) ** 0.5"
+    advice = told("logistic_nll", NLL.replace("penalty = lam / 2", roots))
+    assert "line 4 alone" in advice and "may only make up for a slip on line 5:" in advice
+
+
+def test_a_sum_with_a_wrong_factor_is_no_solver_that_stops_short(told):
+    assert "number on line" not in told("logistic_nll", LOOPED.replace("each.mean()", "0.1 * each.mean()"))
+
+
+def test_a_relation_that_holds_only_for_a_special_input_does_not_lead():
+    special = Finding.saying(Cause.SCALE, "Your result is the right one times 0.8.")
+    said = said_once({0: Explanation(), 1: Explanation(findings=[special])})
+    assert not any(each.advice for each in said.values())
+
+
+def test_the_line_is_found_although_the_reference_is_stopped_on_a_made_up_input(told, monkeypatch):
+    def stopped(*_):
+        raise Exhausted
+
+    monkeypatch.setattr(explanation, "by_experiment", stopped)
+    assert "line 3 alone" in told("logistic_nll", NLL.replace("- y * a", "- y * (X @ w - b)"))
+
+
+def test_no_edit_appends_a_list_to_itself():
+    edits = edits_of("def f(x):\n    rows = []\n    rows.append(x)\n    y = x", {3, 4}, 1)
+    assert any("y = (rows)" in each.source for each in edits)
+    assert not any("append((rows))" in each.source for each in edits)
 
 
 def test_a_helper_that_a_later_cell_defines_again_is_named(mark):

@@ -106,11 +106,13 @@ def test_an_exception_is_put_in_plain_words(body, said):
     assert not any(character.isdigit() for character in finding.group)
 
 
-def test_edits_keep_every_other_line_in_its_place():
+def test_an_edit_that_is_no_move_keeps_every_other_line_in_its_place():
     source = 'def f(x, n):\n    é = "é"; y = np.sum(x[:, 1:],\n               axis=0) / n\n    y += 1e-9\n    return y'
     edits = [edit for rank in range(4) for edit in edits_of(source, {2, 3, 4}, rank)]
     assert any("np.mean" in ast.unparse(ast.parse(edit.source)) for edit in edits if ".mean" in edit.source)
-    assert len(edits) > 100 and all(edit.source.split("\n")[4] == "    return y" for edit in edits)
+    lines = sorted(map(str.strip, source.split("\n")))
+    in_place = [edit for edit in edits if sorted(map(str.strip, edit.source.split("\n"))) != lines]
+    assert len(in_place) > 100 and all(edit.source.split("\n")[4] == "    return y" for edit in in_place)
 
 
 @pytest.mark.parametrize(("elsewhere", "is_named"), [(RIGHT + 5, True), (with_entries(0, 7), False)])

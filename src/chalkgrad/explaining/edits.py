@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from chalkgrad.program.confusions import OPERATORS, OPTIONS, RARER_WRAPS, USUAL_WRAPS, relatives
+from chalkgrad.sandboxed.noting import names_in
 
 
 class Edit(NamedTuple):
@@ -88,17 +89,24 @@ class _Editor:
             yield "pass"
 
     def moved(self, node: ast.stmt) -> Iterator[str]:
-        """The last statement of a block, indented one step less; or one after a loop, indented into it."""
-        parent, (start, _) = self._parents[node], self._span(node)
-        indents = []
-        if isinstance(parent, (ast.For, ast.While, ast.If)) and parent.body[-1] is node:
-            indents.append(parent.col_offset)
-        siblings = getattr(parent, "body", [])
-        before = siblings[siblings.index(node) - 1] if node in siblings[1:] else None
-        if isinstance(before, (ast.For, ast.While)):
-            indents.append(before.body[-1].col_offset)
-        for indent in indents if node.lineno == node.end_lineno else ():
-            yield (self._bytes[: start - node.col_offset] + b" " * indent + self._bytes[start:]).decode()
+        """Past a neighbour, into a loop or a test beside it, or out of its own."""
+        parent, lines = self._parents[node], self._bytes.splitlines()
+        block = next(each for _, each in ast.iter_fields(parent) if isinstance(each, list) and node in each)
+        if hasattr(node, "body") or lines[node.lineno - 1][: node.col_offset].strip():
+            return
+        at = block.index(node)
+        before, after = block[max(at - 1, 0) : at], block[at + 1 : at + 2]
+        inner = [each for each in (*before, *block[at:]) if isinstance(each, (ast.For, ast.While, ast.If))]
+        if isinstance(parent, (ast.For, ast.While, ast.If)):
+            before, after = [*before, parent], [*after, parent]
+        targets = [(each.lineno - 1, each) for each in (*before, *(each.body[0] for each in inner))]
+        targets += [(each.end_lineno or 0, each) for each in (*after, *(each.body[-1] for each in inner))]
+        own = slice(node.lineno - 1, node.end_lineno)
+        for to, beside in targets:
+            edited = [[line] for line in (*lines, b"")]
+            edited[own] = [[] for _ in lines[own]]
+            edited[to][:0] = [b" " * beside.col_offset + line.lstrip() for line in lines[own]]
+            yield b"\n".join(itertools.chain(*edited))[:-1].decode()
 
     def of_expression(self, node: ast.expr, rank: int, suggested: Sequence[str]) -> Iterator[str]:
         if rank:
@@ -106,6 +114,12 @@ class _Editor:
             return
         yield from self._slips(node)
         parent = self._parents[node]
+        is_kept = isinstance(parent, ast.Assign) or getattr(getattr(parent, "func", None), "attr", "") == "append"
+        if is_kept and isinstance(node, (ast.Name, ast.Subscript)):
+            yield f"{self.text(node)}.copy()"
+        index = self._parents[parent] if isinstance(parent, ast.Tuple) else parent
+        if isinstance(node, ast.Name) and getattr(index, "slice", None) in (node, parent):
+            yield from (f"{node.id} - 1", f"{node.id} + 1")
         is_whole = isinstance(parent, (ast.stmt, ast.Tuple)) or isinstance(
             getattr(parent, "op", None), (ast.Add, ast.Sub)
         )
@@ -123,11 +137,16 @@ class _Editor:
             and self.text(node) == "np"
         ):
             return
+        if getattr(parent, "iter", None) is node:
+            yield 1, f"list({self.text(node)})[::-1]"
+            return
         parameters, variables = self._scope(node)
         if isinstance(node, ast.Name):
             if node.id not in (*parameters, *variables):
                 return
-            yield from ((1, name) for name in (*parameters, *variables) if name != node.id)
+            # numpy takes for ever over a list that was appended to itself.
+            own = node.id, *(names_in(parent.func) if isinstance(parent, ast.Call) else ())
+            yield from ((1, name) for name in (*parameters, *variables) if name not in own)
         if isinstance(node, ast.Attribute) and node.attr not in ("T", "size") and self.text(node) not in self._fields:
             return
         operand = self._operand(node)
@@ -143,7 +162,10 @@ class _Editor:
         )
 
     def _slips(self, node: ast.expr) -> Iterator[str]:
-        operand = self._operand
+        operand, parent = self._operand, self._parents[node]
+        # LAPACK may never return from a matrix that holds one.
+        is_entry = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Subscript)
+        infinities = () if is_entry or isinstance(parent, ast.BinOp) else ("-np.inf", "np.inf")
         match node:
             case ast.BinOp(left, op, right):
                 yield from (f"{operand(left)} {symbol} {operand(right)}" for symbol in OPERATORS.get(type(op), ()))
@@ -172,11 +194,9 @@ class _Editor:
             case ast.Constant(bool(value)):
                 yield str(not value)
             case ast.Constant(int(value)):
-                yield from map(
-                    str, dict.fromkeys([value + 1, value - 1, 0, *(["-np.inf", "np.inf"] if not value else [])])
-                )
+                yield from map(str, dict.fromkeys([value + 1, value - 1, 0, *(() if value else infinities)]))
             case ast.Constant(float(value)):
-                yield from (*map(repr, {0.0: 0, 1.0: 0, 2 * value: 0, value / 2: 0, -value: 0}), "np.inf", "-np.inf")
+                yield from (*map(repr, {0.0: 0, 1.0: 0, 2 * value: 0, value / 2: 0, -value: 0}), *infinities)
             case ast.Attribute(inner, name):
                 yield from (f"{operand(inner)}.{other}" for other in relatives(name))
                 if name in ("T", "mT", "data"):
@@ -212,7 +232,7 @@ class _Editor:
             yield from (f"np.shape({args[0]})[-1]", f"np.size({args[0]})")
         lists = [[*swapped, *named] for swapped in _swaps(args)]
         lists += [[*args, *named[:index], *named[index + 1 :]] for index in range(len(named))]
-        lists += [[*args[:-1], *named]] if args else []
+        lists += [[*args[:-1], *named], [*args[1:], *named]] if args else []
         lists += [[*args, *named, option] for option in OPTIONS.get(name, ())]
         if isinstance(node.func, ast.Name):
             lists += [[*args, *named, parameter] for parameter in self._scope(node)[0] if parameter not in args]

@@ -96,7 +96,7 @@ class _Shrinker:
         self._form = _form(call.reply, answer.right(call.request).value, call.judged)
         self._changes_argument = call.only_changed_argument
 
-    def _take(self, inputs: dict[str, np.ndarray]) -> bool:
+    def take(self, inputs: dict[str, np.ndarray]) -> bool:
         request = self._rules.varied(self.request, inputs) if self._tries > 0 else None
         if request is None:
             return False
@@ -120,7 +120,7 @@ class _Shrinker:
                 inputs = {label: self.request.inputs[label] for label, _ in axes}
                 for label, axis in axes:
                     inputs[label] = inputs[label].take(range(start, start + kept), axis)
-                if self._take(inputs):
+                if self.take(inputs):
                     return
 
     def _round(self) -> None:
@@ -136,7 +136,7 @@ class _Shrinker:
                     and (old.size > 8 or len(np.unique(new)) == len(np.unique(old)))
                     for new, old in zip(rounded.values(), floats.values(), strict=True)
                 )
-                if is_alike and self._take(rounded):
+                if is_alike and self.take(rounded):
                     return
 
     def shrink(self) -> NamedCall:
@@ -158,6 +158,10 @@ def shorter(answer: FailedAnswer, call: SeenCall, rules: InputRules, tries: int)
     with contextlib.suppress(Exhausted):
         for axes in rules.tied_axes(call.request):
             shrinker.cut(axes, [1, 2, 3])
+        # A count of steps, or a discount, settles how long a solver runs.
+        for label, array in call.request.inputs.items():
+            if not array.ndim and (array > 3 if array.dtype.kind == "i" else 0.5 < array < 1):
+                shrinker.take({label: np.array(3 if array.dtype.kind == "i" else 0.37)})
     request = shrinker.request
     return call if request is call.request else SeenCall(request, answer.yours(request), True, call.judged)
 

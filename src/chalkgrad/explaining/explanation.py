@@ -59,10 +59,11 @@ class Explainer:
             # The catalogue's advice does not know this student's lines and shapes.
             for place in (each for each in failed if each not in unexplained and self._wrong(each)):
                 self._explanations[place].findings += filter(None, [self._breakdown(self._wrong(place)[0])])
-            for place in unexplained[:_MAX_CHECKS_STUDIED]:
-                self._study(place)
+            # It may be the reference that is stopped, on an input of our own making.
+            with contextlib.suppress(Exhausted):
+                for place in unexplained[:_MAX_CHECKS_STUDIED]:
+                    self._study(place)
             if may_show_call:
-                # It may be the reference that is stopped, on a call that was cut down.
                 with contextlib.suppress(Exhausted):
                     self._add_calls([place for place in failed if self._wrong(place)])
             # The search comes last, because an edit is the likeliest thing to have to be stopped.
@@ -97,7 +98,7 @@ class Explainer:
                 self._find_loop(stopped[0])
             else:
                 repeats, is_steady = self._repeats(failed[0])
-                is_solver = self._draws and any(map(has_loop, self._answer.editable))
+                is_solver = self._draws and any(has_loop(step.source) for step in self._answer.editable)
                 if is_solver and not (is_steady or self._explanations[failed[0]].mistake):
                     repeats = is_steady = True
                     self._hold_randomness()
@@ -196,6 +197,7 @@ class Explainer:
     def _locate(self, places: list[int]) -> None:
         """Two slips that cost different checks are sought one after the other."""
         passed = [check.passed for check in self._checks]
+        earlier = Explanation()
         for _ in range(2):
             if not places:
                 return
@@ -207,8 +209,12 @@ class Explainer:
             if not found:
                 return
             first, *others = [place for place in places if place in found.places]
-            leading = self._explanations[first]
-            leading.findings.append(found.finding)
+            if earlier.code and earlier.code & Explanation(findings=found.findings).code:
+                # The edit that was found there mended only a part of that line's slip.
+                self._explanations.update(dict.fromkeys(places, Explanation()))
+                return
+            leading = earlier = self._explanations[first]
+            leading.findings += found.findings
             leading.mistake = leading.mistake or found.mistake
             # One edit mends them all, so they have one cause, and a second call would show nothing new.
             for place in others:

@@ -24,6 +24,7 @@ _SECONDS_FOR_OWN_CODE = 0.5
 # Studying a result is the supervisor's work, which the student's time limit does not bound.
 MAX_REPLY_BYTES = 2**18
 _MAX_REPORT_BYTES = 2**22
+_LONG_RUN = 400
 _SCENARIO = """
 def trace(notebook, tool, *args):
     from chalkgrad.sandboxed import tracing
@@ -131,8 +132,16 @@ class FailedAnswer:
         return all(other.kind == Kind.VALUE and agrees(other.value, right.value, judged) for other in others)
 
 
-def has_loop(step: Step) -> bool:
-    return bool(re.search(r"(?m)^\s*(for|while)\b", step.source))
+def has_loop(source: str) -> bool:
+    return bool(re.search(r"(?m)^\s*(for|while)\b", source))
+
+
+def returned_by_a_solver(source: str, cost: int) -> str:
+    """The last expression that it returns, if it loops down to a tolerance, or a fixed and large number of times."""
+    returns = re.findall(r"(?m)^\s*return (.+)", source)
+    may_stop, has_tolerance = re.search(r"\b(while|break)\b", source), re.search(r"\de-\d|\.000", source)
+    is_long = cost > _LONG_RUN and (may_stop or re.search(r"[(=] ?\d\d+\b", source))
+    return returns[-1] if returns and (is_long or (may_stop and has_tolerance)) else ""
 
 
 def subscripted(path: ResultPath) -> str:

@@ -1,13 +1,14 @@
 """What happens inside the student's process during one call. Whatever it reports is untrusted, and is checked for form."""
 
 import ast
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from chalkgrad.core.words import cut
 from chalkgrad.diagnosis.findings import Cause, Finding
-from chalkgrad.explaining.failed_answer import FailedAnswer
+from chalkgrad.explaining.failed_answer import FailedAnswer, returned_by_a_solver
 from chalkgrad.explaining.named_calls import NamedCall
 from chalkgrad.sandboxed.namespace import Step
 
@@ -19,6 +20,12 @@ _HOW_NOT_FINITE = {
     "log of zero": ("takes the log of 0", ", which is -inf"),
     "invalid value": ("gives NaN", ", as do 0/0, 0*inf, inf-inf, inf/inf, and a negative number's log or root"),
 }
+
+
+class Place(NamedTuple):
+    step: Step
+    line: int
+    """Within the cell."""
 
 
 def file_name(step: Step) -> str:
@@ -82,6 +89,11 @@ class Watched:
             if not (found := self._locate(name, first)) or kind not in _HOW_NOT_FINITE:
                 continue
             code = found[1].encode()[start:end].decode(errors="replace") if first == last else found[1]
+            is_solver = self.answer.editable and returned_by_a_solver(self.answer.editable[0].source, self.cost)
+            if kind == "overflow" and is_solver and not sentences and not re.search(r"exp|\*\*", code):
+                # The line on which they pass the largest float is not at fault.
+                text = "Your numbers grow from step to step until they overflow: each update overshoots, or goes the wrong way."
+                return Finding.saying(Cause.NOT_FINITE, text)
             is_log = kind == "divide by zero" and code.removeprefix("np.").startswith("log") and code.endswith(")")
             how, why = _HOW_NOT_FINITE["log of zero" if is_log else kind]
             if sentences and kind == "invalid value":
@@ -107,6 +119,13 @@ class Watched:
                         text = f"When it was stopped, it was still in the loop on {found[0]}:\n{shown(found[1])}"
                         return Finding(Cause.LOOP, text, "A `while` loop does not end in time.")
         return None
+
+
+def quoted(answer: FailedAnswer, places: Iterable[Place]) -> tuple[list[str], list[str]]:
+    """The words for these lines, and their code, with the answer's before its helpers'."""
+    ordered = sorted(set(places), key=lambda place: (answer.editable.index(place.step), place.line))
+    code = [shown(step.source.split("\n")[line - step.line]) for step, line in ordered]
+    return [line_name(answer, *place) for place in ordered], code
 
 
 def line_name(answer: FailedAnswer, step: Step, number: int) -> str:

@@ -1,15 +1,16 @@
 """Where in the student's code a check was lost. The ways to find out are tried in turn, the surest first."""
 
+import contextlib
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from chalkgrad.catalogue.variants import Variant
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining.example import shorter
-from chalkgrad.explaining.failed_answer import FailedAnswer
+from chalkgrad.explaining.failed_answer import Exhausted, FailedAnswer
 from chalkgrad.explaining.input_rules import InputRules
 from chalkgrad.explaining.inside import Watched
-from chalkgrad.explaining.parting import first_wrong_value
+from chalkgrad.explaining.parting import Parting, first_wrong_value
 from chalkgrad.explaining.search import Search, pointer
 from chalkgrad.explaining.seen_calls import SeenCall
 from chalkgrad.explaining.settling import stops_short
@@ -23,7 +24,7 @@ _MAX_REDEFINED = 3
 
 
 class Located(NamedTuple):
-    finding: Finding
+    findings: list[Finding]
     places: Collection[int]
     """Of the checks that it accounts for."""
     is_mended: bool = False
@@ -48,14 +49,25 @@ def locate(
     if watched.cost > _LONG_CALL and (probe.judged or probe.raised):
         small = shorter(answer, probe, rules, min(_MAX_TRIES, _LINES_TO_SHORTEN // watched.cost))
         on_small = watched if small is probe else Watched.of(answer, small.request)
-    if not strong and (short := stops_short(answer, small, on_small)):
-        return Located(short, [place])
-    if repairs := Search(answer, passed, place, small, on_small, strong).best():
-        finding = pointer(answer, repairs, len(repairs[0].passing) == len(passed))
-        return Located(finding, repairs[0].passing, True, repairs[0].mistake)
-    is_placed = any(each.cause in (Cause.NOT_FINITE, Cause.IGNORED_ARGUMENT) for each in known)
-    wrong_value = None if is_placed else first_wrong_value(answer, probe)
-    return wrong_value and Located(wrong_value, [place])
+    # A solver that stops short is also right for easier numbers.
+    if all(each.cause is Cause.CONDITION for each in strong) and (short := stops_short(answer, small, on_small)):
+        return Located([short], [place])
+    # On the shortest axes, wrong values are more often right by chance.
+    tries = () if any(each.cause is Cause.NOT_FINITE for each in known) else dict.fromkeys([probe, small])
+    parting = next(filter(None, (first_wrong_value(answer, call) for call in tries)), Parting())
+    suspects, repairs = {*parting.lines, *parting.loops}, []
+    with contextlib.suppress(Exhausted):
+        repairs = Search(answer, passed, place, small, on_small, strong, suspects).best()
+    agreed = [repair for repair in repairs if any(change.place in suspects for change in repair.changes)]
+    is_whole = bool(repairs) and len(repairs[0].passing) == len(passed)
+    is_doubtful = bool(repairs and suspects and (repairs[0].rank or repairs[0].changes[1:]) and not agreed)
+    # An edit elsewhere that gains only some checks may just suit their inputs, and two can mimic almost anything.
+    if not repairs or (is_doubtful and not repairs[0].mistake and (not is_whole or repairs[0].changes[1:])):
+        is_placed = any(each.cause is Cause.IGNORED_ARGUMENT for each in known)
+        return Located([parting.finding(answer, False)], [place]) if suspects and not is_placed else None
+    repairs.sort(key=lambda repair: (repair not in agreed, answer.editable.index(repair.changes[0].step)))
+    findings = [pointer(answer, repairs, is_whole), *([parting.finding(answer, True)] if is_doubtful else ())]
+    return Located(findings, repairs[0].passing, True, repairs[0].mistake)
 
 
 def _redefined(answer: FailedAnswer, passed: Sequence[bool], place: int, watched: Watched) -> Located | None:
@@ -69,5 +81,5 @@ def _redefined(answer: FailedAnswer, passed: Sequence[bool], place: int, watched
                 f"`{last.binds[0]}` is defined in {earlier.cell}, and again in {last.cell}, which replaces it. "
                 "With the earlier one, this check passes."
             )
-            return Located(Finding(Cause.REDEFINED, text, "A later cell defines a helper again."), passing, True)
+            return Located([Finding(Cause.REDEFINED, text, "A later cell defines a helper again.")], passing, True)
     return None

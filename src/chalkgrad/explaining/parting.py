@@ -1,29 +1,29 @@
 """Where a long answer's values part from those of the course's right answers.
 
 A value that no right answer has may only belong to another route. So it is put in the place of a value of a right
-answer: if that answer then ends with the student's wrong result, the error is already in it. From there the lines are
-followed back to values that a right answer has. All of this is done in the supervisor.
+answer: if that answer then ends with the student's wrong result, the error is already in it. From there, or else from
+the wrong result itself, the lines are followed back to values that a right answer has. All this is in the supervisor.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import ast
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkgrad.core.values import part_at, parts_by_path
-from chalkgrad.core.words import in_words
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.diagnosis.matching import is_telling
 from chalkgrad.explaining.arrays import scale_of
 from chalkgrad.explaining.failed_answer import FailedAnswer
-from chalkgrad.explaining.inside import file_name, line_name, shown
+from chalkgrad.explaining.inside import Place, file_name, quoted
 from chalkgrad.explaining.right_steps import RightSteps, Run, fitted
 from chalkgrad.explaining.seen_calls import SeenCall
 from chalkgrad.sandboxed.namespace import Step
-from chalkgrad.sandboxed.noting import arrays_in
+from chalkgrad.sandboxed.noting import IN_PLACE, arrays_in, names_in
 
 _MAX_LINES_NAMED = 3
-_MIN_LINES = 3
 # Expressions that the right answers may evaluate between them.
 _BUDGET = 30_000
 
@@ -36,6 +36,22 @@ class _Note(NamedTuple):
     read: list[int]
 
 
+class Parting(NamedTuple):
+    lines: Collection[Place] = ()
+    loops: Collection[Place] = ()
+    """Those that may as well be at fault, by gathering right values too often or too seldom."""
+
+    def finding(self, answer: FailedAnswer, follows_an_edit: bool) -> Finding:
+        names, code = quoted(answer, self.lines)
+        where = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        if self.loops:
+            headers, _ = quoted(answer, self.loops)
+            where += f", or in the range of {'a loop' if headers[1:] else f'the loop on {headers[0]}'}"
+        text = f"Your values first go wrong on {where}. Check the code there, and the variables that it reads:"
+        text = f"That change may only make up for a slip on {where}:" if follows_an_edit else text
+        return Finding(Cause.FIRST_WRONG_VALUE, "\n".join([text, *code]), "Its values are right up to one step.")
+
+
 def _is_same(ours: np.ndarray, theirs: np.ndarray) -> bool:
     same = fitted(ours, theirs.shape)
     if same is None:
@@ -44,17 +60,36 @@ def _is_same(ours: np.ndarray, theirs: np.ndarray) -> bool:
         return bool(((same == theirs) | (abs(same - theirs) <= 1e-8 * scale_of(theirs))).all())
 
 
-def _known(arrays: Sequence[np.ndarray], right: Iterable[np.ndarray]) -> set[int]:
-    """Those that a right answer has too, perhaps as a divisor, and those that are only a start, such as zeros."""
-    by_size: dict[int, dict[tuple[Any, bytes], np.ndarray]] = {}
-    for array in right:
-        by_size.setdefault(array.size, {})[array.shape, array.tobytes()] = array
-    return {
-        number
-        for number, array in enumerate(arrays)
-        if not array.any()
-        or any(_is_same(array, each) or _is_same(1 / array, each) for each in by_size.get(array.size, {}).values())
-    }
+def _known(arrays: Sequence[np.ndarray], notes: Sequence[_Note], right: Iterable[np.ndarray]) -> set[int]:
+    """Those that a right answer has too, perhaps as a divisor or in pieces, and those that are only a start of zeros."""
+    theirs = list({(array.shape, array.tobytes()): array for array in right}.values())
+    sizes, scales = np.array([each.size for each in theirs]), np.array([scale_of(each) for each in theirs])
+    makers, all_ours = _makers(notes), _numbers(arrays)
+    # One number of a long array may be met by chance, so a loop must have gone through most of them.
+    wholes = [(each.size, due) for each in theirs if 2 * len((due := _numbers([each])) & all_ours) > len(due) > 1]
+
+    def is_whole(array: np.ndarray) -> bool:
+        alike = np.flatnonzero((sizes == array.size) & (abs(scales - scale_of(array)) <= 1e-8 * scales))
+        return any(_is_same(array, theirs[index]) for index in alike)
+
+    def is_piece(number: int) -> bool:
+        """As a loop computes one. To pick or to arrange right numbers proves nothing."""
+        ours = _numbers([arrays[number]])
+        read = notes[makers[number]].read if number in makers else []
+        is_within = any(arrays[number].size < size and ours <= due for size, due in wholes)
+        return is_within and any(map(is_telling, ours - _numbers(arrays[each] for each in read)))
+
+    return {n for n, each in enumerate(arrays) if not each.any() or is_whole(each) or is_whole(1 / each) or is_piece(n)}
+
+
+def _numbers(arrays: Iterable[np.ndarray]) -> set[float]:
+    return {number for array in arrays for number in array.astype(np.float32).ravel().tolist()}
+
+
+def _makers(notes: Sequence[_Note]) -> dict[int, int]:
+    """For each array, the first note that gives it."""
+    made = ((number, index) for index, note in enumerate(notes) for number in set(note.given) - set(note.read))
+    return dict(reversed(list(made)))
 
 
 def _notes(answer: FailedAnswer, call: SeenCall) -> tuple[list[np.ndarray], list[_Note]]:
@@ -67,28 +102,55 @@ def _notes(answer: FailedAnswer, call: SeenCall) -> tuple[list[np.ndarray], list
     return [np.asarray(each, float) for each in arrays], [_Note(steps[index], *rest) for index, *rest in notes]
 
 
-def _suspects(notes: Sequence[_Note], last: int, known: set[int]) -> set[tuple[Step, int]] | None:
-    """The lines between known values and one note. None if a value on the way was not seen to be made."""
-    lines, waiting, followed = set(), [last], set(known)
-    while waiting:
-        note = notes[at := waiting.pop()]
-        lines.add((note.step, note.line))
+def _leading_to(notes: Sequence[_Note], makers: dict[int, int], last: int, known: set[int]) -> list[_Note]:
+    """The notes between known values and one note. Empty if a value on the way was not seen to be made."""
+    found, followed = [notes[last]], set(known)
+    for note in found:
         for number in set(note.read) - followed:
             followed.add(number)
-            maker = next((index for index in range(at) if number in notes[index].given), None)
-            if maker is None:
-                return None
-            waiting.append(maker)
-    return lines
+            if number not in makers:
+                return []
+            found.append(notes[makers[number]])
+    return found
+
+
+def _places(notes: Iterable[_Note]) -> set[Place]:
+    return {Place(note.step, note.line) for note in notes}
+
+
+def _nodes(step: Step) -> list[ast.AST]:
+    return list(ast.walk(ast.parse("\n" * (step.line - 1) + step.source)))
+
+
+def feeding(places: Iterable[Place]) -> dict[Place, ast.Assign]:
+    """The lines that assign a variable which one of these reads."""
+    found = {}
+    for step, line in places:
+        read = {node.id for node in _nodes(step) if isinstance(node, ast.Name) and node.lineno == line}
+        for node in _nodes(step):
+            if isinstance(node, ast.Assign) and not read.isdisjoint(names_in(node.targets[0])):
+                found[Place(step, node.lineno)] = node
+    return found
+
+
+def loops_before(places: Iterable[Place]) -> set[Place]:
+    loops = ((step, line, node) for step, line in places for node in _nodes(step))
+    return {Place(step, n.lineno) for step, line, n in loops if isinstance(n, (ast.For, ast.While)) and n.lineno < line}
+
+
+def _computes(node: ast.Assign) -> bool:
+    """Whether it does more than to unpack an argument, to start a list or a count, or to name a size."""
+    is_unpacking = isinstance(node.targets[0], ast.Tuple) and isinstance(node.value, ast.Name)
+    return not (is_unpacking or re.fullmatch(r"\(?\[.*|\d+|len\(\w+\)|\w+\.shape(\[.*)?", ast.unparse(node.value)))
 
 
 def _wrong_parts(call: SeenCall, right: Any) -> Iterator[tuple[Any, np.ndarray]]:
     for path, part in parts_by_path(call.reply.value):
         is_judged = any(path[: len(each.path)] == each.path for each in call.judged)
-        if is_judged and isinstance(part, (float, np.ndarray)) and is_telling(part):
-            for due in list(arrays_in(part_at(right, path), 0)):
-                if due.shape == np.shape(part) and not np.allclose(part, due, 1e-4, 1e-6 * scale_of(due)):
-                    yield path, np.asarray(part, float)
+        if is_judged and isinstance(part, (float, np.ndarray)):
+            for ours, due in zip(arrays_in(part), arrays_in(part_at(right, path), 0), strict=False):
+                if due.shape != ours.shape or not np.allclose(ours, due, 1e-4, 1e-6 * scale_of(due)):
+                    yield path, ours
 
 
 class _Trials:
@@ -116,37 +178,40 @@ class _Trials:
         return is_wrong and not any(_is_same(array, due) for due in arrays_in(self._right))
 
     def _has_a_wrong_part(self, result: Any) -> bool:
-        return any(_is_same(each, part) for path, part in self._wrong for each in arrays_in(part_at(result, path), 0))
+        telling = ((path, part) for path, part in self._wrong if is_telling(part))
+        return any(_is_same(each, part) for path, part in telling for each in arrays_in(part_at(result, path), 0))
 
 
-def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Finding | None:
-    arrays, notes = _notes(answer, call) if call.judged and not call.raised else ([], [])
-    lines = {(note.step, note.line) for note in notes}
-    if len(lines) < _MIN_LINES or not (trials := _Trials(answer, call)).runs:
-        return None
+def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
+    """None if the call is too long to be noted."""
+    if not call.judged or call.raised:
+        return Parting()
+    arrays, notes = _notes(answer, call)
+    lines, makers = _places(notes), _makers(notes)
+    if len(lines) < 2 or not (trials := _Trials(answer, call)).runs:
+        return Parting() if notes else None
     right = (array for _, run in trials.runs for each in run.values.values() for arrays in each for array in arrays)
     given = arrays_in([call.request.args, call.request.kwargs, call.request.parameters], 5)
-    known = _known(arrays, [*right, *given])
+    known = _known(arrays, notes, [*right, *given])
     # A right answer may pass through the student's result on its way. The line that makes that then lacks a term.
-    known -= {number for number in known if trials.is_unfinished(arrays[number])}
+    results = {number for number in makers if trials.is_unfinished(arrays[number])}
+    known -= results
     # In a loop, only an expression's first unknown value is untouched by the error that it makes.
     firsts: dict[tuple[Any, ...], int] = {}
     for index, note in enumerate(notes):
-        if len(note.given) == 1 and note.given[0] not in known:
+        if len(note.given) == 1 and note.given[0] not in known and makers.get(note.given[0]) == index:
             firsts.setdefault(note[:3], index)
-    candidates = [(found, site) for site, index in firsts.items() if (found := _suspects(notes, index, known))]
-    for suspects, site in sorted(candidates, key=lambda each: len(each[0])):
-        if len(suspects) > min(_MAX_LINES_NAMED, len(lines) / 2):
+    # Whole numbers in lists are not noted, so the way to a result of those would have gaps.
+    ends = sorted({makers[number] for number in results if is_telling(arrays[number] % 1)})
+    ways = {at: way for at in (*firsts.values(), *ends) if (way := _leading_to(notes, makers, at, known))}
+    for at, way in sorted(ways.items(), key=lambda each: (len(_places(each[1])), each[0] in ends)):
+        suspects = _places(way)
+        if len(suspects) > min(_MAX_LINES_NAMED, len(lines) - 1):
             break
-        if trials.carry_the_error([arrays[note.given[0]] for note in notes if note[:3] == site]):
-            return _finding(answer, sorted(suspects, key=lambda each: (answer.editable.index(each[0]), each[1])))
-    return None
-
-
-def _finding(answer: FailedAnswer, places: list[tuple[Step, int]]) -> Finding:
-    names = in_words([line_name(answer, step, line) for step, line in places]).replace(" and ", " or ")
-    code = [shown(step.source.split("\n")[line - step.line]) for step, line in places]
-    text = "\n".join(
-        [f"Your values first go wrong on {names}. Check the code there, and the variables that it reads:", *code]
-    )
-    return Finding(Cause.FIRST_WRONG_VALUE, text, "Its values are right up to one step.")
+        if at in ends or trials.carry_the_error([arrays[each.given[0]] for each in notes if each[:3] == notes[at][:3]]):
+            is_gathered = at in ends or any(note.column == IN_PLACE for note in way)
+            # Indices and lambdas have no values to compare, so nothing has cleared their lines.
+            suspects |= {place for place, node in feeding(suspects).items() if place not in lines and _computes(node)}
+            if len(suspects) <= _MAX_LINES_NAMED + 1:
+                return Parting(suspects, loops_before(suspects) if is_gathered else ())
+    return Parting()

@@ -5,7 +5,7 @@ All edits are tried on one failing call, which is quick. Those that might have p
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,15 +15,18 @@ from chalkgrad.core.values import all_numbers
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.diagnosis.matching import is_telling
 from chalkgrad.explaining.edits import edits_of
-from chalkgrad.explaining.failed_answer import FailedAnswer, agrees
-from chalkgrad.explaining.inside import Watched, line_name, shown
+from chalkgrad.explaining.failed_answer import FailedAnswer, agrees, has_loop, returned_by_a_solver
+from chalkgrad.explaining.inside import Place, Watched, quoted
+from chalkgrad.explaining.parting import feeding
 from chalkgrad.explaining.seen_calls import SeenCall
 from chalkgrad.explaining.trying import Change, define, distance, outcomes, passing_with, restore
 from chalkgrad.sandboxed.messages import Kind
 
 _RANKS = 4
-_MAX_EDITS, _BRIEF_EDITS = 700, 200
-_LINES_FOR_ALL_EDITS = 120_000
+_MAX_EDITS, _BRIEF_EDITS, _SOLVERS_EDITS = 1200, 400, 300
+_LINES_FOR_ALL_EDITS = 200_000
+# Lines that a solver runs with each edit, how many of those then go on, and for how many lines.
+_HEAD_START, _FRONT_RUNNERS, _LINES_TO_FINISH = 700, 3, 10_000
 _MAX_CHECKED = 16
 _MAX_SOURCE = 8000
 _UNDOING = {
@@ -41,6 +44,8 @@ class Repair(NamedTuple):
     changes: tuple[Change, ...]
     passing: frozenset[int]
     """The places of the checks that pass with them."""
+    rank: int
+    """Above 0, something was added or exchanged, which can as well make up for a slip on another line."""
     mistake: Variant | None = None
     """The catalogued mistake that the second change removes."""
 
@@ -48,7 +53,8 @@ class Repair(NamedTuple):
 class Search:
     """`passed` tells which checks pass as the answer stands. `probe` is a call that fails, in the check at `place`.
 
-    What is `known` already suggests some edits, and makes a long search less worth its time.
+    What is `known` already suggests some edits, and makes a long search less worth its time. The `suspects` are
+    the lines of the first wrong value, which are tried first.
     """
 
     def __init__(
@@ -59,6 +65,7 @@ class Search:
         probe: SeenCall,
         watched: Watched,
         known: Sequence[Finding],
+        suspects: Collection[Place],
     ) -> None:
         self._answer, self._passed, self._place, self._probe, self._watched = answer, passed, place, probe, watched
         self._undoing = [wrap for finding in known[:3] for wrap in _undoing(finding)]
@@ -66,10 +73,19 @@ class Search:
         # A line takes longer on larger arrays.
         self._affordable = _LINES_FOR_ALL_EDITS // (watched.cost * (1 + len(probe.request.encoded) // 8000))
         # An edit may keep a loop from ending, or an optimiser from converging.
-        may_loop = watched.cost > 500 or any("while " in step.source for step in answer.editable)
+        may_loop = watched.cost > 500 or any(has_loop(step.source) for step in answer.editable)
         self._limit = 3 * watched.cost + 500 if may_loop else 0
         self._affordable //= 3 if watched.cost > 500 else 1
         self._edits_left = min(_BRIEF_EDITS if known else _MAX_EDITS, self._affordable)
+        self._returned = returned_by_a_solver(answer.editable[0].source, watched.cost) if answer.editable else ""
+        self._finishes_left = 2 * _FRONT_RUNNERS
+        if self._returned:
+            self._edits_left, self._limit = _SOLVERS_EDITS, _LINES_TO_FINISH
+        everywhere = {Place(step, step.line + n - 1) for step in answer.editable for n in watched.lines_run(step)}
+        near = everywhere & {*suspects, *feeding(suspects)}
+        self._suspects, rest = suspects, everywhere - near
+        later = [(rank, places) for places in (near, rest) for rank in range(1, _RANKS)]
+        self._stages = [(0, near), (0, rest), *later]
         self._checks_left = max(2, min(_MAX_CHECKED, self._affordable // 8))
         self._near_misses: list[tuple[Change, Any]] = []
         """The likeliest edits that left the call wrong in a new way, with its result."""
@@ -93,10 +109,12 @@ class Search:
         ]
         for index, mistake in starts[:2]:
             first = self._near_misses[index][0]
-            self._edits_left, self._checks_left = min(_MAX_EDITS // 2, self._affordable // 2), 4
+            self._edits_left, self._checks_left = min(_BRIEF_EDITS, self._affordable // 2), 4
             for repair in self._repairs(first):
                 if len(repair.passing) == len(self._passed):
-                    return [repair._replace(mistake=mistake if _are_apart(*repair.changes) else None)]
+                    return [
+                        repair._replace(mistake=mistake if repair.rank < 2 and _are_apart(*repair.changes) else None)
+                    ]
         return []
 
     def _mistakes_among(self, values: Sequence[Any]) -> Iterator[tuple[int, Variant]]:
@@ -120,25 +138,32 @@ class Search:
         """Those of the first rank that has one for all checks, or else any that gain checks. `first` is made beforehand."""
         partial: list[Repair] = []
         found: list[Repair] = []
-        for rank in range(_RANKS):
-            for change in self._promising(rank, first):
+        for rank, places in self._stages:
+            if found and found[0].rank:
+                # It may only make up for a slip in the first wrong value.
+                places = places & set(self._suspects) - {each.changes[-1].place for each in found}
+            for change in self._promising(rank, places, first):
                 if self._checks_left > 0 and not any(each.changes[-1][:2] == change[:2] for each in found):
                     self._checks_left -= 1
                     changes = (first, change) if first else (change,)
-                    repair = Repair(changes, passing_with(self._answer, changes, self._passed, self._place))
+                    repair = Repair(changes, passing_with(self._answer, changes, self._passed, self._place), rank)
                     (found if len(repair.passing) == len(self._passed) else partial).append(repair)
-            # An edit to a helper may only make up for a slip in its caller, so that gets one more rank.
-            if found and (rank or any(each.changes[-1].step == self._answer.editable[0] for each in found)):
+            # An edit to a helper may only make up for a slip in its caller, so that gets more ranks.
+            lasts = [each.changes[-1] for each in found]
+            if any(
+                each.place in self._suspects or (each.step == self._answer.editable[0] and not rank) for each in lasts
+            ):
                 break
         return found or [repair for repair in partial if repair.passing]
 
-    def _promising(self, rank: int, first: Change | None) -> Iterator[Change]:
+    def _promising(self, rank: int, places: set[Place], first: Change | None) -> Iterator[Change]:
         given = {line.strip() for line in self._answer.stub.split("\n") if not line.startswith("def ")}
         found: list[tuple[float, Change]] = []
         for step in self._answer.editable:
             source = first.source if first and first.step == step else step.source
             lines = source.split("\n")
-            own = {n for n in self._watched.lines_run(step) if lines[n - 1].strip() not in given}
+            own = {place.line - step.line + 1 for place in places if place.step == step}
+            own = {n for n in own if lines[n - 1].strip() not in given}
             if not own or len(source) > _MAX_SOURCE or self._edits_left <= 0:
                 continue
             edits = edits_of(source, own, rank, self._undoing)
@@ -148,20 +173,35 @@ class Search:
             self._edits_left -= count
             define(self._answer, [first] if first else [])
             tried = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
-            for changes, value, changed in outcomes(self._answer, self._probe.request, source, tried, self._limit):
+            tried = self._front_runners(source, tried) if self._returned else tried
+            for changes, value, changed in outcomes(
+                self._answer, self._probe.request, source, tried, self._limit, self._returned
+            ):
                 if (gap := self._distance(value, changed)) is not None:
                     found += [(gap, change) for change in changes[: 8 if self._probe.judged else 2]]
-                elif not first and rank < 2:
+                elif not first and rank < 2 and not any(map(_is_move, changes)):
                     # Of edits that do the same, one that takes something away is the likeliest to be at the slip.
                     self._near_misses.append((min(changes, key=lambda change: len(change.source)), value))
             restore(self._answer, [first] if first else [])
         found.sort(key=lambda each: each[0])
         return (change for _, change in found[: _MAX_CHECKED // (1 if self._probe.judged else 3)])
 
+    def _front_runners(self, source: str, changes: Sequence[Change]) -> list[Change]:
+        """There is no time to run a solver to its end with each edit, so only those that start best go on."""
+        starts = outcomes(self._answer, self._probe.request, source, changes, _HEAD_START, self._returned)
+        best = sorted(starts, key=lambda each: distance(each[1], self._right))[:_FRONT_RUNNERS]
+        best = best[: self._finishes_left]
+        self._finishes_left -= len(best)
+        return [same[0] for same, _, _ in best]
+
     def _distance(self, value: Any, changed: bool) -> float | None:
         """How far from the reference's result, or None if it is surely wrong."""
         if changed:
             return None
+        if self._returned:
+            # It may have been stopped before its end.
+            gap = distance(value, self._right)
+            return gap if 2 * gap < distance(self._probe.reply.value, self._right) else None
         if self._probe.judged:
             return 0 if agrees(value, self._right, self._probe.judged) else None
         return distance(value, self._right)
@@ -172,6 +212,15 @@ def _undoing(finding: Finding) -> Sequence[str]:
     if finding.factor:
         return f"{{}} * ({finding.factor})", f"{{}} / ({finding.factor})"
     return _UNDOING.get(finding.cause, ())
+
+
+def _only_returns(change: Change) -> bool:
+    return bool(re.fullmatch(r"\s*return [\w, ]+", change.step.source.split("\n")[change.line - change.step.line]))
+
+
+def _is_move(change: Change) -> bool:
+    before, after = (sorted(map(str.strip, each.split("\n"))) for each in (change.step.source, change.source))
+    return before == after
 
 
 def _are_apart(first: Change, second: Change) -> bool:
@@ -191,24 +240,26 @@ def pointer(answer: FailedAnswer, repairs: Sequence[Repair], is_whole: bool) -> 
     """Names the line, and never the edit."""
     together = len(repairs[0].changes) > 1
     changes = repairs[0].changes if together else [repair.changes[0] for repair in repairs]
-    places = list(dict.fromkeys((change.step, change.line) for change in changes))
-    places = sorted(places, key=lambda place: answer.editable.index(place[0]))[:2]
-    places.sort(key=lambda place: (answer.editable.index(place[0]), place[1]))
-    names = [line_name(answer, step, line) for step, line in places]
+    # Whatever a variable lacks can also be added where it is returned.
+    changes = changes if together else [each for each in changes if not _only_returns(each)] or changes
+    names, code = quoted(answer, list(dict.fromkeys(change.place for change in changes))[:2])
     if together:
         opening = f"Two small changes, {'' if names[1:] else 'both '}to {' and '.join(names)}, make"
     else:
         opening = f"A change to {' alone, or to '.join(names)} alone{',' if names[1:] else ''} makes"
     checks = "every check" if is_whole else "this check"
-    code = [shown(step.source.split("\n")[line - step.line]) for step, line in places]
     group = f"{'Two small changes make' if together else 'A change to one line makes'} {checks} pass."
     about = next(filter(None, map(_what_it_concerns, changes)), "")
     return Finding(Cause.LINE, "\n".join([*filter(None, [about]), f"{opening} {checks} pass:", *code]), group)
 
 
 def _what_it_concerns(change: Change) -> str:
-    """PyTorch's commonest slips change no shape and raise nothing, so the line alone would teach little."""
+    """For slips in which the line looks right, so that it alone would teach little."""
     before, after = change.step.source, change.source
+    if _is_move(change):
+        return "A line runs at the wrong time, or the wrong number of times."
+    if after.count(".copy()") > before.count(".copy()"):
+        return "An array is shared, so a later change to it shows in two places."
     if after.count("zero_grad") > before.count("zero_grad"):
         return "Each `backward` adds to the gradients that are already there, and nothing clears those first."
     for cut_off in (".detach(", ".item(", ".data", ".numpy(", "torch.tensor("):

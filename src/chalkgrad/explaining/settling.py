@@ -17,11 +17,14 @@ _SCALINGS = [(float, 1e-3, 8), (int, 10, 12), (float, 10, 2), (float, 100, 2), (
 
 def stops_short(answer: FailedAnswer, call: SeenCall, watched: Watched) -> Finding | None:
     """The line whose numbers, made larger or smaller, bring the result many times closer to the reference's."""
-    if call.raised or watched.cost < _MIN_LINES:
+    # A loop that only adds up a formula's terms has nothing to converge to.
+    if call.raised or watched.cost < _MIN_LINES or not any(map(has_loop, answer.right_steps()[0].sources)):
         return None
     right, lines_left = answer.right(call.request).value, _LINES_FOR_ALL
     before = distance(call.reply.value, right)
-    for (kind, factor, growth), step in itertools.product(_SCALINGS, filter(has_loop, answer.editable)):
+    for (kind, factor, growth), step in itertools.product(
+        _SCALINGS, [each for each in answer.editable if has_loop(each.source)]
+    ):
         limit = growth * watched.cost
         edits = rescaled(step.source, kind, factor)[: lines_left // limit]
         lines_left -= limit * len(edits)

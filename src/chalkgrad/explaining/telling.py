@@ -44,6 +44,11 @@ class Explanation:
         return told
 
     @property
+    def code(self) -> set[str]:
+        """The lines that it quotes."""
+        return {line for finding in self.findings for line in _code(finding)}
+
+    @property
     def has_cause(self) -> bool:
         return bool(self.mistake) or any(_rank(each) < 3 for each in self.findings)
 
@@ -65,10 +70,11 @@ def said_once(explanations: dict[int, Explanation]) -> dict[int, Explanation]:
     After the first, a relation is mostly the same slip as a special input distorts it, so it is left out.
     """
     first: dict[tuple[object, ...], Explanation] = {}
-    said, is_explained = {}, any(each.has_cause for each in explanations.values())
+    said: dict[int, Explanation] = {}
+    is_explained = any(each.has_cause for each in explanations.values())
     for place, each in explanations.items():
         key = (each.mistake, *(finding if finding.cause in POINTERS else finding.group for finding in each.told))
-        is_later = any(other.mistake or other.findings for other in first.values())
+        is_later = bool(said)
         if is_later and key not in first and not any(finding.cause in POINTERS for finding in each.findings):
             each = replace(each, findings=[one for one in each.findings if one.cause in _WORTH_ADDING])
         if each.mistake or any(one.cause not in WEAK for one in each.findings) or (each.findings and not is_explained):

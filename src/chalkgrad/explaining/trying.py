@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkgrad.core.values import NotPlainData, all_numbers
 from chalkgrad.explaining.failed_answer import FailedAnswer
-from chalkgrad.explaining.inside import file_name
+from chalkgrad.explaining.inside import Place, file_name
 from chalkgrad.explaining.named_calls import NamedCall
 from chalkgrad.sandboxed import codec
 from chalkgrad.sandboxed.messages import Kind, Reply
@@ -20,6 +20,10 @@ class Change(NamedTuple):
     """Within the cell."""
     source: str
 
+    @property
+    def place(self) -> Place:
+        return Place(self.step, self.line)
+
 
 def define(answer: FailedAnswer, changes: Sequence[Change]) -> None:
     if changes:
@@ -31,17 +35,17 @@ def restore(answer: FailedAnswer, changes: Sequence[Change]) -> None:
 
 
 def outcomes(
-    answer: FailedAnswer, request: NamedCall, source: str, changes: Sequence[Change], limit: int
+    answer: FailedAnswer, request: NamedCall, source: str, changes: Sequence[Change], limit: int, so_far: str = ""
 ) -> Iterator[tuple[list[Change], Any, bool]]:
     """Each result that differs from that of `source`, after the changes that give it, and whether an argument changed.
 
-    The changes are to one definition, and `limit` is in lines.
+    The changes are to one definition, and `limit` is in lines. There the expression `so_far` stands for the result.
     """
     if not changes:
         return
     original, sources = (source, file_name(changes[0].step), changes[0].step.line), [each.source for each in changes]
     for data, indices in (
-        answer.use_tool("try_edits", request.ruled_out, request.encoded, original, sources, limit) or ()
+        answer.use_tool("try_edits", request.ruled_out, request.encoded, original, sources, limit, so_far) or ()
     ):
         try:
             value, changed = codec.decode(data)

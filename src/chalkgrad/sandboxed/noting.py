@@ -12,8 +12,10 @@ import numpy as np
 
 from chalkgrad.sandboxed import codec
 
-_MAX_NOTES, _MAX_NUMBERS = 400, 100_000
-_HOOK = "_chalkgrad_noted"
+_MAX_NOTES, _MAX_NUMBERS = 1000, 200_000
+# The column of a note on what a write in place has left.
+IN_PLACE = -1
+_HOOK, _AFTER_WRITING = "_chalkgrad_noted", "_chalkgrad_wrote"
 
 
 class _TooMuch(BaseException):
@@ -34,21 +36,30 @@ def through(hook: str, node: ast.expr, label: Any) -> ast.expr:
     return ast.copy_location(ast.Call(ast.Name(hook, ast.Load()), [node, ast.Constant(label)], []), node)
 
 
+def names_in(node: ast.AST) -> tuple[str, ...]:
+    return tuple(sorted({each.id for each in ast.walk(node) if isinstance(each, ast.Name)}))
+
+
 class _Noter(ast.NodeTransformer):
     def __init__(self, definition: int) -> None:
         self._definition = definition
 
-    def _noted(self, node: ast.expr, returns: bool = False) -> ast.expr:
-        if isinstance(node, (ast.Tuple, ast.List)):
+    def _noted(self, node: ast.expr, returns: bool = False, into: tuple[str, ...] = ()) -> ast.expr:
+        if not into and isinstance(node, (ast.Tuple, ast.List)):
             node.elts = [self._noted(each, returns) for each in node.elts]
-        if isinstance(node, (ast.Tuple, ast.List, ast.Starred)) or (isinstance(node, ast.Name) and not returns):
             return node
-        reads = tuple(sorted({each.id for each in ast.walk(node) if isinstance(each, ast.Name)}))
-        return through(_HOOK, node, (self._definition, node.lineno, node.col_offset, reads, returns))
+        if isinstance(node, ast.Starred) or (isinstance(node, ast.Name) and not (returns or into)):
+            return node
+        return through(_HOOK, node, (self._definition, node.lineno, node.col_offset, names_in(node), returns, into))
 
     def visit(self, node: ast.AST) -> Any:
         match node:
-            case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.Return(value=ast.expr() as value):
+            case ast.AugAssign(target) | ast.Assign([ast.Subscript() as target]):
+                node.value = self._noted(node.value, into=names_in(target))
+                written = ast.copy_location(ast.parse(ast.unparse(target).partition("[")[0], mode="eval").body, node)
+                label = self._definition, node.lineno, IN_PLACE
+                return [node, ast.Expr(through(_AFTER_WRITING, written, label))]
+            case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
                 node.value = self._noted(value, isinstance(node, ast.Return))
             case ast.Expr(ast.Call(ast.Attribute(attr="append" | "insert")) as call):
                 call.args = [self._noted(each) for each in call.args]
@@ -69,12 +80,13 @@ def note_values(names: dict[str, Any], request: bytes, definitions: list[tuple[s
     """Make the call with these functions noted. Returns the arrays that were seen, and the notes in order.
 
     A note is an expression's definition, line and column, then which arrays it gave, and which it got from its
-    variables and from the noted functions that it called.
+    variables and from the noted functions that it called. A write in place gives each array that it changes.
     """
     arrays: list[np.ndarray] = []
     numbers: dict[tuple[Any, bytes], int] = {}
     notes: list[tuple[int, int, int, list[int], list[int]]] = []
     returned: dict[FrameType | None, list[int]] = {}
+    stored: dict[FrameType, list[int]] = {}
     room = _MAX_NUMBERS
 
     def number_of(array: np.ndarray) -> int:
@@ -87,23 +99,35 @@ def note_values(names: dict[str, Any], request: bytes, definitions: list[tuple[s
             raise _TooMuch
         return numbers[key]
 
-    def noted(value: Any, label: tuple[int, int, int, tuple[str, ...], bool]) -> Any:
+    def held_by(variables: Any, frame: FrameType) -> list[int]:
+        return [number_of(array) for name in variables for array in arrays_in(frame.f_locals.get(name))]
+
+    def noted(value: Any, label: tuple[int, int, int, tuple[str, ...], bool, tuple[str, ...]]) -> Any:
         frame = sys._getframe(1)
         read = returned.pop(frame, [])
         if given := list(map(number_of, arrays_in(value))):
-            read += [number_of(array) for name in label[3] for array in arrays_in(frame.f_locals.get(name))]
-            notes.append((*label[:3], given, read))
+            notes.append((*label[:3], given, read + held_by(label[3], frame)))
+        stored[frame] = given + held_by(label[5], frame)
         if label[4]:
             returned.setdefault(_caller(frame), []).extend(given)
         if len(notes) > _MAX_NOTES:
             raise _TooMuch
         return value
 
+    def wrote(value: Any, label: tuple[int, int, int]) -> None:
+        frame = sys._getframe(1)
+        others = (each for each in frame.f_locals.values() if isinstance(each, np.ndarray) and each is not value)
+        views = [each for each in others if isinstance(value, np.ndarray) and np.may_share_memory(each, value)]
+        if given := list(map(number_of, arrays_in([value, *views]))):
+            notes.append((*label, given, stored.pop(frame, [])))
+
     before, call = dict(names), codec.decode_call(request)
-    names[_HOOK] = noted
+    names[_HOOK], names[_AFTER_WRITING] = noted, wrote
     try:
         for index, (source, filename, line) in enumerate(definitions):
-            tree = ast.fix_missing_locations(_Noter(index).visit(ast.parse("\n" * (line - 1) + source)))
+            # What `np.empty` leaves in an array is no value of the student's, and would differ on a regrade.
+            tree = ast.parse("\n" * (line - 1) + source.replace("np.empty", "np.zeros"))
+            tree = ast.fix_missing_locations(_Noter(index).visit(tree))
             exec(compile(tree, filename, "exec", __future__.annotations.compiler_flag), names)
         call.function(names)(*call.args, **call.kwargs)
     except _TooMuch:

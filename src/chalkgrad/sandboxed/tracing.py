@@ -8,6 +8,7 @@ import __future__
 import contextlib
 import itertools
 import random
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -70,6 +71,19 @@ def _own_frames(frame: FrameType, names: dict[str, Any]) -> Iterator[FrameType]:
     return (each for each, _ in traceback.walk_stack(frame) if each.f_globals is names)
 
 
+class _Rounds(_Lines):
+    """Stops at the start of a round of the outer loop if it can, where no array is half filled."""
+
+    def __init__(self, names: dict[str, Any], limit: int, source: str, first: int) -> None:
+        super().__init__(names, limit)
+        self._starts = {n for n, line in enumerate(source.split("\n"), first) if re.match(" {2,4}(for|while) ", line)}
+
+    def _trace(self, frame: FrameType, event: str, _: Any) -> Any:
+        if 2 * self.count > self._limit and frame.f_globals is self._names and frame.f_lineno in self._starts:
+            raise _TooLong
+        return super()._trace(frame, event, _)
+
+
 class _Arguments(_Lines):
     """Also notes the line during which the arguments first change."""
 
@@ -127,11 +141,12 @@ def define(names: dict[str, Any], definitions: list[_Definition]) -> None:
 
 
 def try_edits(
-    names: dict[str, Any], request: bytes, original: _Definition, sources: list[str], limit: int
+    names: dict[str, Any], request: bytes, original: _Definition, sources: list[str], limit: int, so_far: str
 ) -> list[tuple[bytes, list[int]]]:
     """Each new outcome that these versions of one definition give, with the versions that give it.
 
-    An outcome is the result, and whether the arguments were changed. `limit` is in lines, and 0 for none.
+    An outcome is the result, and whether the arguments were changed. `limit` is in lines, and 0 for none. For a
+    call that is stopped there, the expression `so_far` in the outermost function stands for the result.
     """
 
     def outcome(source: str) -> bytes | None:
@@ -141,8 +156,13 @@ def try_edits(
             define(names, [(source, *original[1:])])
             function = call.function(names)
             reseed(names)
-            with seeded_torch(), _Lines(names, limit).counting() if limit else contextlib.nullcontext():
-                result = function(*call.args, **call.kwargs)
+            try:
+                lines = _Rounds(names, limit, source, original[2]) if so_far else _Lines(names, limit)
+                with seeded_torch(), lines.counting() if limit else contextlib.nullcontext():
+                    result = function(*call.args, **call.kwargs)
+            except _TooLong as stop:
+                frames = (frame for frame, _ in traceback.walk_tb(stop.__traceback__) if frame.f_globals is names)
+                result = eval(so_far, {**names, **next(frames).f_locals})
             return codec.encode((result, bool(arguments.changed())))
         except BaseException:
             return None
