@@ -266,6 +266,29 @@ def test_a_solver_that_diverges_is_told_so_and_the_line_that_overflows_is_not_bl
     assert advice.startswith("Your numbers grow from step to step") and "logistic_gradient`" not in advice
 
 
+STOPS_AT_ONCE = """
+def fit_logistic(X, y, lam):
+    theta = np.zeros(X.shape[1] + 1)
+    for _ in range(9000):
+        old = theta
+        theta -= np.append(*logistic_gradient(theta[:-1], theta[-1], X, y, lam)) / (np.mean(X**2) + 1 + lam)
+        if abs(theta - old).max() < 1e-6:
+            break
+    return theta[:-1], theta[-1]
+"""
+
+
+def test_a_solver_that_stops_at_once_gets_its_line_and_not_that_of_its_update(told):
+    advice = told("fit_logistic", STOPS_AT_ONCE)
+    assert "\n    old = theta" in advice and "first go wrong" not in advice
+
+
+def test_a_solver_whose_steps_never_shrink_is_told_so(told):
+    signs = "w, b = w - np.sign(dw) / 64 * np.random.rand(), b - np.sign(db) / 64 * np.random.rand()"
+    advice = told("fit_logistic", DESCENT.replace("60", "400").replace("w, b = w - dw / 9, b - db / 9", signs))
+    assert "never settles" in advice
+
+
 LOOPED = """
 def logistic_nll(w, b, X, y, lam=0.0):
     each = np.empty(len(y))

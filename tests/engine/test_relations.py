@@ -69,6 +69,11 @@ def test_unrelated_results_get_no_relation(shape):
     assert [relate([each]) for each in pairs] == [None] * 30
 
 
+def test_half_of_a_length_takes_two_cases():
+    one, other = Comparison(RIGHT * 2.5, RIGHT, {"X": X}), Comparison(RIGHT[:3] * 1.5, RIGHT[:3], {"X": X[:3]})
+    assert "len(X)" not in relate([one]).text and "`len(X) / 2`" in relate([one, other]).text
+
+
 def test_round_numbers_prove_nothing_and_a_relation_must_hold_in_every_case():
     assert relate([Comparison(2, 1)]) is None
     assert relate([Comparison(-RIGHT, RIGHT), Comparison(X**3, X)]) is None

@@ -124,7 +124,9 @@ def _factors(result: _Result) -> Iterator[Pattern]:
             if _is_near(amount, value):
                 general, expression = f"is the right one {how} {name}{sign}", expressions.get(name, "")
                 particular = expression and f"is the right one {how} {amount:.4g}, which here is {name}{sign}"
-                yield Pattern(Cause.FACTOR, general, evidence, particular, factor=expression or repr(value))
+                # Many a ratio of two lengths is half or twice some length, so that takes a second case.
+                fitted = evidence * (expression.startswith("2 *") or expression.endswith("/ 2"))
+                yield Pattern(Cause.FACTOR, general, evidence, particular, "", fitted, factor=expression or repr(value))
     particular = f"is the right one times {factor:.{4 if abs(factor - 1) > 0.01 else 12}g}"
     yield Pattern(Cause.SCALE, "is the right one times a constant", evidence, particular, f"{factor:.7g}", fitted=3)
     particular += " here: every entry is off by the same factor"

@@ -69,6 +69,8 @@ class FailedAnswer:
     signatures: Signatures
     run_check: Callable[..., bool]
     """Whether the check at this place passes when it is given an `Ask`, and perhaps a `Recording` to fill."""
+    reached: Callable[[int, Ask], list[float]]
+    """The line numbers at which it then fails. A greater list is further on."""
     steps: Sequence[Step]
     """Those that the student's process has loaded."""
     editable: Sequence[Step]

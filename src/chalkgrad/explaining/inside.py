@@ -128,6 +128,10 @@ def quoted(answer: FailedAnswer, places: Iterable[Place]) -> tuple[list[str], li
     return [line_name(answer, *place) for place in ordered], code
 
 
+def either(names: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def line_name(answer: FailedAnswer, step: Step, number: int) -> str:
     """Lines are numbered within their cell, as Jupyter shows them."""
     is_elsewhere = step.binds and answer.exercise not in step.binds

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from chalkgrad.catalogue.variants import Variant
 from chalkgrad.diagnosis.findings import Cause, Finding
+from chalkgrad.explaining.breaking import lost_property
 from chalkgrad.explaining.example import shorter
 from chalkgrad.explaining.failed_answer import Exhausted, FailedAnswer
 from chalkgrad.explaining.input_rules import InputRules
@@ -13,7 +14,7 @@ from chalkgrad.explaining.inside import Watched
 from chalkgrad.explaining.parting import Parting, first_wrong_value
 from chalkgrad.explaining.search import Search, pointer
 from chalkgrad.explaining.seen_calls import SeenCall
-from chalkgrad.explaining.settling import stops_short
+from chalkgrad.explaining.settling import never_settles, stops_short
 from chalkgrad.explaining.telling import WEAK
 from chalkgrad.explaining.trying import Change, passing_with
 
@@ -64,7 +65,11 @@ def locate(
     # An edit elsewhere that gains only some checks may just suit their inputs, and two can mimic almost anything.
     if not repairs or (is_doubtful and not repairs[0].mistake and (not is_whole or repairs[0].changes[1:])):
         is_placed = any(each.cause is Cause.IGNORED_ARGUMENT for each in known)
-        return Located([parting.finding(answer, False)], [place]) if suspects and not is_placed else None
+        found = parting.finding(answer, False) if suspects else None
+        if answer.editable and not (found or is_placed or probe.raised):
+            with contextlib.suppress(Exhausted):
+                found = lost_property(answer, place, probe, watched) or never_settles(answer, probe, watched)
+        return Located([found], [place]) if found and not is_placed else None
     repairs.sort(key=lambda repair: (repair not in agreed, answer.editable.index(repair.changes[0].step)))
     findings = [pointer(answer, repairs, is_whole), *([parting.finding(answer, True)] if is_doubtful else ())]
     return Located(findings, repairs[0].passing, True, repairs[0].mistake)

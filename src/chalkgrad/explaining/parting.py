@@ -16,8 +16,8 @@ from chalkgrad.core.values import part_at, parts_by_path
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.diagnosis.matching import is_telling
 from chalkgrad.explaining.arrays import scale_of
-from chalkgrad.explaining.failed_answer import FailedAnswer
-from chalkgrad.explaining.inside import Place, file_name, quoted
+from chalkgrad.explaining.failed_answer import FailedAnswer, returned_by_a_solver
+from chalkgrad.explaining.inside import Place, either, file_name, quoted
 from chalkgrad.explaining.right_steps import RightSteps, Run, fitted
 from chalkgrad.explaining.seen_calls import SeenCall
 from chalkgrad.sandboxed.namespace import Step
@@ -43,7 +43,7 @@ class Parting(NamedTuple):
 
     def finding(self, answer: FailedAnswer, follows_an_edit: bool) -> Finding:
         names, code = quoted(answer, self.lines)
-        where = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        where = either(names)
         if self.loops:
             headers, _ = quoted(answer, self.loops)
             where += f", or in the range of {'a loop' if headers[1:] else f'the loop on {headers[0]}'}"
@@ -64,7 +64,7 @@ def _known(arrays: Sequence[np.ndarray], notes: Sequence[_Note], right: Iterable
     """Those that a right answer has too, perhaps as a divisor or in pieces, and those that are only a start of zeros."""
     theirs = list({(array.shape, array.tobytes()): array for array in right}.values())
     sizes, scales = np.array([each.size for each in theirs]), np.array([scale_of(each) for each in theirs])
-    makers, all_ours = _makers(notes), _numbers(arrays)
+    makers, all_ours, singles = _makers(notes), _numbers(arrays), _numbers(each for each in theirs if each.size == 1)
     # One number of a long array may be met by chance, so a loop must have gone through most of them.
     wholes = [(each.size, due) for each in theirs if 2 * len((due := _numbers([each])) & all_ours) > len(due) > 1]
 
@@ -73,10 +73,11 @@ def _known(arrays: Sequence[np.ndarray], notes: Sequence[_Note], right: Iterable
         return any(_is_same(array, theirs[index]) for index in alike)
 
     def is_piece(number: int) -> bool:
-        """As a loop computes one. To pick or to arrange right numbers proves nothing."""
+        """Or made of pieces, since one of the two may loop. To pick or to arrange right numbers proves nothing."""
         ours = _numbers([arrays[number]])
         read = notes[makers[number]].read if number in makers else []
         is_within = any(arrays[number].size < size and ours <= due for size, due in wholes)
+        is_within |= len(ours) > 2 and ours <= singles
         return is_within and any(map(is_telling, ours - _numbers(arrays[each] for each in read)))
 
     return {n for n, each in enumerate(arrays) if not each.any() or is_whole(each) or is_whole(1 / each) or is_piece(n)}
@@ -92,14 +93,13 @@ def _makers(notes: Sequence[_Note]) -> dict[int, int]:
     return dict(reversed(list(made)))
 
 
-def _notes(answer: FailedAnswer, call: SeenCall) -> tuple[list[np.ndarray], list[_Note]]:
+def noted(answer: FailedAnswer, call: SeenCall) -> tuple[list[np.ndarray], list[_Note], bool]:
+    """The arrays and the notes of a call, and whether they go on to its end."""
     steps = [step for step in answer.editable if step.source.startswith("def ") and step.source not in answer.stub]
     definitions = [(step.source, file_name(step), step.line) for step in steps]
-    arrays, notes = answer.use_tool("note_values", call.request.ruled_out, call.request.encoded, definitions) or (
-        (),
-        (),
-    )
-    return [np.asarray(each, float) for each in arrays], [_Note(steps[index], *rest) for index, *rest in notes]
+    report = answer.use_tool("note_values", call.request.ruled_out, call.request.encoded, definitions)
+    arrays, notes, is_whole = report or ((), (), False)
+    return [np.asarray(each, float) for each in arrays], [_Note(steps[at], *rest) for at, *rest in notes], is_whole
 
 
 def _leading_to(notes: Sequence[_Note], makers: dict[int, int], last: int, known: set[int]) -> list[_Note]:
@@ -139,9 +139,11 @@ def loops_before(places: Iterable[Place]) -> set[Place]:
 
 
 def _computes(node: ast.Assign) -> bool:
-    """Whether it does more than to unpack an argument, to start a list or a count, or to name a size."""
+    """Whether it does more than to unpack an argument, to start a list or a count, or to name a size or an entry."""
     is_unpacking = isinstance(node.targets[0], ast.Tuple) and isinstance(node.value, ast.Name)
-    return not (is_unpacking or re.fullmatch(r"\(?\[.*|\d+|len\(\w+\)|\w+\.shape(\[.*)?", ast.unparse(node.value)))
+    return not (
+        is_unpacking or re.fullmatch(r"\(?\[.*|\d+|len\(\w+\)|\w+\[\w+\]|\w+\.shape(\[.*)?", ast.unparse(node.value))
+    )
 
 
 def _wrong_parts(call: SeenCall, right: Any) -> Iterator[tuple[Any, np.ndarray]]:
@@ -186,10 +188,12 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
     """None if the call is too long to be noted."""
     if not call.judged or call.raised:
         return Parting()
-    arrays, notes = _notes(answer, call)
+    arrays, notes, is_whole = noted(answer, call)
+    if not is_whole:
+        return None
     lines, makers = _places(notes), _makers(notes)
     if len(lines) < 2 or not (trials := _Trials(answer, call)).runs:
-        return Parting() if notes else None
+        return Parting()
     right = (array for _, run in trials.runs for each in run.values.values() for arrays in each for array in arrays)
     given = arrays_in([call.request.args, call.request.kwargs, call.request.parameters], 5)
     known = _known(arrays, notes, [*right, *given])
@@ -203,6 +207,8 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
             firsts.setdefault(note[:3], index)
     # Whole numbers in lists are not noted, so the way to a result of those would have gaps.
     ends = sorted({makers[number] for number in results if is_telling(arrays[number] % 1)})
+    # A solver's result can also be wrong through the test that ends it.
+    ends = [] if returned_by_a_solver(answer.editable[0].source, len(notes)) else ends
     ways = {at: way for at in (*firsts.values(), *ends) if (way := _leading_to(notes, makers, at, known))}
     for at, way in sorted(ways.items(), key=lambda each: (len(_places(each[1])), each[0] in ends)):
         suspects = _places(way)

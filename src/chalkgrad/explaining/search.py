@@ -78,6 +78,8 @@ class Search:
         self._affordable //= 3 if watched.cost > 500 else 1
         self._edits_left = min(_BRIEF_EDITS if known else _MAX_EDITS, self._affordable)
         self._returned = returned_by_a_solver(answer.editable[0].source, watched.cost) if answer.editable else ""
+        # If it ends early as it stands, an edit that only takes its test away must not pass for a repair.
+        self._so_far = self._returned if 10 * watched.cost > _LINES_TO_FINISH else ""
         self._finishes_left = 2 * _FRONT_RUNNERS
         if self._returned:
             self._edits_left, self._limit = _SOLVERS_EDITS, _LINES_TO_FINISH
@@ -175,7 +177,7 @@ class Search:
             tried = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
             tried = self._front_runners(source, tried) if self._returned else tried
             for changes, value, changed in outcomes(
-                self._answer, self._probe.request, source, tried, self._limit, self._returned
+                self._answer, self._probe.request, source, tried, self._limit, self._so_far
             ):
                 if (gap := self._distance(value, changed)) is not None:
                     found += [(gap, change) for change in changes[: 8 if self._probe.judged else 2]]
@@ -192,13 +194,13 @@ class Search:
         best = sorted(starts, key=lambda each: distance(each[1], self._right))[:_FRONT_RUNNERS]
         best = best[: self._finishes_left]
         self._finishes_left -= len(best)
-        return [same[0] for same, _, _ in best]
+        return [change for same, _, _ in best for change in same[: 1 if self._so_far else 6]]
 
     def _distance(self, value: Any, changed: bool) -> float | None:
         """How far from the reference's result, or None if it is surely wrong."""
         if changed:
             return None
-        if self._returned:
+        if self._so_far:
             # It may have been stopped before its end.
             gap = distance(value, self._right)
             return gap if 2 * gap < distance(self._probe.reply.value, self._right) else None

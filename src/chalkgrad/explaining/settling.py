@@ -1,7 +1,8 @@
-"""A solver that is on its way to the right result, but stops short of it: too few steps, small ones, a loose threshold."""
+"""A solver that is on its way to the right result, but stops short of it, or keeps stepping about it."""
 
 import itertools
 
+from chalkgrad.core.values import all_numbers
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining.edits import rescaled
 from chalkgrad.explaining.failed_answer import FailedAnswer, has_loop
@@ -17,8 +18,7 @@ _SCALINGS = [(float, 1e-3, 8), (int, 10, 12), (float, 10, 2), (float, 100, 2), (
 
 def stops_short(answer: FailedAnswer, call: SeenCall, watched: Watched) -> Finding | None:
     """The line whose numbers, made larger or smaller, bring the result many times closer to the reference's."""
-    # A loop that only adds up a formula's terms has nothing to converge to.
-    if call.raised or watched.cost < _MIN_LINES or not any(map(has_loop, answer.right_steps()[0].sources)):
+    if not _iterates(answer, call, watched):
         return None
     right, lines_left = answer.right(call.request).value, _LINES_FOR_ALL
     before = distance(call.reply.value, right)
@@ -31,11 +31,39 @@ def stops_short(answer: FailedAnswer, call: SeenCall, watched: Watched) -> Findi
         changes = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
         for (change, *_), value, _ in outcomes(answer, call.request, step.source, changes, limit):
             if distance(value, right) * _CLOSER < before < float("inf"):
-                define(answer, [change])
-                runs_longer = Watched.of(answer, call.request, limit=2 * watched.cost).cost > 1.2 * watched.cost
-                restore(answer, [change])
+                runs_longer = _runs_longer(answer, call, watched, change)
                 return _finding(answer, change, "larger" if factor > 1 else "smaller", runs_longer)
     return None
+
+
+def never_settles(answer: FailedAnswer, call: SeenCall, watched: Watched) -> Finding | None:
+    """The result is near the reference's, and twice the steps move it, but not straight towards that."""
+    step, ours, right = answer.editable[0], call.reply.value, answer.right(call.request).value
+    gap, limit = distance(ours, right), 3 * watched.cost
+    if not (_iterates(answer, call, watched) and 0 < _CLOSER * gap < abs(all_numbers(right)).sum()):
+        return None
+    edits = rescaled(step.source, int, 2)[: _LINES_FOR_ALL // 3 // limit]
+    changes = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
+    for (change, *_), value, _ in outcomes(answer, call.request, step.source, changes, limit):
+        moved, left = distance(value, ours) / gap, distance(value, right) / gap
+        if moved + left > 1.4 and 0.3 < left < 4 and _runs_longer(answer, call, watched, change):
+            sentence = (
+                "It comes near the right result, but never settles: with twice the steps, it is still jumping about it."
+            )
+            return Finding.saying(Cause.STOPS_SHORT, sentence)
+    return None
+
+
+def _iterates(answer: FailedAnswer, call: SeenCall, watched: Watched) -> bool:
+    """A loop that only adds up a formula's terms has nothing to converge to."""
+    return not call.raised and watched.cost >= _MIN_LINES and any(map(has_loop, answer.right_steps()[0].sources))
+
+
+def _runs_longer(answer: FailedAnswer, call: SeenCall, watched: Watched, change: Change) -> bool:
+    define(answer, [change])
+    cost = Watched.of(answer, call.request, limit=2 * watched.cost).cost
+    restore(answer, [change])
+    return cost > 1.2 * watched.cost
 
 
 def _finding(answer: FailedAnswer, change: Change, size: str, runs_longer: bool) -> Finding:

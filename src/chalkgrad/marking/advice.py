@@ -5,6 +5,7 @@ import functools
 import inspect
 import logging
 import re
+import traceback
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -171,6 +172,15 @@ def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]
         same, check = replace(checker, seed=results[place].seed), results[place].check
         return (same.run(check, ask, recording) if recording else same.attempt(check, ask)).passed
 
+    def reached(place: int, ask: Ask) -> list[float]:
+        same, check = replace(checker, seed=results[place].seed), results[place].check
+        try:
+            with cpu_limit(checker.seconds):
+                check.run(**same.fixtures(check, ask, Recording()))
+        except (Exception, Overtime) as error:
+            return [line for _, line in traceback.walk_tb(error.__traceback__)]
+        return [np.inf]
+
     others = set(scheme.master.exercises) - {name}
     given = others | {bound for each in place(scheme.master.having(Role.SETUP)) for bound in each.statement.binds}
     own = [step for step in answer.steps if step.only_defines or "lambda" in step.source]
@@ -186,6 +196,7 @@ def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]
         asking=lambda mistake: scheme.answers(mistake).ask,
         signatures=functools.cache(functools.partial(_signature, scheme)),
         run_check=run_check,
+        reached=reached,
         steps=answer.steps,
         editable=sorted(last.values(), key=lambda step: name not in step.binds),
         stub="\n".join(cell.source for cell in scheme.released.having(Role.ANSWER)),

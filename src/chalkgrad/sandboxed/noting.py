@@ -54,7 +54,9 @@ class _Noter(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         match node:
-            case ast.AugAssign(target) | ast.Assign([ast.Subscript() as target]):
+            case ast.AugAssign(target) | ast.Assign(
+                [ast.Subscript() as target] | [ast.Tuple([ast.Subscript() as target, *_])]
+            ):
                 node.value = self._noted(node.value, into=names_in(target))
                 written = ast.copy_location(ast.parse(ast.unparse(target).partition("[")[0], mode="eval").body, node)
                 label = self._definition, node.lineno, IN_PLACE
@@ -77,7 +79,7 @@ def _caller(frame: FrameType) -> FrameType | None:
 
 
 def note_values(names: dict[str, Any], request: bytes, definitions: list[tuple[str, str, int]]) -> Any:
-    """Make the call with these functions noted. Returns the arrays that were seen, and the notes in order.
+    """Make the call with these functions noted. Returns the arrays seen, the notes, and whether the call ended.
 
     A note is an expression's definition, line and column, then which arrays it gave, and which it got from its
     variables and from the noted functions that it called. A write in place gives each array that it changes.
@@ -96,6 +98,7 @@ def note_values(names: dict[str, Any], request: bytes, definitions: list[tuple[s
             numbers[key], room = len(arrays), room - array.size - 20
             arrays.append(array)
         if room < 0:
+            del arrays[-1]
             raise _TooMuch
         return numbers[key]
 
@@ -131,7 +134,7 @@ def note_values(names: dict[str, Any], request: bytes, definitions: list[tuple[s
             exec(compile(tree, filename, "exec", __future__.annotations.compiler_flag), names)
         call.function(names)(*call.args, **call.kwargs)
     except _TooMuch:
-        return None
+        return arrays, notes, False
     finally:
         names.update(before)
-    return arrays, notes
+    return arrays, notes, True
