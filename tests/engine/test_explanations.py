@@ -348,6 +348,19 @@ def test_a_relation_that_holds_only_for_a_special_input_does_not_lead():
     assert not any(each.advice for each in said.values())
 
 
+def test_a_lesser_fault_is_not_given_out_as_the_only_one():
+    overflow = Finding.saying(Cause.NOT_FINITE, "A step overflows to inf.")
+    assert (
+        "only some of the failed checks" in said_once({0: Explanation(), 1: Explanation(findings=[overflow])})[1].advice
+    )
+
+
+def test_a_helper_that_is_handed_a_wrong_size_is_not_blamed_alone(told):
+    helper = "def total(each, n):\n    out = 0.0\n    for k in range(n):\n        out += each[k]\n    return out\n"
+    advice = told("logistic_nll", helper + NLL.replace("each.mean()", "total(each, 1 + len(y) % 2) / len(y)"))
+    assert "\n    return total(" in advice
+
+
 def test_the_line_is_found_although_the_reference_is_stopped_on_a_made_up_input(told, monkeypatch):
     def stopped(*_):
         raise Exhausted

@@ -56,7 +56,7 @@ def never_read(answer: FailedAnswer, call: SeenCall) -> Finding | None:
         ):
             continue
         due = answer.right(request).value
-        others = (answer.right(request.replacing({label: each})) for each in _other_values(request.inputs[label])[:2])
+        others = (answer.right(request.replacing({label: each})) for each in _other_values(request.inputs[label]))
         if any(other.kind == Kind.VALUE and not agrees(other.value, due, call.judged or _WHOLE) for other in others):
             sentence = "Your code never reads `{}`, on which the right result depends."
             return Finding(Cause.IGNORED_ARGUMENT, sentence.format(own_name), sentence.format(label))

@@ -157,6 +157,8 @@ class _Editor:
             sizes = [*(f"len({name})" for name in parameters[:3]), *parameters, *variables[-3:], *self._fields[:4]]
             yield from ((rank, f"{operand} {symbol} {size}") for size in sizes for symbol in "/*")
             yield from ((rank, f"{operand} {symbol} {name}") for name in parameters for symbol in "+-")
+        if isinstance(node, ast.Name) and not isinstance(parent, (ast.Call, ast.Attribute)):
+            yield from ((3, f"{operand} {symbol} {name}") for name in variables[-3:] for symbol in "+-")
         yield from (
             (2 if isinstance(parent, (ast.stmt, ast.Call)) else 3, wrap.format(operand)) for wrap in RARER_WRAPS
         )

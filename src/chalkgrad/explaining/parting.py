@@ -138,6 +138,13 @@ def loops_before(places: Iterable[Place]) -> set[Place]:
     return {Place(step, n.lineno) for step, line, n in loops if isinstance(n, (ast.For, ast.While)) and n.lineno < line}
 
 
+def _callers(answer: FailedAnswer, places: set[Place]) -> set[Place]:
+    """If they are all in helpers, the answer's lines that call those. It may hand them wrong sizes."""
+    own, helpers = answer.editable[0], {name for place in places for name in place.step.binds}
+    calls = (node for node in _nodes(own) if isinstance(node, ast.Name) and node.id in helpers)
+    return set() if answer.exercise in helpers else {Place(own, node.lineno) for node in calls}
+
+
 def _computes(node: ast.Assign) -> bool:
     """Whether it does more than to unpack an argument, to start a list or a count, or to name a size or an entry."""
     is_unpacking = isinstance(node.targets[0], ast.Tuple) and isinstance(node.value, ast.Name)
@@ -218,6 +225,7 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
             is_gathered = at in ends or any(note.column == IN_PLACE for note in way)
             # Indices and lambdas have no values to compare, so nothing has cleared their lines.
             suspects |= {place for place, node in feeding(suspects).items() if place not in lines and _computes(node)}
+            suspects |= _callers(answer, suspects) if is_gathered else set()
             if len(suspects) <= _MAX_LINES_NAMED + 1:
                 return Parting(suspects, loops_before(suspects) if is_gathered else ())
     return Parting()

@@ -76,7 +76,11 @@ def said_once(explanations: dict[int, Explanation]) -> dict[int, Explanation]:
         key = (each.mistake, *(finding if finding.cause in POINTERS else finding.group for finding in each.told))
         is_later = bool(said)
         if is_later and key not in first and not any(finding.cause in POINTERS for finding in each.findings):
-            each = replace(each, findings=[one for one in each.findings if one.cause in _WORTH_ADDING])
+            kept = [one for one in each.findings if one.cause in _WORTH_ADDING]
+            if kept and not each.mistake and not any(other.has_cause for other in said.values()):
+                # It will be read first, and may well be the lesser of two faults.
+                kept[0] = kept[0]._replace(text=f"{kept[0].text}\nThat shows in only some of the failed checks.")
+            each = replace(each, findings=kept)
         if each.mistake or any(one.cause not in WEAK for one in each.findings) or (each.findings and not is_explained):
             said[place] = first.setdefault(key, each)
         else:
