@@ -230,7 +230,7 @@ def _rounded_constant(answer: FailedAnswer, wrong: Sequence[SeenCall]) -> Findin
     for number in rounded_numbers(source, *misses[0][3:]) if misses else ():
         error = 10.0 ** -len(number.partition(".")[2]) / 2
         if all(each._replace(rtol=error / float(number), atol=error).is_right for each in misses):
-            text = f"It is off by no more than rounding to `{number}` makes it. Write that exactly, as in `1 / 3` or `np.log(2)`."
+            text = f"The error could come from rounding to `{number}`. Write that number exactly, as in `1 / 3` or `np.log(2)`."
             return Finding(Cause.ROUNDING, text, "A number in it is rounded.")
     return None
 

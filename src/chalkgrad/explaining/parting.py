@@ -60,8 +60,10 @@ def _is_same(ours: np.ndarray, theirs: np.ndarray) -> bool:
         return bool(((same == theirs) | (abs(same - theirs) <= 1e-8 * scale_of(theirs))).all())
 
 
-def _known(arrays: Sequence[np.ndarray], notes: Sequence[_Note], right: Iterable[np.ndarray]) -> set[int]:
-    """Those that a right answer has too, perhaps as a divisor or in pieces, and those that are only a start of zeros."""
+def _known(
+    arrays: Sequence[np.ndarray], notes: Sequence[_Note], right: Iterable[np.ndarray]
+) -> tuple[set[int], set[int]]:
+    """Those that a right answer has too, perhaps in pieces, or that are only a start of zeros; and its reciprocals."""
     theirs = list({(array.shape, array.tobytes()): array for array in right}.values())
     sizes, scales = np.array([each.size for each in theirs]), np.array([scale_of(each) for each in theirs])
     makers, all_ours, singles = _makers(notes), _numbers(arrays), _numbers(each for each in theirs if each.size == 1)
@@ -80,7 +82,8 @@ def _known(arrays: Sequence[np.ndarray], notes: Sequence[_Note], right: Iterable
         is_within |= len(ours) > 2 and ours <= singles
         return is_within and any(map(is_telling, ours - _numbers(arrays[each] for each in read)))
 
-    return {n for n, each in enumerate(arrays) if not each.any() or is_whole(each) or is_whole(1 / each) or is_piece(n)}
+    known = {n for n, each in enumerate(arrays) if not each.any() or is_whole(each) or is_piece(n)}
+    return known, {n for n, each in enumerate(arrays) if n not in known and is_whole(1 / each)}
 
 
 def _numbers(arrays: Iterable[np.ndarray]) -> set[float]:
@@ -203,10 +206,12 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
         return Parting()
     right = (array for _, run in trials.runs for each in run.values.values() for arrays in each for array in arrays)
     given = arrays_in([call.request.args, call.request.kwargs, call.request.parameters], 5)
-    known = _known(arrays, notes, [*right, *given])
-    # A right answer may pass through the student's result on its way. The line that makes that then lacks a term.
-    results = {number for number in makers if trials.is_unfinished(arrays[number])}
-    known -= results
+    known, reciprocals = _known(arrays, notes, [*right, *given])
+    # A right answer may pass through the student's result on its way. The line that makes that then lacks a term,
+    # unless it is a solver's, which can also be wrong through the test that ends it.
+    is_solver = returned_by_a_solver(answer.editable[0].source, len(notes))
+    results = set() if is_solver else {number for number in makers if trials.is_unfinished(arrays[number])}
+    known = (known | reciprocals) - results
     # In a loop, only an expression's first unknown value is untouched by the error that it makes.
     firsts: dict[tuple[Any, ...], int] = {}
     for index, note in enumerate(notes):
@@ -214,8 +219,6 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
             firsts.setdefault(note[:3], index)
     # Whole numbers in lists are not noted, so the way to a result of those would have gaps.
     ends = sorted({makers[number] for number in results if is_telling(arrays[number] % 1)})
-    # A solver's result can also be wrong through the test that ends it.
-    ends = [] if returned_by_a_solver(answer.editable[0].source, len(notes)) else ends
     ways = {at: way for at in (*firsts.values(), *ends) if (way := _leading_to(notes, makers, at, known))}
     for at, way in sorted(ways.items(), key=lambda each: (len(_places(each[1])), each[0] in ends)):
         suspects = _places(way)
@@ -225,6 +228,9 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
             is_gathered = at in ends or any(note.column == IN_PLACE for note in way)
             # Indices and lambdas have no values to compare, so nothing has cleared their lines.
             suspects |= {place for place, node in feeding(suspects).items() if place not in lines and _computes(node)}
+            # A reciprocal may be a divisor by another route, or stand where a matrix's inverse is due.
+            inverted = reciprocals & makers.keys() & {each for note in way for each in note.read}
+            suspects |= _places(notes[makers[each]] for each in inverted if arrays[each].ndim > 1)
             suspects |= _callers(answer, suspects) if is_gathered else set()
             if len(suspects) <= _MAX_LINES_NAMED + 1:
                 return Parting(suspects, loops_before(suspects) if is_gathered else ())
