@@ -1,19 +1,24 @@
 """What a student reads about a wrong answer that the catalogue does not hold."""
 
+import contextlib
 import logging
 import re
 
 import numpy as np
 import pytest
-from support import FULL, exercise, mistake, sampler, scores, worked
+from support import FULL, as_bytes, exercise, mistake, sampler, scores, worked
 
+from chalkgrad.authoring.sample import Sampler
 from chalkgrad.core.compare import difference
+from chalkgrad.course import Course
 from chalkgrad.diagnosis.findings import Cause, Finding
 from chalkgrad.explaining import explanation
 from chalkgrad.explaining.edits import edits_of
 from chalkgrad.explaining.failed_answer import Exhausted, FailedAnswer
 from chalkgrad.explaining.telling import Explanation, said_once
+from chalkgrad.marking.marker import Marker
 from chalkgrad.marks import CheckMark
+from chalkgrad.notebooks.submission import Submission
 from chalkgrad.pages.views import exercise_text
 
 AUTODIFF = "14_autodiff"
@@ -313,6 +318,25 @@ def logistic_nll(w, b, X, y, lam=0.0):
 def test_a_line_in_the_wrong_place_is_named(told, old, new, line):
     advice = told("logistic_nll", LOOPED.replace(old, new))
     assert "A line runs at the wrong time" in advice and f"\n    {line}" in advice
+
+
+ENTRYWISE_INVERSE = """
+def weight_posterior(Phi, t, prior_var, noise_var):
+    alpha, beta = 1 / prior_var, 1 / noise_var
+    precision = alpha * np.eye(Phi.shape[1]) + beta * Phi.T.dot(Phi)
+    cov = precision ** -1
+    mean = beta * cov.dot(Phi.T.dot(t))
+    return mean, cov
+"""
+
+
+def test_the_reciprocal_of_a_right_matrix_is_not_cleared():
+    course = Course.bundled()
+    answers = Sampler(assignment := course.assignment("24_bayesian"))
+    notebook = as_bytes(answers.notebook(answers.references | {"weight_posterior": ENTRYWISE_INVERSE}))
+    with contextlib.closing(Marker(assignment, course.settings)) as marker:
+        marks = marker.mark(Submission("s", {assignment.notebook_name: notebook})).marks
+    assert "\n    cov = precision ** -1" in exercise(marks, "weight_posterior").checks[0].advice
 
 
 def test_a_shared_array_is_named(told):

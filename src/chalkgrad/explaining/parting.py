@@ -207,10 +207,8 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
     right = (array for _, run in trials.runs for each in run.values.values() for arrays in each for array in arrays)
     given = arrays_in([call.request.args, call.request.kwargs, call.request.parameters], 5)
     known, reciprocals = _known(arrays, notes, [*right, *given])
-    # A right answer may pass through the student's result on its way. The line that makes that then lacks a term,
-    # unless it is a solver's, which can also be wrong through the test that ends it.
-    is_solver = returned_by_a_solver(answer.editable[0].source, len(notes))
-    results = set() if is_solver else {number for number in makers if trials.is_unfinished(arrays[number])}
+    # A right answer may pass through the student's result on its way. The line that makes that then lacks a term.
+    results = {number for number in makers if trials.is_unfinished(arrays[number])}
     known = (known | reciprocals) - results
     # In a loop, only an expression's first unknown value is untouched by the error that it makes.
     firsts: dict[tuple[Any, ...], int] = {}
@@ -219,6 +217,8 @@ def first_wrong_value(answer: FailedAnswer, call: SeenCall) -> Parting | None:
             firsts.setdefault(note[:3], index)
     # Whole numbers in lists are not noted, so the way to a result of those would have gaps.
     ends = sorted({makers[number] for number in results if is_telling(arrays[number] % 1)})
+    # A solver's result can also be wrong through the test that ends it.
+    ends = [] if returned_by_a_solver(answer.editable[0].source, len(notes)) else ends
     ways = {at: way for at in (*firsts.values(), *ends) if (way := _leading_to(notes, makers, at, known))}
     for at, way in sorted(ways.items(), key=lambda each: (len(_places(each[1])), each[0] in ends)):
         suspects = _places(way)
