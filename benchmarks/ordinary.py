@@ -1,18 +1,14 @@
-"""An ordinary nbgrader assignment, marked by stock nbgrader and by chalkgrad: `python -m benchmarks.ordinary`."""
+"""An ordinary nbgrader assignment that uses pandas and matplotlib, and a made-up class for it."""
 
-import argparse
 import json
 import random
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nbgrader.api import Gradebook
 
-from benchmarks.measure import Rate, measure
+from benchmarks.measure import measure
 from chalkgrad.files import write_files
-from chalkgrad.settings import activate_environment
 
 NAME = "ps1"
 SETUP = """%matplotlib inline
@@ -134,37 +130,3 @@ def marks(root: Path) -> dict[tuple[str, str], tuple[float | None, bool]]:
             for notebook in submission.notebooks
             for grade in notebook.grades
         }
-
-
-def timed(unmarked: Path, root: Path, size: int, *command: object) -> Rate:
-    one = measure(shutil.copytree(unmarked, root.with_name(f"{root.name}-one")), *command, "--student=s0")
-    return Rate.between(one, measure(shutil.copytree(unmarked, root), *command), size)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.ordinary")
-    parser.add_argument("--size", type=int, default=100, help="students in the class, at least 2")
-    size = max(parser.parse_args().size, 2)
-    activate_environment()
-    with tempfile.TemporaryDirectory() as folder:
-        unmarked, theirs, ours = (Path(folder, name) for name in ("unmarked", "stock", "ours"))
-        make_class(unmarked, size)
-        stock = timed(unmarked, theirs, size, "nbgrader", "autograde", NAME)
-        grade = timed(unmarked, ours, size, "chalkgrad", "grade", NAME, "--jobs", 2)
-        if f"{size} marked" not in grade.run.printed:
-            raise SystemExit(f"chalkgrad did not mark the class itself:\n{grade.run.printed}")
-        expected, found = marks(theirs), marks(ours)
-    if differing := sorted(key for key in expected.keys() | found.keys() if expected.get(key) != found.get(key)):
-        raise SystemExit(f"The marks differ from stock's at {differing}.")
-    print("| marked by | class | whole run | times less than stock | one submission | per further one | memory |")
-    print("|---" * 7 + "|")
-    for who, rate in {"`nbgrader autograde`": stock, "`chalkgrad grade --jobs 2`": grade}.items():
-        whole = f"{rate.run.seconds:.1f} s | {stock.run.seconds / rate.run.seconds:.1f}"
-        print(
-            f"| {who} | {size} | {whole} | {rate.start_up:.1f} s | {rate.further:.3f} s | {rate.run.total_mb:.0f} MB |"
-        )
-    print(f"\nAll {len(expected)} marks are equal.")
-
-
-if __name__ == "__main__":
-    main()
