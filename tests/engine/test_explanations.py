@@ -330,13 +330,35 @@ def weight_posterior(Phi, t, prior_var, noise_var):
 """
 
 
-def test_the_reciprocal_of_a_right_matrix_is_not_cleared():
+RELU_LOST_AT_THE_END = """
+def mlp_forward(params, X):
+    h = z = X
+    for W, b in params[:-1]:
+        z = np.dot(h, W) + b
+        h = np.maximum(z, 0)
+    W_out, b_out = params[-1]
+    return np.dot(z, W_out) + b_out
+"""
+
+
+def advice_in_the_course(assignment, name, source):
     course = Course.bundled()
-    answers = Sampler(assignment := course.assignment("24_bayesian"))
-    notebook = as_bytes(answers.notebook(answers.references | {"weight_posterior": ENTRYWISE_INVERSE}))
+    answers = Sampler(assignment := course.assignment(assignment))
+    notebook = as_bytes(answers.notebook(answers.references | {name: source}))
     with contextlib.closing(Marker(assignment, course.settings)) as marker:
         marks = marker.mark(Submission("s", {assignment.notebook_name: notebook})).marks
-    assert "\n    cov = precision ** -1" in exercise(marks, "weight_posterior").checks[0].advice
+    return [check.advice for check in exercise(marks, name).checks if not check.passed]
+
+
+def test_the_reciprocal_of_a_right_matrix_is_not_cleared():
+    assert (
+        "\n    cov = precision ** -1" in advice_in_the_course("24_bayesian", "weight_posterior", ENTRYWISE_INVERSE)[0]
+    )
+
+
+def test_a_mistake_that_fits_only_some_checks_gives_way_to_one_edit_that_mends_all():
+    (advice,) = set(advice_in_the_course("13_backprop", "mlp_forward", RELU_LOST_AT_THE_END))
+    assert "\n    return np.dot(z, W_out)" in advice and "no ReLU" not in advice
 
 
 def test_a_shared_array_is_named(told):

@@ -220,6 +220,9 @@ class Explainer:
             for place in others:
                 leading.call = leading.call or self._explanations[place].call
                 self._explanations[place] = leading
+            if found.is_the_only_slip:
+                # A catalogued mistake that fits only some of the checks is then a likeness, and no second slip.
+                self._explanations.update(dict.fromkeys(self._explanations, leading))
             places = [place for place in places if place not in found.places and found.is_mended]
 
 

@@ -31,6 +31,8 @@ class Located(NamedTuple):
     is_mended: bool = False
     """Whether they were seen to pass, so that any other failed check has another cause."""
     mistake: Variant | None = None
+    is_the_only_slip: bool = False
+    """Whether one edit makes every check pass."""
 
 
 def locate(
@@ -72,7 +74,8 @@ def locate(
         return Located([found], [place]) if found and not is_placed else None
     repairs.sort(key=lambda repair: (repair not in agreed, answer.editable.index(repair.changes[0].step)))
     findings = [pointer(answer, repairs, is_whole), *([parting.finding(answer, True)] if is_doubtful else ())]
-    return Located(findings, repairs[0].passing, True, repairs[0].mistake)
+    best = repairs[0]
+    return Located(findings, best.passing, True, best.mistake, is_whole and len(best.changes) == 1)
 
 
 def _redefined(answer: FailedAnswer, passed: Sequence[bool], place: int, watched: Watched) -> Located | None:
