@@ -23,8 +23,10 @@ def thin_problems(rng):
 
 
 def integer_problem(rng):
+    """The labels correlate with the logits, or pairing every label with every logit would give the right loss."""
     _, b, _, y = problem(rng, rows=7)
-    return rng.permutation([-1, 0, 1]), b, rng.permutation(np.arange(21) % 5 - 2).reshape(7, 3), y
+    w, X = rng.permutation([-1, 0, 1]), rng.permutation(np.arange(21) % 5 - 2).reshape(7, 3)
+    return (w, b, X, y) if len(y) * (y @ X @ w) != y.sum() * (X @ w).sum() else integer_problem(rng)
 
 
 def extreme_problem(rng):
@@ -280,5 +282,7 @@ def test_fit_separable_classes(student, reference, rng):
     X[:, 0] = np.where(y, 1, -1) * rng.uniform(0.5, 1.5, size=30) + 0.5
     assert_minimises(student, reference, X, y, 0.01)
     # With many features and few examples, descent at the safe step needs about a thousand steps.
-    X = rng.normal(size=(12, 10))
-    assert_minimises(student, reference, X - X.mean(axis=0), rng.permutation(np.arange(12) > 1).astype(int), 0.01)
+    # The seed only shuffles them, so that a descent takes the same path on every seed.
+    X, rows = np.random.default_rng(0).normal(size=(12, 10)), rng.permutation(12)
+    X = rng.permutation(X - X.mean(axis=0), axis=1)
+    assert_minimises(student, reference, X[rows], (rows > 1).astype(int), 0.01)
