@@ -19,7 +19,7 @@ from chalkgrad.explaining.failed_answer import FailedAnswer, agrees, has_loop, r
 from chalkgrad.explaining.inside import Place, Watched, quoted
 from chalkgrad.explaining.parting import feeding
 from chalkgrad.explaining.seen_calls import SeenCall
-from chalkgrad.explaining.trying import Change, define, distance, outcomes, passing_with, restore
+from chalkgrad.explaining.trying import Change, changes_to, define, distance, outcomes, passing_with, restore
 from chalkgrad.sandboxed.messages import Kind
 
 _RANKS = 4
@@ -174,7 +174,7 @@ class Search:
             edits = [edits[index * len(edits) // count] for index in range(count)]
             self._edits_left -= count
             define(self._answer, [first] if first else [])
-            tried = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
+            tried = changes_to(step, edits)
             tried = self._front_runners(source, tried) if self._returned else tried
             for changes, value, changed in outcomes(
                 self._answer, self._probe.request, source, tried, self._limit, self._so_far

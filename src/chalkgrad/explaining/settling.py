@@ -8,7 +8,7 @@ from chalkgrad.explaining.edits import rescaled
 from chalkgrad.explaining.failed_answer import FailedAnswer, has_loop
 from chalkgrad.explaining.inside import Watched, line_name, shown
 from chalkgrad.explaining.seen_calls import SeenCall
-from chalkgrad.explaining.trying import Change, define, distance, outcomes, restore
+from chalkgrad.explaining.trying import Change, changes_to, define, distance, outcomes, restore
 
 _MIN_LINES, _LINES_FOR_ALL = 20, 300_000
 _CLOSER = 10
@@ -28,7 +28,7 @@ def stops_short(answer: FailedAnswer, call: SeenCall, watched: Watched) -> Findi
         limit = growth * watched.cost
         edits = rescaled(step.source, kind, factor)[: lines_left // limit]
         lines_left -= limit * len(edits)
-        changes = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
+        changes = changes_to(step, edits)
         for (change, *_), value, _ in outcomes(answer, call.request, step.source, changes, limit):
             if distance(value, right) * _CLOSER < before < float("inf"):
                 runs_longer = _runs_longer(answer, call, watched, change)
@@ -43,7 +43,7 @@ def never_settles(answer: FailedAnswer, call: SeenCall, watched: Watched) -> Fin
     if not (_iterates(answer, call, watched) and 0 < _CLOSER * gap < abs(all_numbers(right)).sum()):
         return None
     edits = rescaled(step.source, int, 2)[: _LINES_FOR_ALL // 3 // limit]
-    changes = [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
+    changes = changes_to(step, edits)
     for (change, *_), value, _ in outcomes(answer, call.request, step.source, changes, limit):
         moved, left = distance(value, ours) / gap, distance(value, right) / gap
         if moved + left > 1.4 and 0.3 < left < 4 and _runs_longer(answer, call, watched, change):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkgrad.core.values import NotPlainData, all_numbers
+from chalkgrad.explaining.edits import Edit
 from chalkgrad.explaining.failed_answer import FailedAnswer
 from chalkgrad.explaining.inside import Place, file_name
 from chalkgrad.explaining.named_calls import NamedCall
@@ -23,6 +24,11 @@ class Change(NamedTuple):
     @property
     def place(self) -> Place:
         return Place(self.step, self.line)
+
+
+def changes_to(step: Step, edits: Sequence[Edit]) -> list[Change]:
+    """An edit counts its line from the start of the statement, and a change from the start of the cell."""
+    return [Change(step, step.line + edit.line - 1, edit.source) for edit in edits]
 
 
 def define(answer: FailedAnswer, changes: Sequence[Change]) -> None:

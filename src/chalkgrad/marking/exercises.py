@@ -123,10 +123,15 @@ class ExerciseMarker:
         return self._try(name, replace(plan, stand_ins=rest)) if rest else None
 
     def _start(self, plan: Plan, workspace: Workspace, stopped: dict[Step, str]) -> ForkedRunner:
-        taking_objects = tuple(filter(self._takes_objects, plan.stand_ins))
-        repeatable = tuple(filter(self._scheme.is_repeatable, plan.stand_ins))
-        reference = replace(self._for_reference, budget=workspace.budget), self._scheme.standing_in(plan.stand_ins)
-        stand_ins = StandIns(plan.stand_ins, *reference, taking_objects, repeatable) if plan.stand_ins else None
+        stand_ins = None
+        if names := plan.stand_ins:
+            stand_ins = StandIns(
+                names,
+                replace(self._for_reference, budget=workspace.budget),
+                self._scheme.standing_in(names),
+                taking_objects=tuple(filter(self._takes_objects, names)),
+                repeatable=tuple(filter(self._scheme.is_repeatable, names)),
+            )
         return ForkedRunner(workspace, self._program, plan.state, stand_ins, stopped)
 
     def _takes_objects(self, name: str) -> bool:

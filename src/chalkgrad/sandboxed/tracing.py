@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.core.call import ArgumentWatch, Call
+from chalkgrad.core.call import ArgumentWatch, Call, own_frames
 from chalkgrad.core.tensors import seeded_torch
 from chalkgrad.diagnosis.exceptions import explain_error
 from chalkgrad.sandboxed import codec
@@ -161,8 +161,8 @@ def try_edits(
                 with seeded_torch(), lines.counting() if limit else contextlib.nullcontext():
                     result = function(*call.args, **call.kwargs)
             except _TooLong as stop:
-                frames = (frame for frame, _ in traceback.walk_tb(stop.__traceback__) if frame.f_globals is names)
-                result = eval(so_far, {**names, **next(frames).f_locals})
+                outermost, _ = own_frames(stop, names)[0]
+                result = eval(so_far, {**names, **outermost.f_locals})
             return codec.encode((result, bool(arguments.changed())))
         except BaseException:
             return None

@@ -67,9 +67,8 @@ class Group:
     def answers(self) -> list[str]:
         """The names of those that make the case, the weightiest first."""
         shared = [each for _, _, own in self.links for each in own]
-        return list(
-            dict.fromkeys(each.question.item.name for each in [one for one in shared if not one.is_weak] or shared)
-        )
+        strong = [each for each in shared if not each.is_weak]
+        return list(dict.fromkeys(each.question.item.name for each in strong or shared))
 
 
 class Evidence:

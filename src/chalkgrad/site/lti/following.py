@@ -142,12 +142,9 @@ class Following:
         self.outbox.parcels = {each.parcel.key: each.parcel for own in lines.values() for each in own if each.parcel}
 
     def _lines(self, name: str, published: Published, roster: Roster) -> list[Line]:
-        lines, why_not = (
-            [],
-            dict.fromkeys(
-                published.marks, "Nobody in the LMS is known to be this student. See whether the page asks who is who."
-            ),
-        )
+        lines = []
+        unknown = "Nobody in the LMS is known to be this student. See whether the page asks who is who."
+        why_not = dict.fromkeys(published.marks, unknown)
         for course, _ in self._tool.open_courses():
             columns = {key: each.url for key, each in course.columns.items() if each.assignment == name}
             for user, student in self._tool.students(course).items():
