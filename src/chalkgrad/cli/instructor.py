@@ -116,6 +116,7 @@ def similar(
     ] = None,
 ) -> None:
     """List the submissions that a person should compare. No mark changes."""
+    from chalkgrad.core.words import in_words
     from chalkgrad.notebooks.built import read_release
     from chalkgrad.similarity import page, work
 
@@ -125,7 +126,7 @@ def similar(
     if export:
         work.export(found.works, assignment, read_release(assignment), export)
         say(f"Wrote the answers to {export / 'submissions'}, and the stubs to {export / 'base'}.")
-    listed("compare", (f"{page.listing(group.students)}: {', '.join(group.answers)}" for group in found.groups))
+    listed("compare", (f"{in_words(group.students)}: {', '.join(group.answers)}" for group in found.groups))
     for own, taken in found.with_the_reference:
         listed("compare", [f"{own.student} and the solutions: {', '.join(each.question.item.name for each in taken)}"])
     listed("attention", found.unread)

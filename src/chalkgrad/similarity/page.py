@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from chalkgrad.core.words import in_words
 from chalkgrad.course import Assignment, Course
 from chalkgrad.files import write_whole
 from chalkgrad.gradebook.database import open_gradebook
@@ -40,10 +41,6 @@ def compare(course: Course, assignment: Assignment) -> ClassComparison:
     evidence = Evidence(works, questions)
     groups = evidence.groups()
     return ClassComparison(works, groups, evidence.undecided(groups), evidence.too_common, leaks, unread)
-
-
-def listing(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _described(shared: Shared, outsiders: int) -> str:
@@ -90,7 +87,7 @@ def write_page(course: Course, assignment: Assignment, comparison: ClassComparis
         holders=holders,
         named=named,
         excerpt=excerpt,
-        listing=lambda students: listing([named(each) for each in students]),
+        listing=lambda students: in_words([named(each) for each in students]),
         described=_described,
     )
     write_whole(path, page)
