@@ -11,12 +11,13 @@ from pygments.formatters import HtmlFormatter
 
 from chalkgrad.course import Assignment
 from chalkgrad.marks import ExerciseMark, Marks, mark_text
+from chalkgrad.markup.code import code_html
 from chalkgrad.markup.pictures import Pictures
 from chalkgrad.notebooks.attached import KINDS, attached_in, ending
 from chalkgrad.notebooks.cells import Cell, Notebook, Role, mapping
 from chalkgrad.notebooks.items import Item
 from chalkgrad.pages.answer_work import AnswerWork, answer_work
-from chalkgrad.pages.cells import cell_html, code_html, markdown_html, outputs_html, pictures_in
+from chalkgrad.pages.cells import cell_html, markdown_html, outputs_html, pictures_in
 from chalkgrad.pages.marked_notebook import NOTES
 from chalkgrad.pages.views import inline_html, lines_html
 

@@ -17,4 +17,4 @@ def has_ties(array: np.ndarray) -> bool:
 
 
 def scale_of(array: np.ndarray) -> float:
-    return float(np.max(abs(array), initial=0, where=np.isfinite(array)))
+    return float(abs(array).max(initial=0, where=np.isfinite(array)))

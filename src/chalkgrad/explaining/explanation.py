@@ -37,6 +37,7 @@ class Explainer:
         self._calls: dict[int, list[SeenCall]] = {}
         self._watched: dict[SeenCall, Watched] = {}
         self._rules: dict[str, InputRules] = {}
+        self._studied: set[SeenCall] = set()
         self._effort = 0
 
     def run(self, may_edit: bool, may_show_call: bool) -> None:
@@ -149,7 +150,10 @@ class Explainer:
         if first.only_changed_argument:
             findings += filter(None, [Watched.of(answer, first.request, follow_arguments=True).changed_argument()])
             return
-        self._effort += self._watch(first).cost
+        self._studied.add(first)
+        # Watching is slow for the very calls that use up the effort.
+        if self._effort <= _CHEAP:
+            self._effort += self._watch(first).cost
         is_cheap = self._effort <= _CHEAP
         is_related = any(each.cause not in WEAK for each in findings)
         right = [] if is_related else self._right(first)
@@ -193,7 +197,8 @@ class Explainer:
             cause = (explanation.mistake,) if explanation.mistake else tuple(groups) or (place,)
             is_due = explanation.has_room_for_a_call and cause not in calls
             if is_due and not any(calls.values()) and len(calls) < _MAX_CALLS_TRIED:
-                tries = 40 if wrong[0] not in self._watched or self._watched[wrong[0]].cost <= _CHEAP else 12
+                is_measured = wrong[0] in self._studied or wrong[0] in self._watched
+                tries = 12 if is_measured and self._watch(wrong[0]).cost > _CHEAP else 40
                 calls[cause] = failing_call(self._answer, wrong, self._rules_for(wrong[0]), tries)
             explanation.call = calls.get(cause, "")
 

@@ -154,9 +154,9 @@ class ExerciseMarker:
         made = Try(
             plan, self._checker.exercise(name, runner.ask, start_check, 1 if plan.has_short_limit else MAX_RUNAWAYS)
         )
-        # An answer that failed may have left its process in any state. A formula runs without the rest of the notebook.
-        # Later code can tell whether its process is new, so after a value or a choice that must not go by the verdict.
-        may_have_harmed = name in self._answers and (item.is_assigned or not (item.is_secret or made.passed))
+        # An answer that failed may have left its process in any state. A formula runs without the rest of the notebook,
+        # and a value or a choice is only read. Later code can tell whether its process is new, and so their verdicts.
+        may_have_harmed = name in self._answers and not (item.is_secret or made.passed)
         if may_have_harmed and not self._program.only_computes(name):
             runner.close()
         return made

@@ -8,20 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pygments
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
-
 from chalkgrad.files import files_in
+from chalkgrad.markup.code import code_html
 from chalkgrad.markup.markdown import clean, to_html
 from chalkgrad.markup.pictures import Pictures, data_address, decoded, lift
 from chalkgrad.notebooks.attached import FOLDER, KINDS, ending
 from chalkgrad.notebooks.cells import Cell, Role, mapping, text_of
 from chalkgrad.pages.marked_notebook import OWN_PREFIX
 
-_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True, style="default")
-CODE_STYLES: str = "\n".join(_FORMATTER.get_token_style_defs(".code"))
-_MAX_COLOURED = 20_000
 _ATTACHED_PICTURE = re.compile(rf'<img src="({FOLDER}/[\w.-]+)"')
 _PICTURE_IN_FILE = re.compile(r"<img|!\[[^\]]*\](?!\(attachment:)")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -75,15 +69,6 @@ def text_html(cell: Cell, pictures: Pictures) -> str:
 def _shared_html(source: str, attachments: str) -> str:
     """A released cell is the same on every student's page."""
     return markdown_html(source, json.loads(attachments), by_staff=True)
-
-
-@functools.lru_cache(maxsize=256)
-def code_html(source: str, is_coloured: bool = True) -> str:
-    """Each line is a <span> of class `line`, for a style sheet to number. CODE_STYLES has the colours."""
-    is_coloured &= len(source) <= _MAX_COLOURED
-    lines = (pygments.highlight(source, _LEXER, _FORMATTER) if is_coloured else html.escape(source)).removesuffix("\n")
-    spans = "".join(f'<span class="line">{line}\n</span>' for line in lines.split("\n"))
-    return f'<pre class="code">{spans}</pre>'
 
 
 def outputs_html(cell: Cell) -> str:

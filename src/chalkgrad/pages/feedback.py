@@ -18,9 +18,10 @@ from chalkgrad.gradebook.entries import UNEXPLAINED
 from chalkgrad.gradebook.lateness import LateWork
 from chalkgrad.gradebook.scores import Scores
 from chalkgrad.marks import Marks, total
+from chalkgrad.markup.code import CODE_STYLES
 from chalkgrad.notebooks.attached import attached_in
 from chalkgrad.notebooks.cells import CHECK_PREFIX, Notebook, Role
-from chalkgrad.pages.cells import CODE_STYLES, cell_html, pictures_in
+from chalkgrad.pages.cells import cell_html, pictures_in
 from chalkgrad.pages.marked_notebook import NOTES, OWN_PREFIX, read_marked
 from chalkgrad.pages.results import results
 from chalkgrad.pages.templates import template
