@@ -1975,7 +1975,7 @@ def right_entries(
     with np.errstate(all="ignore"):
         size, finite = abs(right), np.isfinite(right)
         if atol is None:
-            atol = usual_atol * min(1.0, np.max(size, initial=0, where=finite) or 1.0)
+            atol = usual_atol * min(1.0, size.max(initial=0, where=finite) or 1.0)
         # Past 2**53 a float cannot hold every integer.
         relative = np.where(size < 2.0**53, np.minimum(rtol * size, 0.25), 1e-12 * size) if is_count else rtol * size
         close = np.asarray((result == right) | (finite & (abs(result - right) <= atol + relative)))
@@ -2096,7 +2096,7 @@ def _array_difference(got: Any, expected: Any, *terms: Any) -> Difference | None
     close = right_entries(theirs, expected, *terms)
     if close.all():
         return None
-    index = np.unravel_index(np.argmin(close), close.shape)
+    index = np.unravel_index(close.argmin(), close.shape)
     place = f" at {[int(i) for i in index]}" if index else ""
     fault = Fault.VALUE if cmath.isfinite(nearest_float(theirs[index])) else Fault.NOT_FINITE
     if ours.dtype.kind == "b":

@@ -42,5 +42,5 @@ def decode(data: bytes) -> list[Any]:
         if type(value) is list:
             # With no buffer, numpy would hand over memory that the process had used before.
             number, shape, numbers = value
-            row[place] = np.ndarray(shape, _DTYPES[number], memoryview(numbers)).copy()
+            row[place] = np.ndarray(shape, _DTYPES[number], bytearray(numbers))
     return row

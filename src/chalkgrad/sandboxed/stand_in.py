@@ -25,7 +25,8 @@ from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 _LABEL = "\0object "
 _SENT_AS_THEY_ARE = frozenset({np.ndarray, float, int, bool, str, type(None)})
 _REFUSED = Frame.REPLY, Reply(Kind.ERROR).encode()
-_CALLS = frozenset({Frame.CALL, Frame.FLAT_CALL})
+_FLAT_CALL, _FLAT_REPLY = Frame.FLAT_CALL, Frame.FLAT_REPLY
+_CALLS = frozenset({Frame.CALL, _FLAT_CALL})
 _MAX_REMEMBERED_BYTES = 16 * 2**20
 _BINARY = ("add", "sub", "mul", "truediv", "matmul", "pow")
 # What may be done with a lent object, by the name of the special method that does it.
@@ -74,7 +75,7 @@ def _exchange(
 def ask_reference(channel: Channel, remembered: Remembered, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """In the student's process, in the place of their function `name`."""
     if request := flat.encode((name, len(kwargs), *args, *kwargs, *kwargs.values()), as_arguments=True):
-        return _result(channel, remembered, name, Frame.FLAT_CALL, request, None)
+        return _result(channel, remembered, name, _FLAT_CALL, request, None)
     return with_gradients(functools.partial(_ask, channel, remembered, name), args, kwargs)
 
 
@@ -95,7 +96,7 @@ def _result(
             received = _exchange(channel, frame, request, lent.serve if lent else _refuse)
             if not lent and name in remembered.names:
                 remembered.add(request, received)
-        if received[0] == Frame.FLAT_REPLY:
+        if received[0] == _FLAT_REPLY:
             is_tuple, *parts = flat.decode(received[1])
             value = tuple(parts) if is_tuple else parts[0]
         elif (reply := Reply.decode(received[1], Receiver.ANSWER)).kind == Kind.VALUE:
@@ -161,27 +162,37 @@ class Reference:
     def __init__(
         self, link: Channel, names: dict[str, Any], offered: Collection[str], taking_objects: Collection[str]
     ) -> None:
-        self.link, self._names, self._offered, self._taking_objects = link, names, offered, taking_objects
+        self.link, self._taking_objects = link, taking_objects
+        self._offered = {name: names[name] for name in offered if name in names}
 
     def reply_to(self, frame: str, request: bytes) -> Message:
         """Only a value goes back, since an error's words could quote the reference."""
         try:
-            call = _flat_call(request) if frame == Frame.FLAT_CALL else codec.decode_call(request)
-            if call.name not in self._offered:
-                return _REFUSED
-            has_objects = frame == Frame.CALL and (_LABEL.encode() in request or UPSTREAM in call.kwargs)
-            result = self._with_objects(call) if has_objects else self._result(call)
+            result = self._flat_result(request) if frame == _FLAT_CALL else self._other_result(request)
             if data := flat.encode((True, *result) if type(result) is tuple else (False, result)):
-                return Frame.FLAT_REPLY, data
+                return _FLAT_REPLY, data
             return Frame.REPLY, Reply(Kind.VALUE, result).encode()
         except MemoryError:
             raise
         except BaseException:
             return _REFUSED
 
+    def _flat_result(self, request: bytes) -> Any:
+        name, named, *args = flat.decode(request)
+        kwargs = {}
+        if named:
+            args, kwargs = args[: -2 * named], dict(zip(args[-2 * named : -named], args[-named:], strict=True))
+        with seeded_torch():
+            return self._offered[name](*args, **kwargs)
+
+    def _other_result(self, request: bytes) -> Any:
+        call = codec.decode_call(request)
+        has_objects = _LABEL.encode() in request or UPSTREAM in call.kwargs
+        return self._with_objects(call) if has_objects else self._result(call)
+
     def _result(self, call: Call) -> Any:
         with seeded_torch():
-            return self._names[call.name](*call.args, **call.kwargs)
+            return self._offered[call.name](*call.args, **call.kwargs)
 
     def _with_objects(self, call: Call) -> Any:
         borrowed: dict[str, Any] = {}
@@ -211,14 +222,6 @@ class Reference:
         upstream = call.kwargs.pop(UPSTREAM, None)
         call = call._replace(args=mapped(call.args, received), kwargs=mapped(call.kwargs, received))
         return labelled(self._result(call)) if upstream is None else gradients_of(self._result, call, upstream)
-
-
-def _flat_call(request: bytes) -> Call:
-    name, named, *values = flat.decode(request)
-    if not named:
-        return Call(name, "", values, {})
-    args, keywords, given = values[: -2 * named], values[-2 * named : -named], values[-named:]
-    return Call(name, "", args, dict(zip(keywords, given, strict=True)))
 
 
 class _Borrowed:
