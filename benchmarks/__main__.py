@@ -66,7 +66,7 @@ def commands(folder: Path, _: object) -> Iterator[str]:
     def compared(task: str, ours: float, theirs: float | None = None) -> str:
         return row(task, f"{ours:.1f} s", *((f"{theirs:.1f} s", f"{theirs / ours:.1f}") if theirs else ("", "")))
 
-    yield header("task", "chalkgrad", "nbgrader", "times faster")
+    yield header("task", "chalkgrad", "nbgrader", "times less")
     ours, theirs = timed("chalkgrad", "mark", notebook), timed("nbgrader", "validate", notebook)
     yield compared("one notebook: `mark`, `validate`", ours, theirs)
     yield compared(f"`grade` of {LARGE:,}", measure(folder, "chalkgrad", "grade", NAME, "--jobs", 2).seconds)

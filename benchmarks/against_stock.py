@@ -104,7 +104,7 @@ def hand_in(prepared: Prepared) -> int:
 
 
 def tables(cases: dict[str, Prepared]) -> Iterator[str]:
-    yield header("class", "students", "stock", "chalkgrad", "times less", "limit", "start-up")
+    yield header("class", "students", "stock", "chalkgrad", "times less", "limit: own code", "start-up")
     found, stored = {}, []
     for case, prepared in cases.items():
         title, size = _TITLES.get(case, f"`{case}`"), prepared.size

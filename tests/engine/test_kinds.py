@@ -244,3 +244,19 @@ def test_a_faulty_item_is_explained(chalkgrad, path, old, new, message):
 def test_the_audit_asks_for_advice_on_each_wrong_option(chalkgrad):
     edit(GRADERS, ', C="Only scaling is squared."', "")
     assert "shifted: the wrong option C has no advice" in chalkgrad("audit", "--jobs", 1, "--seeds", 1, status=1)
+
+
+@pytest.mark.parametrize(
+    "ending", ["pytest.fail('it is negative')", "pytest.raises(KeyError, int)", "pytest.skip()", "raise SystemExit"]
+)
+def test_a_check_that_ends_in_one_of_pytests_ways_costs_its_points_and_is_explained(ending):
+    # With no right answers to agree on a result, each edit's result is shown to the check itself.
+    GRADERS.with_name("alternatives.py").unlink()
+    edit(
+        GRADERS,
+        "assert_close(student.mean_square(x), reference.mean_square(x))",
+        f"if student.mean_square(x) < 0: {ending}",
+    )
+    marks = marked(answered(mean_square="def mean_square(x):\n    total = -np.sum(x**2)\n    return total / len(x)"))
+    assert scores(marks) == FULL | {"mean_square": 0}
+    assert "line 2" in marks.exercises[0].checks[0].advice

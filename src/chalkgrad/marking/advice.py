@@ -23,7 +23,7 @@ from chalkgrad.explaining.explanation import Explainer
 from chalkgrad.explaining.failed_answer import FailedAnswer
 from chalkgrad.explaining.right_steps import RightSteps
 from chalkgrad.explaining.telling import POINTERS, Explanation, said_once
-from chalkgrad.marking.checker import Checker, CheckResult
+from chalkgrad.marking.checker import GRADERS_ERRORS, Checker, CheckResult
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marks import NO_CAUSE, CheckMark, total
 from chalkgrad.notebooks.cells import Role
@@ -180,7 +180,7 @@ def _for_explaining(checker: Checker, answer: Answer, results: list[CheckResult]
         try:
             with cpu_limit(checker.seconds):
                 check.run(**same.fixtures(check, ask, Recording()))
-        except (Exception, Overtime) as error:
+        except (*GRADERS_ERRORS, Overtime) as error:
             return [line for _, line in traceback.walk_tb(error.__traceback__)]
         return [np.inf]
 

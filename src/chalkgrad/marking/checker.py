@@ -23,6 +23,8 @@ from chalkgrad.settings import Settings
 
 # A third would only make a class with endless loops slow to mark.
 MAX_RUNAWAYS = 2
+GRADERS_ERRORS = (Exception, SystemExit, pytest.fail.Exception, pytest.skip.Exception, pytest.exit.Exception)
+"""All that a grader may end with. Not all of pytest's outcomes derive from Exception."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Checker:
             return result.failing(Difference(Fault.TOO_SLOW, f"judging it took over {self.seconds:g} s"))
         except CourseError:
             raise
-        except (Exception, SystemExit, pytest.skip.Exception, pytest.exit.Exception) as error:
+        except GRADERS_ERRORS as error:
             # Either the grader is broken, and fails the reference too, or it tripped over a result of the wrong form.
             last = Reply.decode(calls[-1].reply).value if calls else None
             result = result.failing(Difference(Fault.NO_RESULT if last is None else Fault.SHAPE, wrong_form(last)))

@@ -44,10 +44,6 @@ class Check:
     def has_random_inputs(self) -> bool:
         return "rng" in self.item.fixturenames
 
-    @property
-    def needs_only_our_fixtures(self) -> bool:
-        return self._plain_parameters is not None
-
     @cached_property
     def _plain_parameters(self) -> dict[str, Any] | None:
         """The test's parameters, if it needs nothing else but our fixtures. pytest's set-up would double its time."""

@@ -14,7 +14,6 @@ from chalkgrad.errors import CourseError
 from chalkgrad.marking.checker import Checker
 from chalkgrad.marking.exercises import ExerciseMarker
 from chalkgrad.marking.packages import own_packages, to_preload
-from chalkgrad.marking.passes import RememberingChecker
 from chalkgrad.marking.scheme import MarkScheme
 from chalkgrad.marking.versions import VERSIONS
 from chalkgrad.marks import Marks, WrittenAnswer
@@ -58,7 +57,6 @@ class Marker:
             self._data = assignment.authors_data()
             self._require_room_for_packages()
             self._try_the_reference()
-            self._checker = RememberingChecker.like(self._checker)
         except BaseException:
             self.close()
             raise
