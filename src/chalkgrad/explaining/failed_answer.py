@@ -104,7 +104,7 @@ class FailedAnswer:
         if self.holds_randomness:
             self.student(_RESEED)
         data = self.student(request)
-        if len(data) > max_bytes or Reply.without_result(data).kind == Kind.RUNAWAY:
+        if len(data) > max_bytes or Reply.decode(data).kind == Kind.RUNAWAY:
             self.stop()
             raise Exhausted
         return data

@@ -83,7 +83,7 @@ def passing_with(answer: FailedAnswer, changes: Sequence[Change], passed: Sequen
     def ask(request: bytes) -> bytes:
         nonlocal changed
         data = answer.ask(request)
-        reply = Reply.without_result(data)
+        reply = Reply.decode(data)
         changed |= bool(reply.changed) or reply.kind == Kind.LIBRARY
         return data
 

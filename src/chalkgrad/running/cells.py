@@ -8,7 +8,7 @@ from typing import Any
 from chalkgrad.running.limits import Runaway
 from chalkgrad.running.process import Process, Workspace
 from chalkgrad.sandboxed.cell_request import CellRequest
-from chalkgrad.sandboxed.messages import Frame, Reply
+from chalkgrad.sandboxed.messages import Frame
 
 _MAX_STOPPED_CELLS = 6
 
@@ -31,7 +31,7 @@ def run_cells(
                 process.meter.restart_gently(seconds)
                 try:
                     process.send(Frame.RERUN, request.encode())
-                    outputs[index] = Reply.decode(process.receive()[1]).value
+                    outputs[index] = process.receive()[0].value
                 except Runaway as error:
                     outputs[index] = [_stopped(str(error))]
                     del waiting[index]

@@ -1,6 +1,5 @@
 """Holding a student's process to its limits without blaming it for a busy machine."""
 
-import functools
 import math
 import os
 import signal
@@ -31,18 +30,14 @@ class Overtime(KeyboardInterrupt):
     """Derived from KeyboardInterrupt so that it passes through the answer that it stops."""
 
 
-@functools.cache
-def _stop_at_the_timer() -> None:
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    """A limit on this process's own work. Time spent waiting for a student's process does not count."""
+
     def stop(*_: object) -> None:
         raise Overtime
 
     signal.signal(signal.SIGPROF, stop)
-
-
-@contextmanager
-def cpu_limit(seconds: float) -> Iterator[None]:
-    """A limit on this process's own work. Time spent waiting for a student's process does not count."""
-    _stop_at_the_timer()
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         yield

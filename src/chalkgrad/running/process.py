@@ -75,7 +75,7 @@ class Process:
             self._stop_for(error)
 
     def receive(self) -> tuple[Reply, bytes]:
-        """The next reply without its result, and its bytes."""
+        """The next reply, and its bytes."""
         try:
             frame, payload = self._channel.receive()
             self._scratch.after_reply()
@@ -83,9 +83,9 @@ class Process:
                 raise Runaway(self._scratch.problem)
             if frame != Frame.REPLY:
                 raise NotPlainData("a frame that is no reply")
-            if (reply := Reply.without_result(payload)).kind == Kind.RUNAWAY:
+            if (reply := Reply.decode(payload)).kind == Kind.RUNAWAY:
                 raise Runaway(self._why_it_gave_up(reply))
-            if reply.kind == Kind.ERROR and reply.value and old_numpy.ran_before(reply.value):
+            if reply.kind == Kind.ERROR and isinstance(reply.value, str) and old_numpy.ran_before(reply.value):
                 raise CourseError(
                     f"The code needs an older numpy than this one, so it has to be marked by hand: {reply.text}."
                 )
@@ -95,7 +95,7 @@ class Process:
 
     def _why_it_gave_up(self, reply: Reply) -> str:
         settings = self._server.settings
-        if reply.value == ENDLESS:
+        if isinstance(reply.value, str) and reply.value == ENDLESS:
             loop = f"the loop around {reply.text[:40]} keeps coming back to the same values"
             return f"it would run past the time limit of {settings.time_limit:g} s, because {loop}"
         return f"it needs more memory than the limit of {settings.memory_limit_mb} MB"

@@ -37,7 +37,6 @@ class Kind(StrEnum):
 
 
 _HEADER, _PIECE = struct.Struct("!BI"), 2**16
-_MAX_REMEMBERED_BYTES = 2**13
 _KINDS, _FAULTS = frozenset(Kind), {each.value for each in Fault}
 # The value of a RUNAWAY reply for a loop that cannot end. Its text is the place.
 ENDLESS = "endless"
@@ -67,17 +66,6 @@ class Reply(NamedTuple):
             case (str(kind), value, str(text), str(changed), str(fault)) if kind in _KINDS and fault in _FAULTS:
                 return cls(kind, value, text[:600], changed[:100], fault)
         raise NotPlainData("bytes that are no reply")
-
-    @classmethod
-    def without_result(cls, data: bytes) -> "Reply":
-        """As `decode`, for whoever only passes a result on. Most replies have come before, or are looked at again."""
-        return _remembered(data) if len(data) <= _MAX_REMEMBERED_BYTES else _remembered.__wrapped__(data)
-
-
-@functools.lru_cache(maxsize=4096)
-def _remembered(data: bytes) -> Reply:
-    reply = Reply.decode(data)
-    return reply._replace(value=reply.value if reply.kind != Kind.VALUE and type(reply.value) is str else None)
 
 
 class Pipes:

@@ -25,6 +25,7 @@ from chalkgrad.sandboxed.messages import Channel, Frame, Kind, Reply
 _LABEL = "\0object "
 _SENT_AS_THEY_ARE = frozenset({np.ndarray, float, int, bool, str, type(None)})
 _REFUSED = Frame.REPLY, Reply(Kind.ERROR).encode()
+# An enum's members are slow to look up, and these are needed at each of an optimiser's steps.
 _FLAT_CALL, _FLAT_REPLY = Frame.FLAT_CALL, Frame.FLAT_REPLY
 _CALLS = frozenset({Frame.CALL, _FLAT_CALL})
 _MAX_REMEMBERED_BYTES = 16 * 2**20
